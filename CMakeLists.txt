@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The userspace tests. The provider that is shipped is built on its own, from provider/.
+cmake_minimum_required(VERSION 3.25)
+project(hnsx_tests LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Werror)
+
+enable_testing()
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Only what the tests link is built a second time.
+if(EXISTS ${PROJECT_SOURCE_DIR}/provider/CMakeLists.txt)
+  add_subdirectory(provider EXCLUDE_FROM_ALL)
+endif()
+add_subdirectory(selftests/host)
+if(EXISTS ${PROJECT_SOURCE_DIR}/selftests/verbs/CMakeLists.txt)
+  add_subdirectory(selftests/verbs)
+endif()

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# A module is every C and C++ file in its directories. Build with "make", which runs kbuild on a
+# mirror of this tree and so keeps objects out of it.
+
+include $(src)/scripts/cxx.mk
+
+ccflags-y += -I$(src)/include -I$(src)/kmod
+
+hnsx-y := $(call objects_in,kmod/os kmod/verbs kmod/driver)
+hnsx_soft-y := $(call objects_in,kmod/engine kmod/engine/*)
+
+HNSX_MODULES ?= hnsx hnsx_soft
+obj-m += $(foreach module,$(HNSX_MODULES),$(if $($(module)-y),$(module).o))

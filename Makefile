@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The front door. "make help" lists the targets; docs/testing.md has the settings.
+
+define HELP
+make [KDIR=DIR]                  build the modules and the provider (default: the running kernel)
+make install [KDIR=] [DESTDIR=]  install them under /usr; "make uninstall" undoes it
+make demo                        watch stock RDMA programs run on hnsx, in a VM
+make vm [CMD='...'] [KERNEL=]    a shell, or one command, in a VM that has hnsx0 up
+make test [KERNEL=]              every test; or host-test, kunit, system-test, with [ONLY=]
+make bench [KERNEL=]             hnsx beside rxe
+make lint, make format           check, or fix, the style
+make clean                       remove what was built; "distclean" the unpacked kernels too
+endef
+
+# CMD is shell text: keep make from expanding it, here or in a sub-make.
+override GUEST_COMMAND := $(value CMD)
+unexport CMD
+MAKEOVERRIDES :=
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+BUILD ?= build
+override BUILD := $(abspath $(BUILD))
+JOBS ?= $(shell nproc)
+export BUILD GUEST_COMMAND HELP JOBS KERNEL ONLY
+
+SUPPORTED_KERNELS := $(shell bash -c '. scripts/common.sh; echo $${SUPPORTED_KERNELS[*]}')
+ifneq ($(KERNEL),$(filter $(SUPPORTED_KERNELS),$(firstword $(KERNEL))))
+$(error KERNEL='$(KERNEL)' is not supported; choose one of: $(SUPPORTED_KERNELS))
+endif
+guest_kernel := $(or $(KERNEL),$(lastword $(SUPPORTED_KERNELS)))
+guest_kdir := build/kernels/$(guest_kernel)/headers
+KDIR ?= $(if $(KERNEL),$(guest_kdir),/lib/modules/$(shell uname -r)/build)
+
+# Each step uses every core by itself.
+.NOTPARALLEL:
+.SILENT:
+.PHONY: all modules provider guest vm host-test format help clean distclean
+
+all: modules provider
+
+modules:
+	$(if $(KERNEL),scripts/fetch-kernel $(KERNEL))
+	scripts/build-modules '$(KDIR)'
+
+provider:
+	scripts/build-cmake provider
+
+# All that a guest with hnsx0 needs.
+guest:
+	scripts/install-packages build vm
+	scripts/fetch-kernel $(guest_kernel)
+	ONLY= scripts/build-modules $(guest_kdir)
+	scripts/build-cmake provider
+
+vm: guest
+ifeq ($(GUEST_COMMAND),)
+	selftests/vm/run --terminal selftests/vm/with-hnsx0 env PS1='guest:\w# ' bash --norc
+else
+	selftests/vm/run selftests/vm/with-hnsx0 bash -c "$$GUEST_COMMAND"
+endif
+
+host-test:
+	scripts/build-cmake tests selftests/host$(ONLY:%=/%)/all
+	ctest --test-dir $(BUILD)/tests/selftests/host$(ONLY:%=/%) --output-on-failure -j $(JOBS)
+
+format:
+	scripts/format
+
+help:
+	echo "$$HELP"
+
+clean:
+	rm -rf $(addprefix $(BUILD)/,kunit modules provider tests vm)
+
+distclean: clean
+	rm -rf build/kernels

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# What every host-side script needs: where things are, and how to talk to the user.
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+BUILD=$(realpath -m "${BUILD:-$TOP/build}")
+# Outside BUILD, so that every output directory shares one download.
+KERNELS_DIR=$TOP/build/kernels
+SUPPORTED_KERNELS=(6.1 6.12)
+DEFAULT_KERNEL=6.12
+JOBS=${JOBS:-$(nproc)}
+# Debian keeps depmod and modprobe off an ordinary user's PATH.
+PATH=$PATH:/usr/sbin:/sbin
+export TOP BUILD KERNELS_DIR DEFAULT_KERNEL JOBS
+
+step() {
+  echo "==> $*" >&2
+}
+
+die() {
+  echo "error: $*" >&2
+  exit 2
+}
+
+check_kernel() {
+  local known
+  for known in "${SUPPORTED_KERNELS[@]}"; do
+    [[ $1 == "$known" ]] && return
+  done
+  die "KERNEL='$1' is not supported; choose one of: ${SUPPORTED_KERNELS[*]}"
+}
+
+# kernel_release SERIES: the "uname -r" of a kernel that fetch-kernel has unpacked.
+kernel_release() {
+  cat "$KERNELS_DIR/$1/release"
+}
+
+# project_files GLOB...: the checkout's files that match, committed or not.
+project_files() {
+  local file
+  git -C "$TOP" ls-files --cached --others --exclude-standard -- "$@" | while read -r file; do
+    if [[ -f $TOP/$file ]]; then echo "$file"; fi
+  done
+}
+
+apt_get_as_root() {
+  local as_root=()
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "sudo is missing; run as root: apt-get $*"
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300 "$@" >&2
+}

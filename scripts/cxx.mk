@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Teaches kbuild freestanding C++20. C++ gets the kernel's code-generation flags, but neither its
+# headers nor its CONFIG_ symbols.
+
+ccflags-y += $(if $(HNSX_WERROR),-Werror)
+
+# objects_in DIRECTORIES: an object for each source file in them.
+sources_in = $(sort $(wildcard $(foreach dir,$1,$(src)/$(dir)/*.c $(src)/$(dir)/*.cpp)))
+objects_in = $(call no_twins,$(patsubst $(src)/%,%.o,$(basename $(call sources_in,$1))))
+no_twins = $(foreach object,$1,$(if $(word 2,$(filter $(object),$1)), \
+	$(error $(object) has both a .c and a .cpp source; rename one),$(object)))
+
+cxx_c_only := -std=% -Wstrict-prototypes -Wmissing-prototypes -Wno-pointer-sign \
+	-Wdeclaration-after-statement -Wno-override-init -Werror=strict-prototypes \
+	-Werror=implicit-% -Werror=designated-init -Werror=incompatible-pointer-types
+
+# -g1 keeps line numbers and leaves out the C++ types that pahole cannot turn into BTF.
+cxx_flags = -Wp,-MMD,$(depfile) $(filter-out $(cxx_c_only),$(_c_flags) $(modkern_cflags)) \
+	-std=gnu++20 -ffreestanding -fno-exceptions -fno-rtti -fno-threadsafe-statics \
+	-fno-use-cxa-atexit -fno-gnu-unique -fcheck-new -g1 \
+	$(if $(CONFIG_ARM64),-mno-outline-atomics)
+
+# A stock kernel never runs a module's static constructors, so having one is an error.
+# "ld -r" dissolves COMDAT groups, which the module link would discard from under objtool's tables.
+quiet_cmd_cxx = CXX $(quiet_modtag) $@
+      cmd_cxx = $(CC) -x c++ $(cxx_flags) -c -o $@.tmp $<; \
+	if $(NM) $@.tmp | grep -q _GLOBAL__sub_I_; then \
+		echo "$<: error: static constructor; use constinit" >&2; exit 1; \
+	fi; \
+	$(LD) $(KBUILD_LDFLAGS) -r --force-group-allocation -T $(src)/scripts/cxx.lds -o $@ $@.tmp; \
+	rm $@.tmp $(cmd_objtool)
+
+define rule_cxx
+	$(call cmd_and_fixdep,cxx)
+	$(call cmd,gen_objtooldep)
+endef
+
+$(obj)/%.o: $(src)/%.cpp FORCE
+	$(call if_changed_rule,cxx)

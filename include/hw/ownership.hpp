@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Handing ring entries between a CPU and the device, which may be silicon or another CPU.
+#pragma once
+
+#include "hw/field.hpp"
+
+namespace hnsx::hw {
+
+// Earlier stores reach the other side before later ones: an entry before its owner bit or record.
+inline void publish_barrier() {
+#ifdef __aarch64__
+  asm volatile("dmb oshst" ::: "memory");
+#else
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+#endif
+}
+
+// Earlier loads finish before later accesses: an owner bit before its entry, and an entry before
+// the index that gives it back.
+inline void consume_barrier() {
+#ifdef __aarch64__
+  asm volatile("dmb oshld" ::: "memory");
+#else
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+#endif
+}
+
+// The owner bit of entry number `index`: 1 on the first lap of the ring, then alternating.
+constexpr bool owner_at(u32 index, u32 depth) { return (index & depth) == 0; }
+
+// Whether the producer has written entry number `index`; if so, the rest of it may be read.
+template <class C, unsigned N>
+bool is_published(const C& entry, Bit<C, N>, u32 index, u32 depth) {
+  const u32 word = __atomic_load_n(&entry.words[N / 32], __ATOMIC_RELAXED);
+  if (((word >> (N % 32) & 1) != 0) != owner_at(index, depth)) return false;
+  consume_barrier();
+  return true;
+}
+
+// Stores `entry` as entry number `index`, the word with the owner bit last.
+template <class C, unsigned N>
+void publish(C& slot, C entry, Bit<C, N> owner, u32 index, u32 depth) {
+  hr_reg_write(entry, owner, owner_at(index, depth));
+  for (size_t i = 0; i < std::size(entry.words); i++)
+    if (i != N / 32) slot.words[i] = entry.words[i];
+  publish_barrier();
+  __atomic_store_n(&slot.words[N / 32], entry.words[N / 32], __ATOMIC_RELAXED);
+}
+
+}  // namespace hnsx::hw

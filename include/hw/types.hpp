@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The kernel's integer names, and the arithmetic that every ring and table needs.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+using s32 = std::int32_t;
+using s64 = std::int64_t;
+using std::size_t;
+
+namespace hnsx {
+
+// Both in network byte order. A GID holds an IPv4 address as ::ffff:a.b.c.d.
+using Gid = std::array<u8, 16>;
+using Mac = std::array<u8, 6>;
+
+constexpr u64 div_round_up(u64 value, u64 unit) { return (value + unit - 1) / unit; }
+constexpr u64 round_up(u64 value, u64 unit) { return div_round_up(value, unit) * unit; }
+constexpr u32 log2_ceil(u64 value) { return value > 1 ? std::bit_width(value - 1) : 0; }
+
+constexpr bool is_ipv4(const Gid& gid) {
+  for (size_t i = 0; i < 10; i++)
+    if (gid[i] != 0) return false;
+  return gid[10] == 0xff && gid[11] == 0xff;
+}
+
+}  // namespace hnsx

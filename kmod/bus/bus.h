@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The bus: all that the driver knows of a back end, and all that a back end knows of the driver. */
+#ifndef HNSX_BUS_BUS_H
+#define HNSX_BUS_BUS_H
+
+#include "os/types.h"
+
+HNSX_C_BEGIN
+
+struct device;
+struct net_device;
+struct hnsx_bus;
+struct hnsx_slot_set;
+
+/* Calls that are not marked otherwise come from process context, and may sleep. */
+struct hnsx_bus_ops {
+	/* Command and interrupt registers. Not with interrupts off; these never sleep. */
+	u32 (*read32)(struct hnsx_bus *bus, u32 offset);
+	void (*write32)(struct hnsx_bus *bus, u32 offset, u32 value);
+	/* Doorbell registers. Any context. Earlier stores to DMA memory reach the device first. */
+	void (*write64)(struct hnsx_bus *bus, u32 offset, u64 value);
+
+	/* Zeroed, coherent, contiguous to the device and aligned to 4 KiB. NULL if there is none. */
+	void *(*dma_alloc)(struct hnsx_bus *bus, size_t size, u64 *dma);
+	void (*dma_free)(struct hnsx_bus *bus, size_t size, void *cpu, u64 dma);
+
+	/*
+	 * A handler runs in hard or soft interrupt context, never beside itself. It is not running
+	 * once free_irq returns.
+	 */
+	int (*request_irq)(struct hnsx_bus *bus, u32 vector, void (*handler)(void *arg), void *arg);
+	void (*free_irq)(struct hnsx_bus *bus, u32 vector);
+
+	/*
+	 * Doorbell slots (see hnsx-abi.h), for a device with that extension. A set serves one user
+	 * context; slots_open gives NULL when memory is short. The driver keeps the root pinned for
+	 * writing until slots_close, and a page until its last slot is unbound. slot_bind checks
+	 * the user's choice: -EINVAL for a number that is out of range, or that belongs to another
+	 * page than the one given, and -EBUSY for one that is taken.
+	 */
+	struct hnsx_slot_set *(*slots_open)(struct hnsx_bus *bus, u64 root_dma);
+	void (*slots_close)(struct hnsx_slot_set *set);
+	int (*slot_bind)(struct hnsx_slot_set *set, u32 slot, u64 page_dma, u32 qpn);
+	void (*slot_unbind)(struct hnsx_slot_set *set, u32 slot);
+	void (*slots_wake)(struct hnsx_slot_set *set);
+
+	/* The driver's last call: the device is unregistered and the bus may be freed. */
+	void (*release)(struct hnsx_bus *bus);
+};
+
+struct hnsx_bus {
+	const struct hnsx_bus_ops *ops;
+	struct device *parent; /* in sysfs */
+	struct device *dma_device; /* NULL: DMA addresses are kernel addresses */
+	struct net_device *netdev; /* good during hnsx_bus_attach; the driver takes its own hold */
+	u64 doorbell_page; /* physical address of the registers that users map; 0: none */
+	u32 vectors; /* interrupt vectors, as numbered in hw/registers.hpp */
+	u16 device_id;
+	u8 revision;
+	bool has_extensions; /* the device answers Command::QueryExtensions */
+	bool user_removable; /* "rdma link delete" works, and the device goes with its netdev */
+};
+
+/*
+ * Brings the device up and registers it. Not under the RTNL. The release operation is called
+ * exactly once, also when this fails, and possibly before this returns.
+ */
+int hnsx_bus_attach(struct hnsx_bus *bus, const char *name);
+
+/* Removes every device of one back end, and waits until each release has returned. */
+void hnsx_bus_detach_all(const struct hnsx_bus_ops *ops);
+
+HNSX_C_END
+
+#endif /* HNSX_BUS_BUS_H */

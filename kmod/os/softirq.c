@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/export.h>
+#include <linux/interrupt.h>
+#include <linux/smp.h>
+
+#include "os/softirq.h"
+
+void hnsx_bh_disable(void)
+{
+	local_bh_disable();
+}
+EXPORT_SYMBOL_GPL(hnsx_bh_disable);
+
+void hnsx_bh_enable(void)
+{
+	local_bh_enable();
+}
+EXPORT_SYMBOL_GPL(hnsx_bh_enable);
+
+u32 hnsx_cpu_count(void)
+{
+	return nr_cpu_ids;
+}
+EXPORT_SYMBOL_GPL(hnsx_cpu_count);
+
+u32 hnsx_this_cpu(void)
+{
+	return raw_smp_processor_id();
+}
+EXPORT_SYMBOL_GPL(hnsx_this_cpu);
+
+static void run_tasklet(struct tasklet_struct *inner)
+{
+	struct hnsx_tasklet *tasklet = (struct hnsx_tasklet *)inner;
+
+	tasklet->run(tasklet->arg);
+}
+
+void hnsx_tasklet_init(struct hnsx_tasklet *tasklet, void (*run)(void *arg), void *arg)
+{
+	tasklet->run = run;
+	tasklet->arg = arg;
+	tasklet_setup(hnsx_unwrap(struct tasklet_struct, &tasklet->room), run_tasklet);
+}
+EXPORT_SYMBOL_GPL(hnsx_tasklet_init);
+
+void hnsx_tasklet_schedule(struct hnsx_tasklet *tasklet)
+{
+	tasklet_schedule(hnsx_unwrap(struct tasklet_struct, &tasklet->room));
+}
+EXPORT_SYMBOL_GPL(hnsx_tasklet_schedule);
+
+void hnsx_tasklet_wait(struct hnsx_tasklet *tasklet)
+{
+	tasklet_kill(hnsx_unwrap(struct tasklet_struct, &tasklet->room));
+}
+EXPORT_SYMBOL_GPL(hnsx_tasklet_wait);

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#pragma once
+
+#include "os/pinned.hpp"
+#include "os/softirq.h"
+
+namespace hnsx::os {
+
+// Keeps bottom halves off. Work raised meanwhile runs when the outermost guard ends.
+class [[nodiscard]] BhGuard : Pinned {
+ public:
+  BhGuard() { hnsx_bh_disable(); }
+  ~BhGuard() { hnsx_bh_enable(); }
+};
+
+// Turns a member function into a C callback whose argument is the object.
+template <class Owner, void (Owner::*Method)()>
+void call(void* owner) {
+  (static_cast<Owner*>(owner)->*Method)();
+}
+
+class Tasklet : Pinned {
+ public:
+  Tasklet(void (*run)(void*), void* arg) { hnsx_tasklet_init(&tasklet_, run, arg); }
+  ~Tasklet() { wait(); }
+
+  void schedule() { hnsx_tasklet_schedule(&tasklet_); }
+  void wait() { hnsx_tasklet_wait(&tasklet_); }
+
+ private:
+  hnsx_tasklet tasklet_;
+};
+
+}  // namespace hnsx::os

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/export.h>
+#include <linux/processor.h>
+#include <linux/spinlock.h>
+
+#include "os/spinlock.h"
+
+void hnsx_spin_init(struct hnsx_spinlock *lock, struct hnsx_lock_class *kind, const char *name)
+{
+	spinlock_t *inner = hnsx_unwrap(spinlock_t, lock);
+
+	spin_lock_init(inner);
+	lockdep_set_class_and_name(inner, hnsx_unwrap(struct lock_class_key, kind), name);
+}
+EXPORT_SYMBOL_GPL(hnsx_spin_init);
+
+void hnsx_spin_lock(struct hnsx_spinlock *lock) __acquires(lock)
+{
+	spin_lock(hnsx_unwrap(spinlock_t, lock));
+}
+EXPORT_SYMBOL_GPL(hnsx_spin_lock);
+
+void hnsx_spin_lock_nested(struct hnsx_spinlock *lock) __acquires(lock)
+{
+	spin_lock_nested(hnsx_unwrap(spinlock_t, lock), SINGLE_DEPTH_NESTING);
+}
+EXPORT_SYMBOL_GPL(hnsx_spin_lock_nested);
+
+void hnsx_spin_unlock(struct hnsx_spinlock *lock) __releases(lock)
+{
+	spin_unlock(hnsx_unwrap(spinlock_t, lock));
+}
+EXPORT_SYMBOL_GPL(hnsx_spin_unlock);
+
+unsigned long hnsx_spin_lock_irqsave(struct hnsx_spinlock *lock) __acquires(lock)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(hnsx_unwrap(spinlock_t, lock), flags);
+	return flags;
+}
+EXPORT_SYMBOL_GPL(hnsx_spin_lock_irqsave);
+
+void hnsx_spin_unlock_irqrestore(struct hnsx_spinlock *lock, unsigned long flags) __releases(lock)
+{
+	spin_unlock_irqrestore(hnsx_unwrap(spinlock_t, lock), flags);
+}
+EXPORT_SYMBOL_GPL(hnsx_spin_unlock_irqrestore);
+
+void hnsx_cpu_relax(void)
+{
+	cpu_relax();
+}
+EXPORT_SYMBOL_GPL(hnsx_cpu_relax);

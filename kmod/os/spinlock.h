@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Spinlocks. */
+#ifndef HNSX_OS_SPINLOCK_H
+#define HNSX_OS_SPINLOCK_H
+
+#include "os/types.h"
+
+HNSX_C_BEGIN
+
+struct hnsx_spinlock {
+	u64 room[9];
+};
+
+/* Lockdep's identity for a kind of lock. It must have static storage. */
+struct hnsx_lock_class {
+	u64 room[2];
+};
+
+void hnsx_spin_init(struct hnsx_spinlock *lock, struct hnsx_lock_class *kind, const char *name);
+
+/* For callers that have bottom halves off. A second lock of one kind is taken nested. */
+void hnsx_spin_lock(struct hnsx_spinlock *lock);
+void hnsx_spin_lock_nested(struct hnsx_spinlock *lock);
+void hnsx_spin_unlock(struct hnsx_spinlock *lock);
+
+unsigned long hnsx_spin_lock_irqsave(struct hnsx_spinlock *lock);
+void hnsx_spin_unlock_irqrestore(struct hnsx_spinlock *lock, unsigned long flags);
+
+/* One turn of a busy wait. */
+void hnsx_cpu_relax(void);
+
+HNSX_C_END
+
+#endif /* HNSX_OS_SPINLOCK_H */

@@ -21,7 +21,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 BUILD ?= build
 override BUILD := $(abspath $(BUILD))
 JOBS ?= $(shell nproc)
-export BUILD GUEST_COMMAND HELP JOBS KERNEL ONLY
+export BUILD DESTDIR GUEST_COMMAND HELP JOBS KERNEL ONLY
 
 SUPPORTED_KERNELS := $(shell bash -c '. scripts/common.sh; echo $${SUPPORTED_KERNELS[*]}')
 ifneq ($(KERNEL),$(filter $(SUPPORTED_KERNELS),$(firstword $(KERNEL))))
@@ -34,7 +34,8 @@ KDIR ?= $(if $(KERNEL),$(guest_kdir),/lib/modules/$(shell uname -r)/build)
 # Each step uses every core by itself.
 .NOTPARALLEL:
 .SILENT:
-.PHONY: all modules provider guest vm host-test format help clean distclean
+.PHONY: all modules provider install uninstall guest vm demo bench
+.PHONY: test host-test kunit system-test lint format help clean distclean
 
 all: modules provider
 
@@ -44,6 +45,12 @@ modules:
 
 provider:
 	scripts/build-cmake provider
+
+install: all
+	scripts/install '$(KDIR)'
+
+uninstall: provider
+	scripts/install --undo '$(KDIR)'
 
 # All that a guest with hnsx0 needs.
 guest:
@@ -59,9 +66,20 @@ else
 	selftests/vm/run selftests/vm/with-hnsx0 bash -c "$$GUEST_COMMAND"
 endif
 
-host-test:
-	scripts/build-cmake tests selftests/host$(ONLY:%=/%)/all
-	ctest --test-dir $(BUILD)/tests/selftests/host$(ONLY:%=/%) --output-on-failure -j $(JOBS)
+demo: guest
+	selftests/vm/run selftests/demo
+
+bench: guest
+	TIME_LIMIT=$${TIME_LIMIT:-1800} selftests/vm/run selftests/bench
+
+test:
+	selftests/run host kunit system
+
+host-test kunit system-test:
+	selftests/run $(@:-test=)
+
+lint:
+	scripts/lint
 
 format:
 	scripts/format
@@ -70,7 +88,7 @@ help:
 	echo "$$HELP"
 
 clean:
-	rm -rf $(addprefix $(BUILD)/,kunit modules provider tests vm)
+	rm -rf $(addprefix $(BUILD)/,kunit modules provider results.tap tests vm)
 
 distclean: clean
 	rm -rf build/kernels

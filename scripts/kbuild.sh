@@ -16,7 +16,7 @@ headers_release() {
 mirror() {
   local tree=$1 lock
   shift
-  [[ $TOP$tree != *[[:space:]:,#%$]* ]] ||
+  [[ ! $TOP$tree =~ [$%#,:[:space:]] ]] ||
     die "kbuild cannot work in a path with a space or any of ':,#%\$': $tree"
   mkdir -p "$tree"
   exec {lock}>"$tree/.lock"

@@ -1,0 +1,25 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The ICRC of every packet on the wire is the one that an independent implementation computes.
+. "$(dirname "$0")/lib.sh"
+
+capture() {
+  on server timeout $PROGRAM_TIME_LIMIT tcpdump -i "${NETDEV[server]}" -Z root --immediate-mode \
+    -B 16384 -s 9000 -U -w "$SCRATCH/roce.pcap" udp port 4791 2>"$SCRATCH/tcpdump" &
+  wait_until grep -q 'listening on' "$SCRATCH/tcpdump"
+
+  # An odd size, for padding; rdma_cm adds UD packets.
+  use_ipv4
+  rping_pair 2 9001
+  perftest atomic_lat -n 5
+  use_ipv6
+  rping_pair 2 9001
+
+  pkill --parent "$!"
+  wait
+}
+
+two_namespaces
+check "tcpdump captures SEND, WRITE, READ, atomic and UD traffic" capture
+check "every ICRC agrees with scapy (IPv4) and zlib (IPv6)" \
+  /usr/bin/python3 "$TOP/selftests/system/check_icrc.py" "$SCRATCH/roce.pcap"

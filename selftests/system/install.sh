@@ -1,0 +1,57 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# After "make install", "rdma link add" alone loads the modules and libibverbs finds the provider.
+. "$(dirname "$0")/lib.sh"
+
+modules=/lib/modules/$(uname -r)
+stock_modules=$(readlink "$modules")
+
+# A writable /lib/modules with only what is needed, as depmod on all of it would take minutes.
+shrink_module_directory() {
+  local needs
+  needs=$(modinfo --field depends "$MODULES"/hnsx{,_soft}.ko | tr , '\n' | grep -v hnsx)
+  mkdir -p "$SCRATCH/modules/kernel"
+  # shellcheck disable=SC2086
+  modprobe --show-depends --all dummy $needs | awk '$1 == "insmod" { print $2 }' | sort -u |
+    xargs cp -t "$SCRATCH/modules/kernel"
+  cp "$stock_modules"/modules.{order,builtin,builtin.modinfo} "$SCRATCH/modules"
+  ln -s "$TOP/build/kernels/$KERNEL/headers" "$SCRATCH/modules/build"
+  ln -sfn "$SCRATCH/modules" "$modules"
+}
+
+# The host has built everything already.
+run_make() {
+  make -C "$TOP" --assume-old=all --assume-old=provider "$@"
+}
+
+stays_inside_destdir() {
+  run_make install DESTDIR="$SCRATCH/staged root"
+  ls "$SCRATCH/staged root"/{"$modules"/updates/hnsx{,_soft}.ko,etc/libibverbs.d/hnsx.driver}
+  ls "$SCRATCH/staged root"/usr/lib/*/libibverbs/libhnsx-rdmav*.so
+  [[ ! -e $modules/modules.dep ]] || fail "depmod ran"
+  run_make uninstall DESTDIR="$SCRATCH/staged root"
+  expect_equal "what is left" "$(find "$SCRATCH/staged root" ! -type d)" ''
+}
+
+works_once_installed() {
+  run_make install
+  own_address hnsx
+  pingpong rc
+}
+
+is_gone_once_uninstalled() {
+  remove_topology
+  unload_hnsx
+  run_make uninstall
+  [[ ! -e /etc/libibverbs.d/hnsx.driver ]] || fail "the provider is still configured"
+  ip link add eth0 type dummy
+  ! rdma link add hnsx0 type hnsx netdev eth0 || fail "the modules still load"
+}
+
+unload_hnsx
+rm /etc/libibverbs.d/hnsx.driver
+shrink_module_directory
+check "make install and uninstall stay inside DESTDIR" stays_inside_destdir
+check "after make install, rdma link add loads the modules" works_once_installed
+check "make uninstall removes the modules and the provider" is_gone_once_uninstalled
+ln -sfn "$stock_modules" "$modules"

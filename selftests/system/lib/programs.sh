@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# Runs the stock RDMA programs between the two sides of the topology, and checks what they print.
+
+readonly PROGRAM_TIME_LIMIT=90
+declare -A PID # of what "start" last ran on each side
+
+# start SIDE COMMAND [ARGUMENT...]: in the background, with its output in $SCRATCH/SIDE.
+start() {
+  echo "$1: ${*:2}"
+  ${NS[$1]:+ip netns exec "${NS[$1]}"} timeout --signal=KILL $PROGRAM_TIME_LIMIT "${@:2}" \
+    &>"$SCRATCH/$1" &
+  PID[$1]=$!
+}
+
+# kill_side SIDE: kill -9 for the program, which "timeout" has put in a process group with itself.
+kill_side() {
+  kill -KILL -- "-${PID[$1]}" 2>/dev/null || true
+  wait "${PID[$1]}" 2>/dev/null || true
+}
+
+stop_jobs() {
+  local job
+  for job in $(jobs -p); do
+    kill -KILL -- "-$job" "$job" 2>/dev/null || true
+  done
+  wait 2>/dev/null
+}
+
+# Where perftest and the ping-pong programs exchange addresses: port 18515.
+listens_on_tcp() {
+  grep -qs ':4853 0*:0000 0A ' "/proc/${PID[server]}"/net/tcp{,6}
+}
+
+listens_on_rdma_cm() {
+  [[ $(on server rdma resource show cm_id) == *'state LISTEN'* ]]
+}
+
+# await_server TEST
+await_server() {
+  wait_until "$1" || { cat "$SCRATCH/server" && false; }
+}
+
+await_both() {
+  local status=0
+  wait "${PID[client]}" || status=$?
+  if ((status)); then kill_side server; else wait "${PID[server]}" || status=$?; fi
+  tail -n 30 "$SCRATCH"/{server,client}
+  return $status
+}
+
+# start_pair PROGRAM GID_OPTION [OPTION...]: for programs whose server waits on TCP.
+start_pair() {
+  start server "$1" -d "${DEV[server]}" "$2" "${GID[server]}" "${@:3}"
+  await_server listens_on_tcp
+  start client "$1" -d "${DEV[client]}" "$2" "${GID[client]}" "${@:3}" "${ADDR[server]}"
+}
+
+# pingpong rc|ud|srq [OPTION...]
+pingpong() {
+  local rounds=100 side
+  start_pair "ibv_$1_pingpong" -g -c -n $rounds "${@:2}"
+  await_both
+  for side in server client; do
+    expect_match "$(<"$SCRATCH/$side")" "^$rounds iters in"
+  done
+  # -c reports bad data, but does not change the exit status.
+  ! grep 'invalid data' "$SCRATCH/server" || fail "the server received wrong data"
+}
+
+# rping_pair COUNT SIZE: SEND, READ and WRITE over rdma_cm; the client compares the data.
+rping_pair() {
+  start server rping -s -a "${ADDR[server]}" -V -C "$1" -S "$2"
+  await_server listens_on_rdma_cm
+  start client rping -c -a "${ADDR[server]}" -I "${ADDR[client]}" -V -v -C "$1" -S "$2"
+  if [[ $NETEM == on ]]; then
+    # The client's one request to disconnect may be lost, and the server would wait for ever.
+    wait "${PID[client]}" || { cut -c -100 "$SCRATCH"/{server,client} && false; }
+  else
+    await_both > >(cut -c -100)
+  fi
+  expect_equal "the number of pings" "$(grep -c '^ping data: rdma-ping-' "$SCRATCH/client")" "$1"
+}
+
+# perftest NAME [OPTION...]: runs ib_NAME, and sets FIGURE to the mean MiB/s or the median µs.
+perftest() {
+  local column=5 _
+  [[ $1 == *_bw ]] && column=4
+  # When the emulator stalls while perftest times its clock, it prints zeroes and still exits 0.
+  for _ in 1 2 3 4 5; do
+    start_pair "ib_$1" -x -F "${@:2}"
+    await_both
+    grep -q 'Correlation coefficient' "$SCRATCH/client" || break
+  done
+  FIGURE=$(awk -v column=$column '/#bytes/ { getline; print $column }' "$SCRATCH/client")
+  [[ $FIGURE =~ ^[0-9.]*[1-9][0-9.]*$ ]] || fail "ib_$1 measured '$FIGURE'"
+}

@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash disable=SC2034
+# Networks with two sides, "server" and "client". Building one removes the one before, and fills
+# these in for each side, as in ${DEV[server]}. RDMA devices are visible from every namespace.
+
+declare -A NS     # network namespace; empty for the initial one
+declare -A NETDEV # Ethernet interface
+declare -A DEV    # RDMA device
+declare -A ADDR   # IP address: IPv4, until use_ipv6 or use_vlan
+declare -A GID    # index of that address in the device's GID table
+declare -A HOST   # last number of the side's addresses
+TOPOLOGY=         # a few words for the names of cases
+NETEM=off
+
+# on SIDE COMMAND [ARGUMENT...]
+on() {
+  ${NS[$1]:+ip netns exec "${NS[$1]}"} "${@:2}"
+}
+
+# The sides that have an interface of their own.
+distinct_sides() {
+  if [[ ${DEV[server]} == "${DEV[client]}" ]]; then echo server; else echo server client; fi
+}
+
+# find_gid SIDE GID: succeeds once the GID is in the table, which fills asynchronously.
+find_gid() {
+  local entry gid
+  for entry in /sys/class/infiniband/"${DEV[$1]}"/ports/1/gids/{0..15}; do
+    if read -r gid 2>/dev/null <"$entry" && [[ $gid == "$2" ]]; then
+      GID[$1]=${entry##*/}
+      return
+    fi
+  done
+  return 1
+}
+
+# use_addresses ADDRESS_PREFIX GID_PREFIX
+use_addresses() {
+  local side
+  for side in server client; do
+    ADDR[$side]=$1${HOST[$side]}
+    wait_until find_gid $side "$2${HOST[$side]}"
+  done
+}
+
+use_ipv4() {
+  use_addresses 192.0.2. 0000:0000:0000:0000:0000:ffff:c000:020
+}
+
+use_ipv6() {
+  use_addresses 2001:db8:: 2001:0db8:0000:0000:0000:0000:0000:000
+}
+
+# IPv4 on VLAN 100.
+use_vlan() {
+  local side
+  for side in $(distinct_sides); do
+    on "$side" test -e "/sys/class/net/${NETDEV[$side]}.100" || on "$side" ip -batch - <<END
+link add link ${NETDEV[$side]} name ${NETDEV[$side]}.100 up type vlan id 100
+address add 198.51.100.${HOST[$side]}/24 dev ${NETDEV[$side]}.100
+END
+  done
+  use_addresses 198.51.100. 0000:0000:0000:0000:0000:ffff:c633:640
+}
+
+# describe_side SIDE TYPE NAMESPACE HOST: the names follow from these, as in hnsx1 on eth1.
+describe_side() {
+  NS[$1]=$3 HOST[$1]=$4 NETDEV[$1]=eth$(($4 - 1)) DEV[$1]=$2$(($4 - 1))
+  if [[ $3 && ! -e /run/netns/$3 ]]; then ip netns add "$3"; fi
+}
+
+bring_up_sides() {
+  local side
+  for side in $(distinct_sides); do
+    on "$side" ip -batch - <<END
+link set lo up
+link set ${NETDEV[$side]} mtu 9000 up
+address add 192.0.2.${HOST[$side]}/24 dev ${NETDEV[$side]}
+address add 2001:db8::${HOST[$side]}/64 dev ${NETDEV[$side]} nodad
+END
+  done
+  for side in $(distinct_sides); do
+    on "$side" rdma link add "${DEV[$side]}" type "${DEV[$side]%?}" netdev "${NETDEV[$side]}"
+  done
+  use_ipv4
+}
+
+# over_veth SERVER_TYPE SERVER_NAMESPACE CLIENT_TYPE CLIENT_NAMESPACE
+over_veth() {
+  remove_topology
+  describe_side server "$1" "$2" 1
+  describe_side client "$3" "$4" 2
+  ip link add eth0 ${2:+netns "$2"} type veth peer name eth1 ${4:+netns "$4"}
+  bring_up_sides
+}
+
+# own_address [TYPE [NAMESPACE]]: both sides are one device, by default hnsx0, on a dummy interface.
+own_address() {
+  remove_topology
+  describe_side server "${1-hnsx}" "${2-}" 1
+  describe_side client "${1-hnsx}" "${2-}" 1
+  on server ip link add eth0 type dummy
+  bring_up_sides
+  TOPOLOGY="own address"
+}
+
+# hnsx0 and hnsx1, each in a namespace of its own.
+two_namespaces() {
+  over_veth hnsx left hnsx right
+  TOPOLOGY="two namespaces"
+}
+
+# The server is rxe0, which works only in the initial namespace; the client is hnsx1, in another.
+rxe_and_hnsx() {
+  over_veth rxe '' hnsx right
+  TOPOLOGY="hnsx to rxe"
+}
+
+swap_sides() {
+  local name held
+  for name in NS NETDEV DEV ADDR GID HOST; do
+    local -n table=$name
+    held=${table[server]}
+    table[server]=${table[client]}
+    table[client]=$held
+  done
+  TOPOLOGY="${DEV[client]%?} to ${DEV[server]%?}"
+}
+
+# in_each_topology FUNCTION: calls it in the three ways that hnsx talks to itself.
+in_each_topology() {
+  local setting
+  own_address hnsx
+  for setting in on off; do
+    local_copy $setting
+    TOPOLOGY="own address, local_copy $setting"
+    "$1"
+  done
+  two_namespaces
+  "$1"
+}
+
+# local_copy on|off: for queue pairs that connect from now on. A new topology starts with it on.
+local_copy() {
+  local -A switch=([on]=1 [off]=0)
+  echo "${switch[$1]}" >/sys/module/hnsx_soft/parameters/local_copy
+}
+
+# netem on|off: 5% loss and 25% reordering in each direction of the veth pair. It spares all but
+# RoCE, so that neither ARP nor a tool's own TCP connection decides a case.
+netem() {
+  local side dev
+  for side in server client; do
+    dev=${NETDEV[$side]}
+    if [[ $1 == off ]]; then
+      on $side tc qdisc delete dev "$dev" root
+      continue
+    fi
+    on $side tc -batch - <<END
+qdisc add dev $dev root handle 1: prio bands 4
+qdisc add dev $dev parent 1:4 netem limit 10000 delay 1ms reorder 25% 50% loss 5%
+filter add dev $dev parent 1: prio 1 protocol ip u32 match ip dport 4791 0xffff flowid 1:4
+filter add dev $dev parent 1: prio 2 protocol ipv6 u32 match ip6 dport 4791 0xffff flowid 1:4
+END
+  done
+  NETEM=$1
+}
+
+# packets_dropped SIDE: by netem, on their way out.
+packets_dropped() {
+  on "$1" tc -statistics qdisc show dev "${NETDEV[$1]}" parent 1:4 |
+    sed -n 's/.*(dropped \([0-9]*\),.*/\1/p'
+}
+
+remove_topology() {
+  local path
+  for path in /sys/class/infiniband/*; do
+    if [[ -e $path ]]; then rdma link delete "${path##*/}"; fi
+  done
+  if [[ -e /sys/class/net/eth0 ]]; then ip link delete eth0; fi
+  ip -all netns delete
+  # rxe holds UDP port 4791 of the initial namespace for as long as it is loaded.
+  if [[ -d /sys/module/rdma_rxe ]]; then rmmod rdma_rxe; fi
+  if [[ -d /sys/module/hnsx_soft ]]; then local_copy on; fi
+  NETEM=off
+}

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The consumer's side of a completion queue. The caller holds the CQ's lock throughout, and after
+// pop() or remove_if() updates the record or rings the doorbell.
+#pragma once
+
+#include "hw/cqe.hpp"
+#include "hw/doorbell.hpp"
+#include "hw/ownership.hpp"
+#include "queue/buffer.hpp"
+
+namespace hnsx::queue {
+
+template <Buffer B>
+class CompletionRing {
+ public:
+  // The buffer starts out zeroed.
+  CompletionRing(B buffer, u32 depth, u32 cqe_size)
+      : buffer_(buffer), depth_(depth), cqe_size_(cqe_size) {}
+
+  u32 depth() const { return depth_; }
+  u32 consumer_index() const { return tail_ & hw::kCqIndexMask; }
+
+  // The oldest completion, or null. It stays valid until the device learns of its pop().
+  const hw::Cqe* peek() const { return is_published(tail_) ? &entry(tail_) : nullptr; }
+  void pop() { tail_++; }
+
+  // Drops the completions that `doomed` picks, asking once about each, and keeps the others in
+  // order. They close up towards the newest, since the device may be writing beyond it.
+  template <std::predicate<const hw::Cqe&> Predicate>
+  u32 remove_if(Predicate doomed) {
+    u32 end = tail_;
+    while (end - tail_ < depth_ && is_published(end)) end++;
+
+    u32 removed = 0;
+    for (u32 index = end; index-- != tail_;) {
+      if (doomed(entry(index)))
+        removed++;
+      else if (removed > 0)
+        hw::publish(entry(index + removed), entry(index), hw::CQE_OWNER, index + removed, depth_);
+    }
+    tail_ += removed;
+    return removed;
+  }
+
+ private:
+  hw::Cqe& entry(u32 index) const {
+    return *entry_at<hw::Cqe>(buffer_, size_t{index & (depth_ - 1)} * cqe_size_);
+  }
+
+  bool is_published(u32 index) const {
+    return hw::is_published(entry(index), hw::CQE_OWNER, index, depth_);
+  }
+
+  B buffer_;
+  u32 depth_;
+  u32 cqe_size_;
+  u32 tail_ = 0;
+};
+
+}  // namespace hnsx::queue

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A send queue. The caller begins a WQE (send_wqe.hpp), posts it here, and rings the doorbell.
+#pragma once
+
+#include "hw/ownership.hpp"
+#include "queue/extended_ring.hpp"
+#include "queue/request.hpp"
+#include "queue/send_wqe.hpp"
+#include "queue/window.hpp"
+
+namespace hnsx::queue {
+
+// The layout must have hw::extended_sges_for() these for each WQE.
+struct SendLimits {
+  hw::Service service;
+  u32 max_sge;
+  u32 max_inline;
+};
+
+// Window says which lock each side needs.
+template <Buffer B>
+class SendRing {
+ public:
+  // `buffer` is the QP's whole buffer; `wr_ids` has layout.sq_depth entries.
+  SendRing(B buffer, const hw::QpLayout& layout, const SendLimits& limits, u64* wr_ids)
+      : buffer_(buffer),
+        window_(layout.sq_depth, wr_ids),
+        extended_(layout),
+        max_sge_(limits.max_sge),
+        max_inline_(limits.max_inline),
+        datagram_(limits.service == hw::Service::Ud) {}
+
+  u32 producer_index() const { return window_.producer_index(); }
+  u32 outstanding() const { return window_.outstanding(); }
+
+  // Silicon takes no more inline data than the path MTU. Never above the limit it was built with.
+  void set_max_inline(u32 bytes) { max_inline_ = bytes; }
+
+  // The device gathers (or, for a READ, scatters) the payload through `segments`.
+  template <Segment S>
+  Posted post(hw::SendWqe& wqe, u64 wr_id, std::span<const S> segments) {
+    if (window_.full()) return Posted::Full;
+    if (segments.size() > max_sge_) return Posted::Invalid;
+    const u64 length = total_length(segments);
+    if (length > hw::kMaxMessageSize) return Posted::Invalid;
+
+    hr_reg_write(wqe, hw::WQE_MSG_LEN, length);
+    hr_reg_write(wqe, hw::WQE_MSG_START_SGE_IDX, extended_.head_slot());
+    const u32 in_wqe = datagram_ ? 0 : hw::kRcSgesInWqe;
+    u32 count = 0;
+    for (const S& segment : segments) {
+      if (segment.length == 0) continue;
+      if (count < in_wqe)
+        put_sge(wqe, count, encode(segment));
+      else
+        extended_.append(buffer_, encode(segment));
+      count++;
+    }
+    hr_reg_write(wqe, hw::WQE_SGE_NUM, count);
+    return push(wqe, wr_id);
+  }
+
+  // The payload is copied now, from CPU addresses; the keys are ignored. For SEND and WRITE only.
+  template <Segment S>
+  Posted post_inline(hw::SendWqe& wqe, u64 wr_id, std::span<const S> segments) {
+    if (window_.full()) return Posted::Full;
+    if (segments.size() > max_sge_) return Posted::Invalid;
+    const u64 length = total_length(segments);
+    if (length > max_inline_) return Posted::Invalid;
+
+    hr_reg_enable(wqe, hw::WQE_INLINE);
+    hr_reg_write(wqe, hw::WQE_MSG_LEN, length);
+    if (length > (datagram_ ? hw::kUdInlineInWqe : hw::kRcInlineInWqe))
+      put_inline_in_extended_ring(wqe, segments, length);
+    else if (datagram_)
+      put_inline_in_spare_bits(wqe, segments);
+    else
+      gather(payload_of(wqe), segments);
+    return push(wqe, wr_id);
+  }
+
+  // The operands take the place of the second SGE, so the result goes to exactly one.
+  template <Segment S>
+  Posted post_atomic(hw::SendWqe& wqe, u64 wr_id, std::span<const S> segments) {
+    if (segments.size() != 1 || segments[0].length != sizeof(u64)) return Posted::Invalid;
+    return post(wqe, wr_id, segments);
+  }
+
+  // For a WQE with no payload, all of whose fields the caller has filled in.
+  Posted post_as_is(const hw::SendWqe& wqe, u64 wr_id) {
+    return window_.full() ? Posted::Full : push(wqe, wr_id);
+  }
+
+  // A completion also retires the unsignalled requests before it. Returns its wr_id.
+  u64 retire(u32 wqe_index) { return window_.retire_through(wqe_index); }
+
+  // For software flushes, which have no CQE to name a WQE. Needs outstanding() > 0.
+  u64 retire_oldest() { return window_.retire_oldest(); }
+
+  // The device must have let go of the ring. Old owner bits would pass for those of the first lap.
+  void reset() {
+    if (window_.head() == 0) return;
+    for (u32 slot = 0; slot < window_.depth(); slot++) hr_reg_clear(wqe_in(slot), hw::WQE_OWNER);
+    window_.reset();
+    extended_.reset();
+  }
+
+ private:
+  static u8* payload_of(hw::SendWqe& wqe) {
+    return reinterpret_cast<u8*>(wqe.words) + hw::kRcPayloadOffset;
+  }
+
+  template <Segment S>
+  static const u8* bytes_of(const S& segment) {
+    return reinterpret_cast<const u8*>(static_cast<std::uintptr_t>(segment.addr));
+  }
+
+  template <Segment S>
+  static void gather(void* destination, std::span<const S> segments) {
+    auto* next = static_cast<u8*>(destination);
+    for (const S& segment : segments) {
+      if (segment.length == 0) continue;
+      __builtin_memcpy(next, bytes_of(segment), segment.length);
+      next += segment.length;
+    }
+  }
+
+  static void put_sge(hw::SendWqe& wqe, u32 position, const hw::Sge& sge) {
+    __builtin_memcpy(payload_of(wqe) + position * sizeof(sge), &sge, sizeof(sge));
+  }
+
+  template <Segment S>
+  static void put_inline_in_spare_bits(hw::SendWqe& wqe, std::span<const S> segments) {
+    u64 data = 0;
+    gather(&data, segments);
+    hr_reg_write(wqe, hw::UD_WQE_INLINE_15_0, data & 0xffff);
+    hr_reg_write(wqe, hw::UD_WQE_INLINE_23_16, data >> 16 & 0xff);
+    hr_reg_write(wqe, hw::UD_WQE_INLINE_47_24, data >> 24 & 0xffffff);
+    hr_reg_write(wqe, hw::UD_WQE_INLINE_63_48, data >> 48);
+  }
+
+  template <Segment S>
+  void put_inline_in_extended_ring(hw::SendWqe& wqe, std::span<const S> segments, u64 length) {
+    hr_reg_enable(wqe, hw::WQE_INL_TYPE);
+    hr_reg_write(wqe, hw::WQE_MSG_START_SGE_IDX, extended_.head_slot());
+    hr_reg_write(wqe, hw::WQE_SGE_NUM, div_round_up(length, sizeof(hw::Sge)));
+    for (const S& segment : segments) extended_.append(buffer_, bytes_of(segment), segment.length);
+    extended_.pad_to_slot();
+  }
+
+  hw::SendWqe& wqe_in(u32 slot) const {
+    return *entry_at<hw::SendWqe>(buffer_, slot * sizeof(hw::SendWqe));
+  }
+
+  // The wr_id goes first: a device that watches owner bits may complete the WQE at once.
+  Posted push(const hw::SendWqe& wqe, u64 wr_id) {
+    hw::SendWqe& slot = wqe_in(window_.head_slot());
+    const u32 index = window_.head();
+    window_.push(wr_id);
+    hw::publish(slot, wqe, hw::WQE_OWNER, index, window_.depth());
+    return Posted::Ok;
+  }
+
+  B buffer_;
+  Window window_;
+  ExtendedRing extended_;
+  u32 max_sge_;
+  u32 max_inline_;
+  bool datagram_;
+};
+
+}  // namespace hnsx::queue

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A shared receive queue: WQE slots, which complete in any order, and a ring of their numbers.
+#pragma once
+
+#include "hw/doorbell.hpp"
+#include "queue/buffer.hpp"
+#include "queue/receive_wqe.hpp"
+
+namespace hnsx::queue {
+
+// One lock must cover both post() and retire(). The index ring cannot overflow, since each entry
+// that the device has yet to read stands for a slot in use.
+template <Buffer B>
+class SharedReceiveRing {
+ public:
+  // `wr_ids` has `depth` entries, which need no initial value.
+  SharedReceiveRing(B wqes, B indices, u32 depth, ReceiveFormat format, u64* wr_ids)
+      : wqes_(wqes), indices_(indices), wr_ids_(wr_ids), format_(format), depth_(depth) {}
+
+  u32 producer_index() const { return head_ & hw::kProducerIndexMask; }
+
+  template <Segment S>
+  Posted post(u64 wr_id, std::span<const S> segments) {
+    if (last_freed_ == kNoSlot && first_unused_ == depth_) return Posted::Full;
+    if (!format_.holds(segments)) return Posted::Invalid;
+    const u32 slot = take_slot();
+    wr_ids_[slot] = wr_id;
+    format_.write(entry_at<hw::Sge>(wqes_, slot * format_.bytes()), segments);
+    *entry_at<u32>(indices_, (head_++ & (depth_ - 1)) * sizeof(u32)) = slot;
+    return Posted::Ok;
+  }
+
+  // Frees the slot that a CQE names, and returns its wr_id.
+  u64 retire(u32 wqe_index) {
+    const u32 slot = wqe_index & (depth_ - 1);
+    const u64 wr_id = wr_ids_[slot];
+    wr_ids_[slot] = last_freed_;
+    last_freed_ = slot;
+    return wr_id;
+  }
+
+ private:
+  static constexpr u32 kNoSlot = ~0U;
+
+  u32 take_slot() {
+    if (last_freed_ == kNoSlot) return first_unused_++;
+    const u32 slot = last_freed_;
+    last_freed_ = static_cast<u32>(wr_ids_[slot]);
+    return slot;
+  }
+
+  B wqes_;
+  B indices_;
+  u64* wr_ids_;  // of a freed slot: the slot that was freed before it
+  ReceiveFormat format_;
+  u32 depth_;
+  u32 head_ = 0;
+  u32 last_freed_ = kNoSlot;
+  u32 first_unused_ = 0;
+};
+
+}  // namespace hnsx::queue

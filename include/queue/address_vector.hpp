@@ -22,7 +22,10 @@ constexpr u16 udp_source_port_for(u32 flow_label) {
   return 0xc000 | ((flow_label ^ (flow_label >> 14 & 0x3f)) & 0x3fff);
 }
 
-// A Q_Key with its high bit set stands for the QP's own; the device substitutes it.
+// A request's Q_Key with the high bit set stands for the QP's own. Silicon does not substitute it.
+constexpr u32 effective_qkey(u32 requested, u32 own) { return requested >> 31 ? own : requested; }
+
+// `qkey` is the effective one.
 inline void set_destination(hw::SendWqe& wqe, const AddressVector& av, u32 qpn, u32 qkey) {
   hr_reg_write(wqe, hw::UD_WQE_UDPSPN, av.udp_source_port);
   hr_reg_write(wqe, hw::UD_WQE_QKEY, qkey);

@@ -4,9 +4,10 @@
 . "$(dirname "$0")/lib.sh"
 
 capture() {
-  on server timeout $PROGRAM_TIME_LIMIT tcpdump -i "${NETDEV[server]}" -Z root --immediate-mode \
-    -B 16384 -s 9000 -U -w "$SCRATCH/roce.pcap" udp port 4791 2>"$SCRATCH/tcpdump" &
-  wait_until grep -q 'listening on' "$SCRATCH/tcpdump"
+  NS["observer"]=${NS[server]}
+  start observer tcpdump -i "${NETDEV[server]}" -Z root --immediate-mode -B 16384 -s 9000 -U \
+    -w "$SCRATCH/roce.pcap" udp port 4791
+  wait_until grep -qs 'listening on' "$SCRATCH/observer"
 
   # An odd size, for padding; rdma_cm adds UD packets.
   use_ipv4
@@ -15,8 +16,8 @@ capture() {
   use_ipv6
   rping_pair 2 9001
 
-  pkill --parent "$!"
-  wait
+  kill "${PID[observer]}"
+  wait "${PID[observer]}"
 }
 
 two_namespaces

@@ -11,7 +11,7 @@ is_moving_data() {
 start_transfer() {
   local -A NS=([server]='' [client]='') ADDR=([server]=127.0.0.1)
   start_pair "ib_$1_bw" -x -F -s 65536 --run_infinitely -D 1
-  wait_until is_moving_data || { cat "$SCRATCH"/{server,client} && false; }
+  wait_until is_moving_data || { show_output && false; }
 }
 
 is_gone() {

@@ -41,11 +41,15 @@ await_server() {
   wait_until "$1" || { cat "$SCRATCH/server" && false; }
 }
 
+show_output() {
+  tail -n 30 "$SCRATCH"/{server,client} | cut -c -160
+}
+
 await_both() {
   local status=0
   wait "${PID[client]}" || status=$?
   if ((status)); then kill_side server; else wait "${PID[server]}" || status=$?; fi
-  tail -n 30 "$SCRATCH"/{server,client}
+  show_output
   return $status
 }
 
@@ -75,23 +79,25 @@ rping_pair() {
   start client rping -c -a "${ADDR[server]}" -I "${ADDR[client]}" -V -v -C "$1" -S "$2"
   if [[ $NETEM == on ]]; then
     # The client's one request to disconnect may be lost, and the server would wait for ever.
-    wait "${PID[client]}" || { cut -c -100 "$SCRATCH"/{server,client} && false; }
+    wait "${PID[client]}" || { show_output && false; }
   else
-    await_both > >(cut -c -100)
+    await_both
   fi
   expect_equal "the number of pings" "$(grep -c '^ping data: rdma-ping-' "$SCRATCH/client")" "$1"
 }
 
 # perftest NAME [OPTION...]: runs ib_NAME, and sets FIGURE to the mean MiB/s or the median µs.
 perftest() {
-  local column=5 _
-  [[ $1 == *_bw ]] && column=4
+  local _ row
   # When the emulator stalls while perftest times its clock, it prints zeroes and still exits 0.
   for _ in 1 2 3 4 5; do
     start_pair "ib_$1" -x -F "${@:2}"
     await_both
     grep -q 'Correlation coefficient' "$SCRATCH/client" || break
   done
-  FIGURE=$(awk -v column=$column '/#bytes/ { getline; print $column }' "$SCRATCH/client")
-  [[ $FIGURE =~ ^[0-9.]*[1-9][0-9.]*$ ]] || fail "ib_$1 measured '$FIGURE'"
+  read -ra row < <(awk '/#bytes/ { getline; print }' "$SCRATCH/client") || fail "no results"
+  # The fifth column is the message rate or the median latency.
+  [[ ${row[4]-} =~ ^[0-9.]*[1-9][0-9.]*$ ]] || fail "ib_$1 measured: ${row[*]}"
+  # shellcheck disable=SC2034
+  if [[ $1 == *_bw ]]; then FIGURE=${row[3]}; else FIGURE=${row[4]}; fi
 }

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The engine's answers to the driver's questions about it.
+#pragma once
+
+#include <span>
+
+#include "hw/command.hpp"
+
+namespace hnsx::engine {
+
+// Fills in the answer to a query whose result never changes. Unknown for any other command.
+hw::CommandStatus describe(hw::Command command, u32 ceq_count, std::span<hw::CommandBody> bodies);
+
+}  // namespace hnsx::engine

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/device/command_queue.hpp"
+
+#include "engine/device/capabilities.hpp"
+#include "hw/gmv.hpp"
+#include "hw/registers.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+namespace {
+
+constexpr u32 kMailboxFailure = 2;
+
+CommandStatus status_if(bool ok) {
+  return ok ? CommandStatus::Success : CommandStatus::BadParameter;
+}
+
+template <class Body, unsigned Hi, unsigned Lo, class T, class V>
+CommandStatus answer_with(CommandBody& body, Field<Body, Hi, Lo, T> field, V value) {
+  Body answer{};
+  hr_reg_write(answer, field, value);
+  body = std::bit_cast<CommandBody>(answer);
+  return CommandStatus::Success;
+}
+
+bool is_supported(const EntrySize& size) {
+  return hr_reg_read(size, CFG_HEM_ENTRY_SIZE_TYPE) != SizedEntry::Qpc ||
+         hr_reg_read(size, CFG_HEM_ENTRY_SIZE_VALUE) == sizeof(Qpc);
+}
+
+}  // namespace
+
+u32 CommandQueue::read(u32 offset) {
+  const os::BhGuard bh;
+  const os::SpinGuard guard(lock_);
+  if (offset == kRegCmdqProducer) return producer_;
+  return offset == kRegCmdqConsumer ? consumer_ : 0;
+}
+
+void CommandQueue::write(u32 offset, u32 value) {
+  const os::BhGuard bh;
+  const os::SpinGuard guard(lock_);
+  switch (offset) {
+    case kRegCmdqBaseLow:
+      base_low_ = value;
+      break;
+    case kRegCmdqBaseHigh:
+      base_high_ = value;
+      break;
+    case kRegCmdqDepth:
+      depth_ = value * kCmdqDepthUnit;
+      break;
+    case kRegCmdqConsumer:
+      consumer_ = value;
+      break;
+    case kRegCmdqProducer:
+      producer_ = value;
+      while (std::max(producer_, consumer_) < depth_ && consumer_ != producer_) run_chain_locked();
+      break;
+    default:
+      break;
+  }
+}
+
+void CommandQueue::run_chain_locked() {
+  auto* ring = translate<CommandDescriptor>(u64{base_high_} << 32 | base_low_);
+  const auto descriptor = [&](u32 index) -> auto& { return ring[(consumer_ + index) % depth_]; };
+  const u32 posted = (producer_ + depth_ - consumer_) % depth_;
+
+  std::array<CommandBody, kLongestChain> bodies;
+  u32 length = 0;
+  bool unfinished = true;
+  for (; unfinished && length < std::min(posted, kLongestChain); length++) {
+    bodies[length] = descriptor(length).body;
+    unfinished = hr_reg_read(descriptor(length).header, CMD_FLAG_NEXT);
+  }
+
+  const CommandStatus status = unfinished
+                                   ? CommandStatus::BadChain
+                                   : execute_locked(descriptor(0).header, {bodies.data(), length});
+  for (u32 index = 0; index < length; index++) {
+    descriptor(index).body = bodies[index];
+    hr_reg_write(descriptor(index).header, CMD_RETVAL, status);
+  }
+  consumer_ = (consumer_ + length) % depth_;
+}
+
+CommandStatus CommandQueue::execute_locked(const CommandHeader& header,
+                                           std::span<CommandBody> bodies) {
+  CommandBody& body = bodies.front();
+  switch (const Command command = hr_reg_read(header, CMD_OPCODE)) {
+    case Command::PostMailbox:
+      post_mailbox_locked(std::bit_cast<MailboxPost>(body));
+      return CommandStatus::Success;
+    case Command::QueryMailboxStatus:
+      return answer_with(body, MB_ST_COMPLETE, mailbox_status_);
+    case Command::ConfigureGmvEntry:
+      return set_gid_locked(bodies);
+    case Command::ConfigureTableShapes:
+      return status_if(contexts_.reshape(std::bit_cast<TableShapes>(body)));
+    case Command::ConfigureEntrySize:
+      return status_if(is_supported(std::bit_cast<EntrySize>(body)));
+    case Command::ConfigureGlobal:
+      return status_if(hr_reg_read(std::bit_cast<GlobalParameters>(body),
+                                   CFG_GLOBAL_PARAM_UDP_PORT) == kRoceUdpPort);
+    case Command::FunctionClear:
+      if (!hr_reg_read(header, CMD_FLAG_WR)) clear_function_locked();
+      return answer_with(body, FUNC_CLEAR_RST_FUN_DONE, true);
+    case Command::QueryEngineCounters:
+      return read_counter(body);
+    // These set up parts of silicon for which the kernel's network stack and heap stand in.
+    case Command::SwitchParameters:
+    case Command::AllocateResources:
+    case Command::ConfigureLinkTable:
+    case Command::ConfigureSmac:
+    case Command::ConfigureGmvPage:
+    case Command::ClearExtendedDoorbells:
+      return CommandStatus::Success;
+    default:
+      return describe(command, contexts_.ceq_count(), bodies);
+  }
+}
+
+void CommandQueue::post_mailbox_locked(const MailboxPost& post) {
+  mailbox_status_ = contexts_.execute(post) ? kMailboxSuccess : kMailboxFailure;
+  if (hr_reg_read(post, MB_EVENT_EN))
+    contexts_.aeq().post_mailbox_done(hr_reg_read(post, MB_TOKEN), mailbox_status_);
+}
+
+CommandStatus CommandQueue::set_gid_locked(std::span<const CommandBody> bodies) {
+  if (bodies.size() != 2) return CommandStatus::BadChain;
+  const auto a = std::bit_cast<GmvEntryA>(bodies[0]);
+  const auto b = std::bit_cast<GmvEntryB>(bodies[1]);
+  // A RoCEv1 address is accepted, and never works.
+  const bool usable = hr_reg_read(a, GMV_TB_A_VF_SGID_TYPE) != GidType::RoceV1;
+  const u32 vlan =
+      hr_reg_read(a, GMV_TB_A_VF_VLAN_EN) ? hr_reg_read(a, GMV_TB_A_VF_VLAN_ID) : kNoVlan;
+  return status_if(fabric_.gids.set(hr_reg_read(b, GMV_TB_B_SGID_IDX),
+                                    usable ? hr_reg_read(a, GMV_TB_A_VF_SGID) : Gid{},
+                                    hr_reg_read(b, GMV_TB_B_SMAC), vlan));
+}
+
+CommandStatus CommandQueue::read_counter(CommandBody& body) const {
+  const Counter counter = hr_reg_read(std::bit_cast<CounterQuery>(body), COUNTER_INDEX);
+  if (static_cast<size_t>(counter) >= Counters::kCount) return CommandStatus::BadParameter;
+  return answer_with(body, COUNTER_VALUE, fabric_.counters.read(counter));
+}
+
+void CommandQueue::clear_function() {
+  const os::BhGuard bh;
+  const os::SpinGuard guard(lock_);
+  clear_function_locked();
+}
+
+void CommandQueue::clear_function_locked() {
+  contexts_.clear();
+  fabric_.gids.clear();
+}
+
+}  // namespace hnsx::engine

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The command queue. Every command, teardown included, is finished when its register write returns.
+#pragma once
+
+#include "engine/device/contexts.hpp"
+
+namespace hnsx::engine {
+
+class CommandQueue : os::Pinned {
+ public:
+  CommandQueue(Fabric& fabric, Contexts& contexts) : fabric_(fabric), contexts_(contexts) {}
+
+  u32 read(u32 offset);
+  void write(u32 offset, u32 value);
+
+  // What Command::FunctionClear does.
+  void clear_function();
+
+ private:
+  static constexpr u32 kLongestChain = 8;
+
+  void run_chain_locked();
+  hw::CommandStatus execute_locked(const hw::CommandHeader& header,
+                                   std::span<hw::CommandBody> bodies);
+  void post_mailbox_locked(const hw::MailboxPost& post);
+  hw::CommandStatus set_gid_locked(std::span<const hw::CommandBody> bodies);
+  hw::CommandStatus read_counter(hw::CommandBody& body) const;
+  void clear_function_locked();
+
+  Fabric& fabric_;
+  Contexts& contexts_;
+
+  // The command lock: guards what follows, and every change to contexts and GIDs.
+  os::SpinLock<CommandQueue> lock_{"hnsx_soft command"};
+  u32 base_low_ = 0;
+  u32 base_high_ = 0;
+  u32 depth_ = 0;
+  u32 producer_ = 0;
+  u32 consumer_ = 0;
+  u32 mailbox_status_ = 0;
+};
+
+}  // namespace hnsx::engine

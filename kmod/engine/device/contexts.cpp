@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/device/contexts.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+namespace {
+
+template <class Object, class Context, class... Args>
+bool create(os::XArray<Object>& objects, HemTable& hem, u32 number, const Context& context,
+            Args&&... args) {
+  auto* stored = hem.find<Context>(number);
+  if (stored == nullptr) return false;
+  auto object = os::make_atomic<Object>(std::forward<Args>(args)...);
+  if (!object || failed(objects.insert_atomic(number, object.get()))) return false;
+  *stored = context;
+  return object.release() != nullptr;
+}
+
+template <class Object>
+bool destroy(os::XArray<Object>& objects, u32 number) {
+  Object* object = objects.load(number);
+  if (object == nullptr) return false;
+  if constexpr (requires { object->users; })
+    if (object->users != 0) return false;
+  objects.erase(number);
+  object->retire();
+  os::delete_after_readers(object);
+  return true;
+}
+
+template <class Object>
+void destroy_all(os::XArray<Object>& objects) {
+  for (u32 number = 0; objects.find_from(number); number++) destroy(objects, number);
+}
+
+template <class Object, class Context>
+bool query(const os::XArray<Object>& objects, HemTable& hem, u32 number, Context& out) {
+  const auto* stored = hem.find<Context>(number);
+  if (stored == nullptr) return false;
+  out = *stored;
+  if (Object* object = objects.load(number)) object->report(out);
+  return true;
+}
+
+bool fits_limits(const Qpc& qpc) {
+  const Service service = hr_reg_read(qpc, QPC_TST);
+  return (service == Service::Rc || service == Service::Ud) &&
+         (hr_reg_read(qpc, QPC_SRQ_EN) || 1U << hr_reg_read(qpc, QPC_RQWS) <= kMaxSges);
+}
+
+}  // namespace
+
+Contexts::Contexts(Fabric& fabric)
+    : fabric_(fabric), ceq_count_(std::min(hnsx_cpu_count(), kMaxCeqs)) {}
+
+bool Contexts::reshape(const TableShapes& shapes) {
+  const auto apply = [&shapes](HemTable& hem, auto hops, auto table_size, auto chunk_size) {
+    return hem.reshape(hr_reg_read(shapes, hops), hr_reg_read(shapes, table_size),
+                       hr_reg_read(shapes, chunk_size));
+  };
+  return apply(qpcs_, CFG_BT_ATTR_QPC_HOPNUM, CFG_BT_ATTR_QPC_BA_PGSZ, CFG_BT_ATTR_QPC_BUF_PGSZ) &&
+         apply(cqcs_, CFG_BT_ATTR_CQC_HOPNUM, CFG_BT_ATTR_CQC_BA_PGSZ, CFG_BT_ATTR_CQC_BUF_PGSZ) &&
+         apply(mpts_, CFG_BT_ATTR_MPT_HOPNUM, CFG_BT_ATTR_MPT_BA_PGSZ, CFG_BT_ATTR_MPT_BUF_PGSZ) &&
+         apply(srqcs_, CFG_BT_ATTR_SRQC_HOPNUM, CFG_BT_ATTR_SRQC_BA_PGSZ,
+               CFG_BT_ATTR_SRQC_BUF_PGSZ);
+}
+
+bool Contexts::execute(const MailboxPost& post) {
+  const MailboxOp op = hr_reg_read(post, MB_CMD);
+  const u32 tag = hr_reg_read(post, MB_TAG);
+  const u64 in = hr_reg_read(post, MB_IN_PARAM);
+  const u64 out = hr_reg_read(post, MB_OUT_PARAM);
+  switch (op) {
+    case MailboxOp::ModifyQpc:
+      return modify_qp(tag, *translate<const Change<Qpc>>(in));
+    case MailboxOp::QueryQpc:
+      return query(fabric_.qps, qpcs_, tag, *translate<Qpc>(out));
+    case MailboxOp::CreateMpt:
+      return create(regions_, mpts_, tag, *translate<const Mpt>(in), *translate<const Mpt>(in));
+    case MailboxOp::QueryMpt:
+      return query(regions_, mpts_, tag, *translate<Mpt>(out));
+    case MailboxOp::DestroyMpt:
+      return destroy(regions_, tag);
+    case MailboxOp::CreateCqc:
+      return create_cq(tag, *translate<const Cqc>(in));
+    case MailboxOp::QueryCqc:
+      return query(cqs_, cqcs_, tag, *translate<Cqc>(out));
+    case MailboxOp::DestroyCqc:
+      return destroy(cqs_, tag);
+    case MailboxOp::CreateSrqc:
+      return create_srq(tag, *translate<const Srqc>(in));
+    case MailboxOp::ModifySrqc:
+      return modify_srq(tag, *translate<const Change<Srqc>>(in));
+    case MailboxOp::QuerySrqc:
+      return query(srqs_, srqcs_, tag, *translate<Srqc>(out));
+    case MailboxOp::DestroySrqc:
+      return destroy(srqs_, tag);
+    case MailboxOp::CreateCeqc:
+      return tag < ceq_count_ && event_queues_[tag].open(*translate<const Eqc>(in));
+    case MailboxOp::DestroyCeqc:
+      return tag < ceq_count_ && event_queues_[tag].close();
+    case MailboxOp::CreateAeqc:
+      return aeq().open(*translate<const Eqc>(in));
+    case MailboxOp::DestroyAeqc:
+      return aeq().close();
+    case MailboxOp::WriteQpcTimerBt0:
+    case MailboxOp::WriteCqcTimerBt0:
+      return true;  // scratch memory, which the engine has no use for
+    default:
+      return announce(op, tag, in);
+  }
+}
+
+bool Contexts::announce(MailboxOp op, u32 object, u64 address) {
+  const struct {
+    HemTable& hem;
+    MailboxOp write;
+    MailboxOp withdraw;
+  } tables[] = {
+      {qpcs_, MailboxOp::WriteQpcBt0, MailboxOp::DestroyQpcBt0},
+      {cqcs_, MailboxOp::WriteCqcBt0, MailboxOp::DestroyCqcBt0},
+      {mpts_, MailboxOp::WriteMptBt0, MailboxOp::DestroyMptBt0},
+      {srqcs_, MailboxOp::WriteSrqcBt0, MailboxOp::DestroySrqcBt0},
+  };
+  for (const auto& table : tables) {
+    for (u32 level = 0; level <= HemTable::kHops; level++) {
+      if (op == at_level(table.write, level)) return table.hem.announce(level, object, address);
+      if (op == at_level(table.withdraw, level)) return table.hem.announce(level, object, 0);
+    }
+  }
+  return false;
+}
+
+bool Contexts::create_cq(u32 cqn, const Cqc& cqc) {
+  const u32 ceqn = hr_reg_read(cqc, CQC_CEQN);
+  return hr_reg_read(cqc, CQC_CQ_ST) == CqState::Valid && ceqn < ceq_count_ &&
+         hr_reg_read(cqc, CQC_SHIFT) <= kLogCqDepth &&
+         create(cqs_, cqcs_, cqn, cqc, cqn, cqc, event_queues_[ceqn], aeq());
+}
+
+bool Contexts::create_srq(u32 srqn, const Srqc& srqc) {
+  return hr_reg_read(srqc, SRQC_SRQ_ST) == SrqState::Valid &&
+         1U << hr_reg_read(srqc, SRQC_RQWS) <= kMaxSges &&
+         create(srqs_, srqcs_, srqn, srqc, srqn, srqc, aeq());
+}
+
+bool Contexts::modify_srq(u32 srqn, const Change<Srqc>& change) {
+  auto* stored = srqcs_.find<Srqc>(srqn);
+  SharedReceiveQueue* queue = srq(srqn);
+  if (stored == nullptr || queue == nullptr) return false;
+  change.apply_to(*stored);
+  if (change.selects(SRQC_LIMIT_WL)) queue->set_limit(hr_reg_read(*stored, SRQC_LIMIT_WL));
+  return true;
+}
+
+// A QPC has no commands to create and destroy it: a QP lives from INIT until RESET.
+bool Contexts::modify_qp(u32 qpn, const Change<Qpc>& change) {
+  auto* stored = qpcs_.find<Qpc>(qpn);
+  if (stored == nullptr) return false;
+  Qpc qpc = *stored;
+  change.apply_to(qpc);
+
+  Qp* qp = fabric_.qps.load(qpn);
+  switch (hr_reg_read(qpc, QPC_QP_ST)) {
+    case QpState::Reset:
+      if (qp) destroy_qp(*qp);
+      *stored = {};
+      return true;
+    case QpState::Init:
+      if (qp == nullptr) qp = create_qp(qpn, qpc);
+      if (qp == nullptr) return false;
+      break;
+    case QpState::Rtr:
+    case QpState::Rts:
+      if (qp == nullptr || hr_reg_read(qpc, QPC_WQE_SGE_BA) == 0) return false;
+      break;
+    case QpState::Error:
+      break;
+    default:
+      return false;
+  }
+  *stored = qpc;
+  if (qp) qp->modify(change, qpc);
+  return true;
+}
+
+Qp* Contexts::create_qp(u32 qpn, const Qpc& qpc) {
+  CompletionQueue* send_cq = cq(hr_reg_read(qpc, QPC_TX_CQN));
+  CompletionQueue* receive_cq = cq(hr_reg_read(qpc, QPC_RX_CQN));
+  const bool has_srq = hr_reg_read(qpc, QPC_SRQ_EN);
+  SharedReceiveQueue* shared = has_srq ? srq(hr_reg_read(qpc, QPC_SRQN)) : nullptr;
+  if (!fits_limits(qpc) || !send_cq || !receive_cq || (has_srq && !shared)) return nullptr;
+
+  auto qp = Qp::create(fabric_, qpn, qpc,
+                       {regions_, *send_cq, *receive_cq, shared, aeq(), fabric_.counters});
+  if (!qp || failed(fabric_.qps.insert_atomic(qpn, qp.get()))) return nullptr;
+  count_users(*qp, 1);
+  return qp.release();
+}
+
+void Contexts::destroy_qp(Qp& qp) {
+  // Retired first: once the number is free, a QP that takes it must be the only live one.
+  qp.retire();
+  fabric_.qps.erase(qp.endpoint().qpn);
+  count_users(qp, -1);
+  Scheduler::dispose(qp);
+}
+
+void Contexts::count_users(const Qp& qp, int change) {
+  const Endpoint& endpoint = qp.endpoint();
+  endpoint.sq.cq().users += change;
+  endpoint.rq.cq().users += change;
+  if (endpoint.rq.srq()) endpoint.rq.srq()->users += change;
+}
+
+void Contexts::clear() {
+  for (u32 qpn = 0; Qp* qp = fabric_.qps.find_from(qpn); qpn++) destroy_qp(*qp);
+  destroy_all(srqs_);
+  destroy_all(cqs_);
+  destroy_all(regions_);
+  for (EventQueue& queue : event_queues_) queue.close();
+  for (HemTable* hem : {&qpcs_, &cqcs_, &srqcs_, &mpts_}) hem->clear();
+}
+
+}  // namespace hnsx::engine

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// One software hip09: its registers and interrupts, in front of its parts.
+#pragma once
+
+#include "engine/device/command_queue.hpp"
+#include "engine/device/slot_set.hpp"
+#include "hw/doorbell.hpp"
+
+namespace hnsx::engine {
+
+class Device : os::Pinned {
+ public:
+  Device(hnsx_port* port, const bool* local_copy) : fabric_(port, local_copy) {}
+  ~Device();
+
+  bool start() { return fabric_.scheduler.start() && poller_.start(); }
+
+  u32 read32(u32 offset) { return commands_.read(offset); }
+  void write32(u32 offset, u32 value);
+  void write64(u32 offset, u64 value);
+
+  u32 vectors() const;
+  Errno request_irq(u32 vector, EventQueue::Interrupt interrupt);
+  void free_irq(u32 vector);
+
+  Fabric& fabric() { return fabric_; }
+  Poller& poller() { return poller_; }
+
+ private:
+  // As the last member to be destroyed, it outlasts every object that the others left to RCU.
+  struct RcuBarrier {
+    ~RcuBarrier() { hnsx_rcu_barrier(); }
+  };
+
+  EventQueue* queue_of(u32 vector);
+  void ring(const hw::Doorbell& doorbell);
+  void ring(const hw::EqDoorbell& doorbell);
+
+  RcuBarrier barrier_;
+  Fabric fabric_;
+  Contexts contexts_{fabric_};
+  CommandQueue commands_{fabric_, contexts_};
+  Poller poller_;
+};
+
+}  // namespace hnsx::engine

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// What the QPs of one device share on the data path, and the way in for packets.
+#pragma once
+
+#include "engine/counters.hpp"
+#include "engine/device/gid_table.hpp"
+#include "engine/device/scheduler.hpp"
+#include "engine/net/port.h"
+
+namespace hnsx::engine {
+
+class Qp;
+
+class Fabric : os::Pinned {
+ public:
+  Fabric(hnsx_port* ethernet, const bool* local_copy) : port(ethernet), local_copy_(local_copy) {}
+
+  // With bottom halves off.
+  void receive(std::span<u8> frame, u16 vlan);
+
+  bool local_copy() const { return __atomic_load_n(local_copy_, __ATOMIC_RELAXED); }
+
+  hnsx_port* const port;
+  Counters counters;
+  GidTable gids;
+  os::XArray<Qp> qps;
+  Scheduler scheduler;
+
+ private:
+  const bool* local_copy_;
+};
+
+}  // namespace hnsx::engine

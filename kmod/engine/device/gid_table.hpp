@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The device's own addresses. Readers are RCU readers; writers hold the command lock.
+#pragma once
+
+#include <atomic>
+
+#include "engine/limits.hpp"
+#include "os/rcu.hpp"
+
+namespace hnsx::engine {
+
+struct OwnAddress : hnsx_rcu_head {
+  Gid gid;
+  Mac mac;
+  u16 vlan;
+};
+
+class GidTable : os::Pinned {
+ public:
+  ~GidTable() { clear(); }
+
+  // The zero GID empties the entry. False if memory is short.
+  bool set(u8 index, const Gid& gid, const Mac& mac, u16 vlan);
+  void clear();
+
+  const OwnAddress* at(u8 index) const { return entries_[index].load(std::memory_order_acquire); }
+
+  // An entry with this GID: the one on `vlan`, if there are several.
+  const OwnAddress* find(const Gid& gid, u16 vlan) const;
+
+ private:
+  void replace(u8 index, OwnAddress* address);
+
+  std::array<std::atomic<OwnAddress*>, kMaxGids> entries_{};
+  std::atomic<u32> used_{0};  // no entry from here on was ever set
+};
+
+}  // namespace hnsx::engine

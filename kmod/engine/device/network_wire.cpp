@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/device/network_wire.hpp"
+
+#include "hw/qpc.hpp"
+
+namespace hnsx::engine {
+
+static_assert(HNSX_NO_VLAN == hw::kNoVlan);
+
+void Flow::aim(const Path& path, const OwnAddress& from) {
+  if (std::bit_cast<Gid>(source) == path.source &&
+      std::bit_cast<Gid>(destination) == path.destination && vlan == from.vlan &&
+      traffic_class == path.traffic_class)
+    return;
+  hnsx_flow_release(this);
+  std::ranges::copy(path.source, source);
+  std::ranges::copy(path.destination, destination);
+  std::ranges::copy(from.mac, mac);
+  vlan = from.vlan;
+  source_port = path.source_port;
+  traffic_class = path.traffic_class;
+  ipv4 = is_ipv4(path.destination);
+}
+
+void NetworkWire::send(const Header& header, Cursor& payload) {
+  fabric_.counters.count(try_send(header, payload) ? hw::Counter::TxPackets
+                                                   : hw::Counter::TxErrors);
+}
+
+bool NetworkWire::try_send(const Header& header, Cursor& payload) {
+  if (from_ == nullptr || is_ipv4(path_.source) != is_ipv4(path_.destination)) return false;
+  const u32 size = frame_size(path_, header);
+  u8* bytes = nullptr;
+  sk_buff* frame = hnsx_frame_alloc(size, &bytes);
+  if (frame == nullptr) return false;
+
+  // The ICRC is taken of this copy, which cannot change as the source might.
+  Cursor body(write_headers({bytes, size}, path_, header));
+  if (!transfer(body, payload, header.length)) {
+    hnsx_frame_free(frame);
+    return false;
+  }
+  write_icrc({bytes, size});
+
+  if (to_) return hnsx_port_loop(fabric_.port, frame, to_->vlan);
+  flow_.aim(path_, *from_);
+  return hnsx_port_transmit(fabric_.port, &flow_, frame);
+}
+
+}  // namespace hnsx::engine

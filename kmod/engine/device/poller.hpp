@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Polls busy users' doorbells from a spare CPU, so that they post with no system call.
+//
+// Nothing depends on it. It shows as awake only while it holds a CPU, so when none is spare the
+// posters go on doing their own work, and never wait for a thread.
+#pragma once
+
+#include <atomic>
+
+#include "engine/queues/fifo.hpp"
+#include "os/spare_thread.h"
+#include "os/spinlock.hpp"
+
+namespace hnsx::engine {
+
+class Pollable : os::Pinned {
+ public:
+  // With bottom halves off. True if there was work.
+  virtual bool poll() = 0;
+  // While awake, a poll is sure to follow.
+  virtual void set_awake(bool awake) = 0;
+
+  Pollable* next = nullptr;
+
+ protected:
+  ~Pollable() = default;
+
+ private:
+  friend class Poller;
+
+  // Written under the poller's lock.
+  std::atomic<bool> watched_{false};
+  bool awake_ = false;
+  u64 last_work_ = 0;
+};
+
+class Poller : os::Pinned {
+ public:
+  // How long, in nanoseconds, to spin for a user who has stopped posting.
+  static constexpr u64 kPatience = 50'000;
+
+  ~Poller();
+  bool start();
+
+  // From process context.
+  void watch(Pollable& pollable);
+  void forget(Pollable& pollable);
+
+ private:
+  // The longest stretch with preemption off, if no other task asks sooner.
+  static constexpr u64 kStint = 1'000'000;
+
+  void run();
+  bool sweep(bool stay_awake);
+  static void doze_locked(Pollable& pollable);
+
+  hnsx_spare_thread* thread_ = nullptr;
+  os::SpinLock<Poller> lock_{"hnsx_soft poller"};  // guards watched_
+  Fifo<Pollable> watched_;
+};
+
+}  // namespace hnsx::engine

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A QP's life: what the driver's commands and doorbells do to it.
+#include "engine/device/qp.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+os::Box<Qp> Qp::create(Fabric& fabric, u32 qpn, const Qpc& qpc, const Attachments& attachments) {
+  const size_t room = ReceiveQueue::sges_per_wqe(qpc, attachments.srq) * sizeof(Segment);
+  return os::construct_in<Qp>(hnsx_alloc_atomic(sizeof(Qp) + room), fabric, qpn, qpc, attachments);
+}
+
+Qp::Qp(Fabric& fabric, u32 qpn, const Qpc& qpc, const Attachments& attachments)
+    : fabric_(fabric),
+      service_(hr_reg_read(qpc, QPC_TST)),
+      endpoint_(qpn, qpc, attachments, reinterpret_cast<Segment*>(this + 1)) {
+  hnsx_timer_init(&timer_, os::call<Qp, &Qp::timer_expired>, this);
+}
+
+void Qp::modify(const Change<Qpc>& change, const Qpc& qpc) {
+  const bool to_error = hr_reg_read(qpc, QPC_QP_ST) == QpState::Error;
+  if (to_error) finish_rung_work();
+
+  const os::SpinGuard guard(lock_);
+  const QpState before = endpoint_.state();
+  if (before == QpState::Init && change.selects(QPC_RX_REQ_EPSN))
+    responder_.start_at(hr_reg_read(qpc, QPC_RX_REQ_EPSN));
+  if (!endpoint_.can_send() && change.selects(QPC_SQ_CUR_PSN)) {
+    endpoint_.datagram_psn = hr_reg_read(qpc, QPC_SQ_CUR_PSN);
+    requester_.start_at(endpoint_.datagram_psn);
+  }
+  endpoint_.configure(qpc);
+  if (before == QpState::Init && endpoint_.can_receive()) take_path(qpc);
+
+  if (to_error && change.selects(QPC_SQ_PRODUCER_IDX))
+    endpoint_.sq.flush_up_to(hr_reg_read(qpc, QPC_SQ_PRODUCER_IDX));
+  if (to_error && change.selects(QPC_RQ_PRODUCER_IDX))
+    endpoint_.rq.flush_up_to(hr_reg_read(qpc, QPC_RQ_PRODUCER_IDX));
+  if (endpoint_.can_send() && !endpoint_.sq.idle()) fabric_.scheduler.schedule(*this);
+}
+
+void Qp::take_path(const Qpc& qpc) {
+  local_copy_ = fabric_.local_copy();
+  if (service_ != Service::Rc) return;
+  gid_index_ = hr_reg_read(qpc, QPC_GMV_IDX);
+  const OwnAddress* from = fabric_.gids.at(gid_index_);
+  path_ = {
+      .source = from ? from->gid : Gid{},
+      .destination = hr_reg_read(qpc, QPC_DGID),
+      .flow_label = hr_reg_read(qpc, QPC_FL),
+      .source_port = static_cast<u16>(hr_reg_read(qpc, QPC_UDPSPN)),
+      .traffic_class = traffic_class_of(hr_reg_read(qpc, QPC_TC)),
+      .hop_limit = static_cast<u8>(hr_reg_read(qpc, QPC_HOPLIMIT)),
+  };
+  if (local_copy_ && fabric_.gids.find(path_.destination, kNoVlan))
+    local_peer_ = endpoint_.settings.dest_qpn;
+}
+
+// An application may tear down as soon as it sees a receive complete, and the ACK for that
+// receive may still be waiting for its turn.
+void Qp::finish_rung_work() {
+  Budget budget(Scheduler::kTurn);
+  take_turn(budget);
+}
+
+void Qp::report(Qpc& qpc) {
+  const os::SpinGuard guard(lock_);
+  hr_reg_write(qpc, QPC_QP_ST, endpoint_.state());
+  hr_reg_write(qpc, QPC_RX_REQ_EPSN, responder_.expected_psn());
+  hr_reg_write(qpc, QPC_RX_REQ_MSN, responder_.msn());
+  hr_reg_write(qpc, QPC_SQ_CUR_PSN,
+               service_ == Service::Rc ? requester_.next_psn() : endpoint_.datagram_psn);
+  endpoint_.sq.report(qpc);
+  endpoint_.rq.report(qpc);
+}
+
+void Qp::retire() {
+  finish_rung_work();
+  {
+    const os::SpinGuard guard(lock_);
+    endpoint_.reset();
+  }
+  hnsx_timer_cancel(&timer_);
+}
+
+void Qp::ring_send(u32 producer) {
+  endpoint_.sq.ring(producer);
+  fabric_.scheduler.schedule(*this);
+}
+
+// The timer may run early or for nothing, so it is restarted only to bring it forward.
+void Qp::arm_timer(u64 deadline) {
+  const u64 running = timer_deadline_.load();
+  if (deadline == 0 || (running != 0 && running <= deadline)) return;
+  timer_deadline_.store(deadline);
+  hnsx_timer_start(&timer_, deadline);
+}
+
+void Qp::timer_expired() {
+  timer_deadline_.store(0);
+  fabric_.scheduler.schedule(*this);
+}
+
+}  // namespace hnsx::engine

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Gives QPs their turns, round robin, in a tasklet on the CPU that made them runnable.
+//
+// So the work that a system call, a packet or a timer brings is done before that CPU goes back to
+// an application, and no thread has to win it from one that polls.
+#pragma once
+
+#include <atomic>
+
+#include "engine/queues/fifo.hpp"
+#include "engine/transport/wire.hpp"
+#include "os/rcu.hpp"
+#include "os/softirq.hpp"
+
+namespace hnsx::engine {
+
+class Runnable : public hnsx_rcu_head, os::Pinned {
+ public:
+  Runnable() : hnsx_rcu_head{} {}
+
+  // With bottom halves off. True if work is left. May be called on several CPUs at once.
+  virtual bool take_turn(Budget& budget) = 0;
+
+  Runnable* next = nullptr;
+
+ protected:
+  ~Runnable() = default;
+
+ private:
+  friend class Scheduler;
+
+  // Frees the object once no RCU reader can hold it.
+  virtual void reclaim() = 0;
+
+  std::atomic<u8> flags_{0};
+};
+
+class Scheduler : os::Pinned {
+ public:
+  static constexpr s32 kTurn = 32;
+
+  ~Scheduler();
+  bool start();
+
+  // Any context, for an RCU reader.
+  void schedule(Runnable& runnable);
+
+  // Takes over an unpublished object, which may still be waiting for a turn, and frees it.
+  static void dispose(Runnable& runnable);
+
+ private:
+  static constexpr s32 kPass = 4 * kTurn;
+  static constexpr u8 kQueued = 1;
+  static constexpr u8 kDisposed = 2;
+
+  class alignas(64) Lane : os::Pinned {
+   public:
+    void push(Runnable& runnable);
+
+   private:
+    Runnable* pop();
+    void run();
+
+    os::SpinLock<Lane> lock_{"hnsx_soft lane"};  // guards the next two
+    Fifo<Runnable> queue_;
+    bool active_ = false;  // the tasklet will look at the queue again
+    os::Tasklet tasklet_{os::call<Lane, &Lane::run>, this};
+  };
+
+  static bool mark_queued(Runnable& runnable) { return runnable.flags_.fetch_or(kQueued) == 0; }
+
+  std::span<Lane> lanes_;
+};
+
+}  // namespace hnsx::engine

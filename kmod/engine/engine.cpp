@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/engine.h"
+
+#include "engine/device/device.hpp"
+
+using hnsx::engine::Device;
+using hnsx::engine::SlotSet;
+
+struct hnsx_engine : Device {
+  using Device::Device;
+};
+
+struct hnsx_slot_set : SlotSet {
+  using SlotSet::SlotSet;
+};
+
+hnsx_engine* hnsx_engine_create(hnsx_port* port, const bool* local_copy) {
+  auto engine = hnsx::os::make<hnsx_engine>(port, local_copy);
+  return engine && engine->start() ? engine.release() : nullptr;
+}
+
+void hnsx_engine_destroy(hnsx_engine* engine) { hnsx::os::Delete{}(engine); }
+
+u32 hnsx_engine_vectors(const hnsx_engine* engine) { return engine->vectors(); }
+
+u32 hnsx_engine_read32(hnsx_engine* engine, u32 offset) { return engine->read32(offset); }
+
+void hnsx_engine_write32(hnsx_engine* engine, u32 offset, u32 value) {
+  engine->write32(offset, value);
+}
+
+void hnsx_engine_write64(hnsx_engine* engine, u32 offset, u64 value) {
+  engine->write64(offset, value);
+}
+
+int hnsx_engine_request_irq(hnsx_engine* engine, u32 vector, void (*handler)(void*), void* arg) {
+  return to_kernel(engine->request_irq(vector, {handler, arg}));
+}
+
+void hnsx_engine_free_irq(hnsx_engine* engine, u32 vector) { engine->free_irq(vector); }
+
+hnsx_slot_set* hnsx_engine_slots_open(hnsx_engine* engine, u64 root_dma) {
+  return hnsx::os::make<hnsx_slot_set>(engine->fabric(), engine->poller(), root_dma).release();
+}
+
+void hnsx_engine_slots_close(hnsx_slot_set* set) { hnsx::os::Delete{}(set); }
+
+int hnsx_engine_slot_bind(hnsx_slot_set* set, u32 slot, u64 page_dma, u32 qpn) {
+  return to_kernel(set->bind(slot, page_dma, qpn));
+}
+
+void hnsx_engine_slot_unbind(hnsx_slot_set* set, u32 slot) { set->unbind(slot); }
+
+void hnsx_engine_slots_wake(hnsx_slot_set* set) { set->wake(); }
+
+void hnsx_engine_receive(hnsx_engine* engine, u8* frame, u32 length, u16 vlan) {
+  engine->fabric().receive({frame, length}, vlan);
+}

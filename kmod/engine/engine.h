@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The device side of the engine: what a hip09 shows on PCI, for any driver to use. */
+#ifndef HNSX_ENGINE_ENGINE_H
+#define HNSX_ENGINE_ENGINE_H
+
+#include "os/types.h"
+
+HNSX_C_BEGIN
+
+struct hnsx_engine;
+struct hnsx_port;
+struct hnsx_slot_set;
+
+/* NULL if memory is short. *@local_copy is read whenever a QP becomes ready to receive. */
+struct hnsx_engine *hnsx_engine_create(struct hnsx_port *port, const bool *local_copy);
+/* No frame may arrive, and no slot set be open. */
+void hnsx_engine_destroy(struct hnsx_engine *engine);
+
+u32 hnsx_engine_vectors(const struct hnsx_engine *engine);
+
+/* These have the rules of their namesakes in struct hnsx_bus_ops. */
+u32 hnsx_engine_read32(struct hnsx_engine *engine, u32 offset);
+void hnsx_engine_write32(struct hnsx_engine *engine, u32 offset, u32 value);
+void hnsx_engine_write64(struct hnsx_engine *engine, u32 offset, u64 value);
+int hnsx_engine_request_irq(struct hnsx_engine *engine, u32 vector, void (*handler)(void *arg),
+			    void *arg);
+void hnsx_engine_free_irq(struct hnsx_engine *engine, u32 vector);
+
+struct hnsx_slot_set *hnsx_engine_slots_open(struct hnsx_engine *engine, u64 root_dma);
+void hnsx_engine_slots_close(struct hnsx_slot_set *set);
+int hnsx_engine_slot_bind(struct hnsx_slot_set *set, u32 slot, u64 page_dma, u32 qpn);
+void hnsx_engine_slot_unbind(struct hnsx_slot_set *set, u32 slot);
+void hnsx_engine_slots_wake(struct hnsx_slot_set *set);
+
+/* An IP packet to the RoCEv2 port. From a bottom half. */
+void hnsx_engine_receive(struct hnsx_engine *engine, u8 *frame, u32 length, u16 vlan);
+
+HNSX_C_END
+
+#endif /* HNSX_ENGINE_ENGINE_H */

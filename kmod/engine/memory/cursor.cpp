@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/memory/cursor.hpp"
+
+namespace hnsx::engine {
+
+namespace {
+
+template <class Word>
+bool copy_ending_with(u8* to, const u8* from, size_t size) {
+  if (size < sizeof(Word) || reinterpret_cast<uintptr_t>(to + size) % sizeof(Word) != 0)
+    return false;
+  const size_t body = size - sizeof(Word);
+  Word tail;
+  __builtin_memcpy(&tail, from + body, sizeof(Word));
+  __builtin_memmove(to, from, body);
+  __atomic_store_n(reinterpret_cast<Word*>(to + body), tail, __ATOMIC_RELEASE);
+  return true;
+}
+
+// Applications poll the end of a buffer, so the end arrives last, and untorn if it is a word.
+void copy_final_run(u8* to, const u8* from, size_t size) {
+  if (!copy_ending_with<u64>(to, from, size) && !copy_ending_with<u32>(to, from, size))
+    copy_ending_with<u8>(to, from, size);
+}
+
+}  // namespace
+
+std::span<u8> Cursor::peek(u32 limit) {
+  if (domain_ == nullptr) {
+    faulted_ = offset_ >= bytes_.size();
+    return bytes_.subspan(offset_, std::min<size_t>(limit, bytes_.size() - offset_));
+  }
+  faulted_ = !pin_current_segment();
+  if (faulted_) return {};
+  const Segment& segment = segments_.front();
+  return pinned_->run(segment.address + offset_, std::min(limit, segment.length - offset_));
+}
+
+bool Cursor::pin_current_segment() {
+  while (!segments_.empty() && offset_ >= segments_.front().length) {
+    offset_ -= segments_.front().length;
+    segments_ = segments_.subspan(1);
+    release();
+  }
+  if (pinned_) return true;
+  if (segments_.empty()) return false;
+  Region* region = domain_->find(segments_.front().key);
+  if (region && region->pin(segments_.front(), access_, domain_->privileged)) pinned_ = region;
+  return pinned_ != nullptr;
+}
+
+void Cursor::release() {
+  if (pinned_) std::exchange(pinned_, nullptr)->unpin();
+}
+
+bool transfer(Cursor& to, Cursor& from, u32 length) {
+  while (length > 0) {
+    const std::span<const u8> source = from.peek(length);
+    if (source.empty()) break;
+    const std::span<u8> target = to.peek(source.size());
+    if (target.empty()) break;
+    length -= target.size();
+    if (length > 0)
+      __builtin_memmove(target.data(), source.data(), target.size());
+    else
+      copy_final_run(target.data(), source.data(), target.size());
+    from.advance(target.size());
+    to.advance(target.size());
+  }
+  from.release();
+  to.release();
+  return length == 0;
+}
+
+}  // namespace hnsx::engine

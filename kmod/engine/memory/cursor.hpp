@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A position in a message's bytes. All payload moves from one cursor to another.
+#pragma once
+
+#include "engine/memory/region.hpp"
+
+namespace hnsx::engine {
+
+class Cursor : os::Pinned {
+ public:
+  // Over the engine's own bytes: a packet, or inline data.
+  explicit Cursor(std::span<u8> bytes = {}) : bytes_(bytes) {}
+
+  // Over registered memory, resuming `offset` bytes into the list. Nothing is checked until it is
+  // reached, and then every segment is checked whole.
+  Cursor(const Domain& domain, std::span<const Segment> segments, Access access, u32 offset = 0)
+      : domain_(&domain), segments_(segments), offset_(offset), access_(access) {}
+
+  ~Cursor() { release(); }
+
+  // Up to `limit` contiguous bytes, good until the next call or release. Empty on a fault.
+  std::span<u8> peek(u32 limit);
+  void advance(u32 bytes) { offset_ += bytes; }
+  void release();
+
+  // Whether a key, a right or a bound was refused, or the bytes ran out.
+  bool faulted() const { return faulted_; }
+
+ private:
+  bool pin_current_segment();
+
+  std::span<u8> bytes_;
+  const Domain* domain_ = nullptr;
+  std::span<const Segment> segments_;
+  Region* pinned_ = nullptr;
+  u32 offset_ = 0;  // into bytes_, or from the first of segments_
+  Access access_ = Access::LocalRead;
+  bool faulted_ = false;
+};
+
+// Copies `length` bytes, the last of them last; the two sides may overlap. On false, one of the
+// cursors has faulted. Neither is left holding a pin.
+[[nodiscard]] bool transfer(Cursor& to, Cursor& from, u32 length);
+
+}  // namespace hnsx::engine

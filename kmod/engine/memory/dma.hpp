@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The engine's one way from a DMA address to memory.
+#pragma once
+
+#include "hw/types.hpp"
+
+namespace hnsx::engine {
+
+// A soft device has no DMA device, so the driver's DMA addresses are kernel addresses.
+template <class T>
+T* translate(u64 dma) {
+  return reinterpret_cast<T*>(dma);  // NOLINT(performance-no-int-to-ptr)
+}
+
+// Copies memory that a user may be rewriting, so that what gets checked is what gets used.
+template <class T>
+T snapshot(const T& shared) {
+  T copy = shared;
+  asm volatile("" : "+m"(copy));
+  return copy;
+}
+
+}  // namespace hnsx::engine

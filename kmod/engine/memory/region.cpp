@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/memory/region.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+namespace {
+
+constexpr u32 right(Access access, bool granted = true) {
+  return static_cast<u32>(granted) << static_cast<u32>(access);
+}
+
+}  // namespace
+
+Region* Domain::find(u32 key) const {
+  Region* region = regions->load(mpt_index_of(key));
+  return region && region->pd() == pd ? region : nullptr;
+}
+
+Region::Region(const Mpt& mpt)
+    : hnsx_rcu_head{},
+      pd_(hr_reg_read(mpt, MPT_PD)),
+      max_pages_(hr_reg_read(mpt, MPT_PBL_SIZE)),
+      mpt_(mpt) {
+  if (hr_reg_read(mpt, MPT_ST) == MptState::Valid) publish_locked();
+}
+
+bool Region::pin(const Segment& segment, Access access, bool privileged) {
+  // The first look keeps a stream of stale keys from holding up a revocation.
+  if (live_key_.load(std::memory_order_relaxed) != segment.key) return false;
+  // Pairs with revoke_locked: either it sees this pin, or the second look sees no key.
+  pins_.fetch_add(1);
+  if (live_key_.load() == segment.key && allows(segment, access, privileged)) return true;
+  unpin();
+  return false;
+}
+
+bool Region::allows(const Segment& segment, Access access, bool privileged) const {
+  if ((rights_ & right(access)) == 0) return false;
+  if (physical_) return privileged;
+  const u64 offset = segment.address - start_;
+  return segment.address >= start_ && offset <= length_ && segment.length <= length_ - offset;
+}
+
+std::span<u8> Region::run(u64 address, u32 limit) const {
+  if (physical_) return {translate<u8>(address), limit};
+  const u64 first_page = start_ & ~(pages_.page_bytes() - 1);
+  return pages_.run(address - first_page, limit);
+}
+
+bool Region::fast_register(const SendWqe& wqe) {
+  const u64 start = hr_reg_read(wqe, RC_WQE_VA);
+  const u64 length = hr_reg_read(wqe, FRMR_LEN);
+  const u32 pages = hr_reg_read(wqe, FRMR_PBL_SIZE);
+  const u32 page_size = hr_reg_read(wqe, FRMR_PBL_BUF_PG_SZ);
+  const u64 page_bytes = u64{kPageSize} << page_size;
+  const u64 mapped = pages * page_bytes;
+  if (pages > max_pages_ || length > mapped || (start & (page_bytes - 1)) > mapped - length)
+    return false;
+
+  const bool remote =
+      hr_reg_read(wqe, FRMR_RR) || hr_reg_read(wqe, FRMR_RW) || hr_reg_read(wqe, FRMR_ATOMIC);
+  const os::SpinGuard guard(lock_);
+  if (!hr_reg_read(mpt_, MPT_FRE) || hr_reg_read(mpt_, MPT_ST) == MptState::Invalid ||
+      hr_reg_read(wqe, FRMR_PBL_BA) != hr_reg_read(mpt_, MPT_PBL_BA) ||
+      (remote && !hr_reg_read(mpt_, MPT_RA_EN)))
+    return false;
+
+  revoke_locked(MptState::Free);
+  hr_reg_write(mpt_, MPT_LKEY, hr_reg_read(wqe, RC_WQE_RKEY));
+  hr_reg_write(mpt_, MPT_VA, start);
+  hr_reg_write(mpt_, MPT_LEN, length);
+  hr_reg_write(mpt_, MPT_PBL_SIZE, pages);
+  hr_reg_write(mpt_, MPT_PBL_BUF_PG_SZ, page_size);
+  hr_reg_write(mpt_, MPT_LW_EN, hr_reg_read(wqe, FRMR_LW));
+  hr_reg_write(mpt_, MPT_RR_EN, hr_reg_read(wqe, FRMR_RR));
+  hr_reg_write(mpt_, MPT_RW_EN, hr_reg_read(wqe, FRMR_RW));
+  hr_reg_write(mpt_, MPT_ATOMIC_EN, hr_reg_read(wqe, FRMR_ATOMIC));
+  hr_reg_write(mpt_, MPT_ST, MptState::Valid);
+  publish_locked();
+  return true;
+}
+
+bool Region::invalidate(u32 key, Side side) {
+  const os::SpinGuard guard(lock_);
+  const MptState state = hr_reg_read(mpt_, MPT_ST);
+  const bool enabled =
+      side == Side::Local ? hr_reg_read(mpt_, MPT_L_INV_EN) : hr_reg_read(mpt_, MPT_R_INV_EN);
+  if (!enabled || state == MptState::Invalid) return false;
+  if (state == MptState::Valid && key != hr_reg_read(mpt_, MPT_LKEY)) return false;
+  revoke_locked(MptState::Free);
+  return true;
+}
+
+void Region::retire() {
+  const os::SpinGuard guard(lock_);
+  revoke_locked(MptState::Invalid);
+}
+
+void Region::report(Mpt& mpt) {
+  const os::SpinGuard guard(lock_);
+  mpt = mpt_;
+}
+
+void Region::revoke_locked(MptState state) {
+  hr_reg_write(mpt_, MPT_ST, state);
+  live_key_.store(kNoKey);
+  while (pins_.load() != 0) hnsx_cpu_relax();
+}
+
+void Region::publish_locked() {
+  pages_ = {hr_reg_read(mpt_, MPT_PBL_BA), hr_reg_read(mpt_, MPT_PBL_HOP_NUM),
+            hr_reg_read(mpt_, MPT_PBL_BA_PG_SZ), hr_reg_read(mpt_, MPT_PBL_BUF_PG_SZ)};
+  start_ = hr_reg_read(mpt_, MPT_VA);
+  length_ = hr_reg_read(mpt_, MPT_LEN);
+  physical_ = hr_reg_read(mpt_, MPT_PA);
+  rights_ = right(Access::LocalRead) | right(Access::LocalWrite, hr_reg_read(mpt_, MPT_LW_EN)) |
+            right(Access::RemoteRead, hr_reg_read(mpt_, MPT_RR_EN)) |
+            right(Access::RemoteWrite, hr_reg_read(mpt_, MPT_RW_EN)) |
+            right(Access::RemoteAtomic, hr_reg_read(mpt_, MPT_ATOMIC_EN));
+  live_key_.store(hr_reg_read(mpt_, MPT_LKEY), std::memory_order_release);
+}
+
+}  // namespace hnsx::engine

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A port's tie to its netdev, for the C side. */
+#ifndef HNSX_ENGINE_NET_NETDEV_H
+#define HNSX_ENGINE_NET_NETDEV_H
+
+#include <linux/if_vlan.h>
+#include <linux/interrupt.h>
+#include <linux/netdevice.h>
+
+#include "engine/net/port.h"
+
+struct hnsx_engine;
+struct hnsx_listener;
+
+struct hnsx_port {
+	struct hnsx_engine *engine;
+
+	/* Written under the RTNL. The netdev is NULL, and the rest unused, unless attached. */
+	struct net_device __rcu *netdev;
+	struct hnsx_listener *listener;
+	struct list_head link;
+
+	struct sk_buff_head looped;
+	struct tasklet_struct loop_tasklet;
+};
+
+static inline u16 hnsx_vlan_of(const struct net_device *netdev)
+{
+	return is_vlan_dev(netdev) ? vlan_dev_vlan_id(netdev) : HNSX_NO_VLAN;
+}
+
+void hnsx_port_init(struct hnsx_port *port, struct hnsx_engine *engine);
+
+/* These three need the RTNL. Once detached, a port neither sends nor receives. */
+int hnsx_port_attach(struct hnsx_port *port, struct net_device *netdev);
+void hnsx_port_detach(struct hnsx_port *port);
+struct hnsx_port *hnsx_port_of(const struct net_device *netdev);
+
+#endif /* HNSX_ENGINE_NET_NETDEV_H */

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/queues/completion_queue.hpp"
+
+#include "hw/ownership.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+CompletionQueue::CompletionQueue(u32 cqn, const Cqc& cqc, EventQueue& ceq, EventQueue& aeq)
+    : hnsx_rcu_head{},
+      cqn_(cqn),
+      ring_(hr_reg_read(cqc, CQC_CQE_BA), hr_reg_read(cqc, CQC_CQE_HOP_NUM),
+            hr_reg_read(cqc, CQC_CQE_BAR_PG_SZ), hr_reg_read(cqc, CQC_CQE_BUF_PG_SZ)),
+      depth_(1U << hr_reg_read(cqc, CQC_SHIFT)),
+      entry_size_(hr_reg_read(cqc, CQC_CQE_SIZE) == CqeSize::B64 ? 64 : sizeof(Cqe)),
+      ceq_(ceq),
+      aeq_(aeq),
+      consumer_(hr_reg_read(cqc, CQC_DB_RECORD_EN), hr_reg_read(cqc, CQC_CQE_DB_RECORD_ADDR)) {}
+
+void CompletionQueue::post(const Cqe& cqe, bool solicited) {
+  const os::IrqSpinGuard guard(lock_);
+  if (overflowed()) return;
+  if (unpolled_locked() >= depth_) {
+    state_.store(CqState::Overflow, std::memory_order_relaxed);
+    aeq_.post_event(Event::CqOverflow, cqn_);
+    return;
+  }
+  auto& slot = ring_.at<Cqe>((producer_ & (depth_ - 1)) * entry_size_);
+  publish(slot, cqe, CQE_OWNER, producer_, depth_);
+  producer_++;
+
+  const bool urgent = solicited || hr_reg_read(cqe, CQE_STATUS) != CqeStatus::Success;
+  if (urgent) solicited_ = producer_;
+  if (arm_ == CqArm::Next || (arm_ == CqArm::NextSolicited && urgent)) fire_locked();
+}
+
+void CompletionQueue::arm(CqArm arm) {
+  const os::IrqSpinGuard guard(lock_);
+  if (overflowed()) return;
+  if (arm_ != CqArm::Next) arm_ = arm;
+  // A completion that came between the consumer's last poll and now is owed an event at once.
+  const u64 newest = arm_ == CqArm::Next ? producer_ : solicited_;
+  if (newest > announced_ && producer_ - newest < unpolled_locked()) fire_locked();
+}
+
+void CompletionQueue::fire_locked() {
+  arm_ = CqArm::None;
+  announced_ = producer_;
+  ceq_.post_completion(cqn_);
+}
+
+void CompletionQueue::report(Cqc& cqc) {
+  const os::IrqSpinGuard guard(lock_);
+  hr_reg_write(cqc, CQC_CQ_ST, state_.load(std::memory_order_relaxed));
+  hr_reg_write(cqc, CQC_ARM_ST, arm_);
+  hr_reg_write(cqc, CQC_CQ_PRODUCER_IDX, producer_);
+  hr_reg_write(cqc, CQC_CQ_CONSUMER_IDX, consumer_.load());
+}
+
+void CompletionQueue::retire() {
+  const os::IrqSpinGuard guard(lock_);
+  state_.store(CqState::Invalid, std::memory_order_relaxed);
+}
+
+}  // namespace hnsx::engine

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A completion queue. The ring is the user's to scribble on, so it is never read back.
+#pragma once
+
+#include "engine/queues/event_queue.hpp"
+#include "engine/queues/shared_index.hpp"
+#include "hw/cqc.hpp"
+#include "hw/cqe.hpp"
+#include "os/rcu.h"
+
+namespace hnsx::engine {
+
+class CompletionQueue : public hnsx_rcu_head, os::Pinned {
+ public:
+  CompletionQueue(u32 cqn, const hw::Cqc& cqc, EventQueue& ceq, EventQueue& aeq);
+
+  // All work in any context.
+  void post(const hw::Cqe& cqe, bool solicited);
+  void consumed_up_to(u32 index) { consumer_.ring(index); }
+  void arm(hw::CqArm arm);
+  void report(hw::Cqc& cqc);
+  void retire();
+
+  // A completion was lost, so the QPs that feed this queue must fail.
+  bool overflowed() const { return state_.load(std::memory_order_relaxed) != hw::CqState::Valid; }
+
+  u32 users = 0;  // QPs; under the command lock
+
+ private:
+  u32 unpolled_locked() const { return (producer_ - consumer_.load()) & (2 * depth_ - 1); }
+  void fire_locked();
+
+  const u32 cqn_;
+  const PagedBuffer ring_;
+  const u32 depth_;
+  const u32 entry_size_;
+  EventQueue& ceq_;
+  EventQueue& aeq_;
+  SharedIndex consumer_;
+
+  os::SpinLock<CompletionQueue> lock_{"hnsx_soft cq"};  // guards what follows, and the ring
+  std::atomic<hw::CqState> state_{hw::CqState::Valid};
+  hw::CqArm arm_ = hw::CqArm::None;
+  // Counts of entries: all; those up to the last solicited one; those that an event has covered.
+  u64 producer_ = 0;
+  u64 solicited_ = 0;
+  u64 announced_ = 0;
+};
+
+}  // namespace hnsx::engine

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/queues/receive_queue.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+namespace {
+
+u32 own_depth(const Qpc& qpc) {
+  const u32 shift = hr_reg_read(qpc, QPC_RQ_SHIFT);
+  return shift == 0 || hr_reg_read(qpc, QPC_SRQ_EN) ? 0 : 1U << shift;
+}
+
+}  // namespace
+
+u32 ReceiveQueue::sges_per_wqe(const Qpc& qpc, const SharedReceiveQueue* srq) {
+  if (srq) return srq->sges_per_wqe();
+  return own_depth(qpc) == 0 ? 1 : 1U << hr_reg_read(qpc, QPC_RQWS);
+}
+
+ReceiveQueue::ReceiveQueue(u32 qpn, const Qpc& qpc, CompletionQueue& cq, SharedReceiveQueue* srq,
+                           Segment* room)
+    : qpn_(qpn),
+      depth_(own_depth(qpc)),
+      cq_(cq),
+      srq_(srq),
+      producer_(depth_ != 0 && hr_reg_read(qpc, QPC_RQ_RECORD_EN),
+                hr_reg_read(qpc, QPC_RQ_DB_RECORD_ADDR)),
+      work_{{room, sges_per_wqe(qpc, srq)}, 0, 0, 0} {}
+
+const ReceiveWork* ReceiveQueue::claim() {
+  if (claimed_) return &work_;
+  if (srq_) {
+    claimed_ = srq_->take(work_);
+  } else if (entries_between(consumer_, producer_.load(), depth_) != 0) {
+    work_.copy_from(ring_, consumer_++ & (depth_ - 1));
+    claimed_ = true;
+  }
+  return claimed_ ? &work_ : nullptr;
+}
+
+void ReceiveQueue::complete(Cqe cqe, bool solicited) {
+  hr_reg_enable(cqe, CQE_S_R);
+  hr_reg_write(cqe, CQE_WQE_IDX, work_.slot);
+  hr_reg_write(cqe, CQE_LCL_QPN, qpn_);
+  hr_reg_write(cqe, CQE_PORTN, 1);
+  cq_.post(cqe, solicited);
+  claimed_ = false;
+}
+
+void ReceiveQueue::complete_in_error(CqeStatus status) {
+  Cqe cqe{};
+  hr_reg_write(cqe, CQE_RECV_OPCODE, RecvOpcode::Send);
+  hr_reg_write(cqe, CQE_STATUS, status);
+  complete(cqe, false);
+}
+
+void ReceiveQueue::flush_up_to(u32 producer) {
+  if (claimed_) complete_in_error(CqeStatus::Flushed);
+  for (u32 left = entries_between(consumer_, producer, depth_); left > 0; left--) {
+    work_.slot = consumer_++ & (depth_ - 1);
+    complete_in_error(CqeStatus::Flushed);
+  }
+}
+
+void ReceiveQueue::report(Qpc& qpc) const {
+  hr_reg_write(qpc, QPC_RQ_PRODUCER_IDX, producer_.load());
+  hr_reg_write(qpc, QPC_RQ_CONSUMER_IDX, consumer_);
+}
+
+}  // namespace hnsx::engine

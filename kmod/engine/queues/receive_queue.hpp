@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Where a QP's receives come from, its own ring or an SRQ, and where they complete.
+#pragma once
+
+#include "engine/queues/completion_queue.hpp"
+#include "engine/queues/shared_receive_queue.hpp"
+#include "hw/qpc.hpp"
+
+namespace hnsx::engine {
+
+// Except for ring, all under the QP's lock.
+class ReceiveQueue : os::Pinned {
+ public:
+  static u32 sges_per_wqe(const hw::Qpc& qpc, const SharedReceiveQueue* srq);
+
+  // `room` holds sges_per_wqe segments.
+  ReceiveQueue(u32 qpn, const hw::Qpc& qpc, CompletionQueue& cq, SharedReceiveQueue* srq,
+               Segment* room);
+
+  void attach(const PagedBuffer& ring) { ring_ = ring; }
+  void ring(u32 index) { producer_.ring(index); }
+
+  // The receive that the next message lands in, or null. It stays claimed until it completes.
+  const ReceiveWork* claim();
+
+  // Completes the claimed receive. `cqe` says what arrived; this adds where.
+  void complete(hw::Cqe cqe, bool solicited);
+  void complete_in_error(hw::CqeStatus status);
+
+  void flush() { flush_up_to(producer_.load()); }
+  void flush_up_to(u32 producer);
+  void report(hw::Qpc& qpc) const;
+
+  CompletionQueue& cq() const { return cq_; }
+  SharedReceiveQueue* srq() const { return srq_; }
+
+ private:
+  const u32 qpn_;
+  const u32 depth_;  // 0: no ring of its own
+  CompletionQueue& cq_;
+  SharedReceiveQueue* const srq_;
+  PagedBuffer ring_;
+  SharedIndex producer_;
+  u32 consumer_ = 0;
+  bool claimed_ = false;
+  ReceiveWork work_;
+};
+
+}  // namespace hnsx::engine

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/queues/send_queue.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+SendQueue::SendQueue(u32 qpn, const Qpc& qpc, CompletionQueue& cq)
+    : qpn_(qpn),
+      depth_(1U << hr_reg_read(qpc, QPC_SQ_SHIFT)),
+      service_(hr_reg_read(qpc, QPC_TST)),
+      cq_(cq),
+      extended_{{}, (1U << hr_reg_read(qpc, QPC_SGE_SHIFT)) & ~1U} {}
+
+SendQueue::~SendQueue() {
+  while (SendWork* work = in_flight_.pop()) os::Delete{}(work);
+}
+
+void SendQueue::attach(const PagedBuffer& wqes, const PagedBuffer& extended_sges, bool signal_all) {
+  wqes_ = wqes;
+  extended_.ring = extended_sges;
+  signal_all_ = signal_all;
+}
+
+bool SendQueue::has_posted_work() const {
+  return entries_between(completed_, producer_.load(), depth_) > fetched_ - completed_;
+}
+
+SendWork* SendQueue::fetch() {
+  if (!has_posted_work()) return nullptr;
+  const auto& wqe = wqes_.at<const SendWqe>((fetched_ & (depth_ - 1)) * sizeof(SendWqe));
+  SendWork* work = SendWork::copy_of(wqe, extended_, service_).release();
+  if (work == nullptr) return nullptr;
+  fetched_++;
+  in_flight_.push(work);
+  return work;
+}
+
+void SendQueue::complete_oldest() {
+  const os::Box<SendWork> work(in_flight_.pop());
+  if (!work->ok() || signal_all_ || hr_reg_read(work->wqe, WQE_CQE))
+    post_completion(work->opcode(), work->status, work->length);
+  completed_++;
+}
+
+void SendQueue::flush_up_to(u32 producer) {
+  while (SendWork* work = oldest()) {
+    work->status = CqeStatus::Flushed;
+    complete_oldest();
+  }
+  for (u32 left = entries_between(completed_, producer, depth_); left > 0; left--) {
+    post_completion(WqeOpcode::Send, CqeStatus::Flushed, 0);
+    fetched_ = ++completed_;
+  }
+}
+
+void SendQueue::post_completion(WqeOpcode opcode, CqeStatus status, u32 length) {
+  Cqe cqe{};
+  hr_reg_write(cqe, CQE_SEND_OPCODE, opcode);
+  hr_reg_write(cqe, CQE_STATUS, status);
+  hr_reg_write(cqe, CQE_WQE_IDX, completed_ & (depth_ - 1));
+  hr_reg_write(cqe, CQE_LCL_QPN, qpn_);
+  hr_reg_write(cqe, CQE_BYTE_CNT, length);
+  cq_.post(cqe, false);
+}
+
+void SendQueue::report(Qpc& qpc) const {
+  hr_reg_write(qpc, QPC_SQ_PRODUCER_IDX, producer_.load());
+  hr_reg_write(qpc, QPC_SQ_CONSUMER_IDX, fetched_);
+  hr_reg_write(qpc, QPC_RETRY_MSG_MSN, completed_);
+}
+
+}  // namespace hnsx::engine

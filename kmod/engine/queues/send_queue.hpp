@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A QP's send ring, the copies of its work in flight, and their completions.
+#pragma once
+
+#include "engine/queues/completion_queue.hpp"
+#include "engine/queues/send_work.hpp"
+
+namespace hnsx::engine {
+
+// Except for ring, all under the QP's lock.
+class SendQueue : os::Pinned {
+ public:
+  SendQueue(u32 qpn, const hw::Qpc& qpc, CompletionQueue& cq);
+  ~SendQueue();
+
+  void attach(const PagedBuffer& wqes, const PagedBuffer& extended_sges, bool signal_all);
+  void ring(u32 index) { producer_.ring(index); }
+
+  bool has_posted_work() const;
+  bool idle() const { return in_flight_.empty() && !has_posted_work(); }
+
+  // Copies the next posted WQE to the end of the work in flight. Null if there is none, or if
+  // memory is short.
+  SendWork* fetch();
+
+  SendWork* oldest() const { return in_flight_.front(); }
+  void complete_oldest();
+
+  void flush() { flush_up_to(producer_.load()); }
+  void flush_up_to(u32 producer);
+  void report(hw::Qpc& qpc) const;
+
+  CompletionQueue& cq() const { return cq_; }
+
+ private:
+  void post_completion(hw::WqeOpcode opcode, hw::CqeStatus status, u32 length);
+
+  const u32 qpn_;
+  const u32 depth_;
+  const hw::Service service_;
+  bool signal_all_ = false;
+  CompletionQueue& cq_;
+  PagedBuffer wqes_;
+  ExtendedSges extended_;
+  SharedIndex producer_;
+  u32 fetched_ = 0;
+  u32 completed_ = 0;
+  Fifo<SendWork> in_flight_;
+};
+
+}  // namespace hnsx::engine

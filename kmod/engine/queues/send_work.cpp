@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/queues/send_work.hpp"
+
+#include "engine/limits.hpp"
+#include "engine/queues/receive_work.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+namespace {
+
+enum class Payload : u8 { Refused, None, Outgoing, Incoming };
+
+// What comes with a WQE: inline bytes or SGEs, or a reason why it cannot be trusted.
+struct Attachment {
+  u32 inline_bytes = 0;
+  u32 sges = 0;
+  bool valid = true;
+};
+
+constexpr Attachment kMalformed{.valid = false};
+
+Payload payload_of(WqeOpcode opcode, Service service) {
+  if (opcode == WqeOpcode::Send || opcode == WqeOpcode::SendWithImm) return Payload::Outgoing;
+  if (service != Service::Rc) return Payload::Refused;
+  switch (opcode) {
+    case WqeOpcode::SendWithInv:
+    case WqeOpcode::Write:
+    case WqeOpcode::WriteWithImm:
+      return Payload::Outgoing;
+    case WqeOpcode::Read:
+    case WqeOpcode::CompareSwap:
+    case WqeOpcode::FetchAdd:
+      return Payload::Incoming;
+    case WqeOpcode::FastRegister:
+    case WqeOpcode::LocalInvalidate:
+      return Payload::None;
+    default:
+      return Payload::Refused;
+  }
+}
+
+constexpr u32 sges_in_wqe(Service service) { return service == Service::Rc ? kRcSgesInWqe : 0; }
+
+const u8* rc_payload(const SendWqe& wqe) {
+  return reinterpret_cast<const u8*>(&wqe) + kRcPayloadOffset;
+}
+
+Attachment inline_attachment(const SendWqe& wqe, u32 extended_depth, Service service) {
+  const bool rc = service == Service::Rc;
+  const u32 bytes = rc ? hr_reg_read(wqe, WQE_MSG_LEN) : hr_reg_read(wqe, UD_WQE_INLINE_LEN);
+  const u32 in_wqe = rc ? kRcInlineInWqe : kUdInlineInWqe;
+  const u32 in_ring = std::min<u32>(kMaxInline, extended_depth * sizeof(Sge));
+  if (bytes > (hr_reg_read(wqe, WQE_INL_TYPE) ? in_ring : in_wqe)) return kMalformed;
+  return {.inline_bytes = bytes};
+}
+
+Attachment attachment_of(const SendWqe& wqe, u32 extended_depth, Service service) {
+  const Payload payload = payload_of(hr_reg_read(wqe, WQE_OPCODE), service);
+  if (payload == Payload::Refused) return kMalformed;
+  if (payload == Payload::None) return {};
+  if (hr_reg_read(wqe, WQE_INLINE))
+    return payload == Payload::Outgoing ? inline_attachment(wqe, extended_depth, service)
+                                        : kMalformed;
+  const u32 sges = hr_reg_read(wqe, WQE_SGE_NUM);
+  if (sges > std::min(kMaxSges, sges_in_wqe(service) + extended_depth)) return kMalformed;
+  return {.sges = sges};
+}
+
+}  // namespace
+
+os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& extended,
+                                    Service service) {
+  const SendWqe wqe = snapshot(shared);
+  const Attachment attachment = attachment_of(wqe, extended.depth, service);
+  const size_t trailer_bytes =
+      round_up(attachment.inline_bytes, sizeof(Sge)) + attachment.sges * sizeof(Segment);
+  auto work = os::construct_in<SendWork>(hnsx_alloc_atomic(sizeof(SendWork) + trailer_bytes), wqe);
+  if (!work) return work;
+
+  if (!attachment.valid)
+    work->status = CqeStatus::LocalQpOperation;
+  else if (attachment.inline_bytes != 0)
+    work->copy_inline(attachment.inline_bytes, extended, service);
+  else
+    work->copy_segments(attachment.sges, extended, service);
+  return work;
+}
+
+void SendWork::copy_segments(u32 count, const ExtendedSges& extended, Service service) {
+  const auto* in_wqe = reinterpret_cast<const Sge*>(rc_payload(wqe));
+  auto* copies = reinterpret_cast<Segment*>(trailer());
+  u32 slot = hr_reg_read(wqe, WQE_MSG_START_SGE_IDX);
+  u64 total = 0;
+  for (u32 i = 0; i < count; i++) {
+    copies[i] = read_segment(i < sges_in_wqe(service) ? in_wqe[i] : extended[slot++]);
+    total += copies[i].length;
+  }
+  segment_count_ = count;
+  length = total;
+
+  const u32 longest = service == Service::Rc ? kMaxMessageSize : bytes_of(Mtu::B4096);
+  if (total > longest || (is_atomic() && (count != 1 || total != sizeof(u64))))
+    status = CqeStatus::LocalLength;
+}
+
+void SendWork::copy_inline(u32 bytes, const ExtendedSges& extended, Service service) {
+  length = bytes;
+  if (hr_reg_read(wqe, WQE_INL_TYPE)) {
+    u32 slot = hr_reg_read(wqe, WQE_MSG_START_SGE_IDX);
+    for (u32 offset = 0; offset < bytes; offset += sizeof(Sge))
+      __builtin_memcpy(trailer() + offset, &extended[slot++], sizeof(Sge));
+  } else if (service == Service::Rc) {
+    __builtin_memcpy(trailer(), rc_payload(wqe), bytes);
+  } else {
+    const u64 data = u64{hr_reg_read(wqe, UD_WQE_INLINE_15_0)} |
+                     u64{hr_reg_read(wqe, UD_WQE_INLINE_23_16)} << 16 |
+                     u64{hr_reg_read(wqe, UD_WQE_INLINE_47_24)} << 24 |
+                     u64{hr_reg_read(wqe, UD_WQE_INLINE_63_48)} << 48;
+    __builtin_memcpy(trailer(), &data, sizeof(data));
+  }
+}
+
+bool SendWork::is_local() const { return payload_of(opcode(), Service::Rc) == Payload::None; }
+
+bool SendWork::is_atomic() const {
+  return opcode() == WqeOpcode::CompareSwap || opcode() == WqeOpcode::FetchAdd;
+}
+
+bool SendWork::uses_region_of(u32 key) const {
+  return std::ranges::any_of(segments(), [key](const Segment& segment) {
+    return mpt_index_of(segment.key) == mpt_index_of(key);
+  });
+}
+
+Cursor SendWork::payload(const Domain& domain, u32 offset) {
+  if (segment_count_ == 0) return Cursor({trailer() + offset, length - offset});
+  return {domain, segments(), expects_response() ? Access::LocalWrite : Access::LocalRead, offset};
+}
+
+}  // namespace hnsx::engine

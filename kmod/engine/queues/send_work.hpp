@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The engine's checked copy of one send WQE. It exists only while the work is in flight.
+#pragma once
+
+#include "engine/memory/cursor.hpp"
+#include "hw/cqe.hpp"
+#include "hw/qpc.hpp"
+#include "os/memory.hpp"
+
+namespace hnsx::engine {
+
+struct ExtendedSges {
+  PagedBuffer ring;
+  u32 depth;  // 0: the QP has none
+
+  const hw::Sge& operator[](u32 index) const {
+    return ring.at<const hw::Sge>((index & (depth - 1)) * sizeof(hw::Sge));
+  }
+};
+
+// Its segments, or its inline data, follow it in memory.
+class SendWork : os::Pinned {
+ public:
+  // Empty only if memory is short: a malformed WQE gives work whose status says what is wrong.
+  static os::Box<SendWork> copy_of(const hw::SendWqe& shared, const ExtendedSges& extended,
+                                   hw::Service service);
+
+  explicit SendWork(const hw::SendWqe& copy) : wqe(copy) {}
+
+  hw::WqeOpcode opcode() const { return hr_reg_read(wqe, hw::WQE_OPCODE); }
+  bool ok() const { return status == hw::CqeStatus::Success; }
+  bool is_fenced() const { return hr_reg_read(wqe, hw::WQE_FENCE) || hr_reg_read(wqe, hw::WQE_SO); }
+  bool is_local() const;
+  bool is_atomic() const;
+  bool expects_response() const { return is_atomic() || opcode() == hw::WqeOpcode::Read; }
+  bool uses_region_of(u32 key) const;
+
+  // The local buffer, from `offset` on.
+  Cursor payload(const Domain& domain, u32 offset);
+
+  const hw::SendWqe wqe;
+  SendWork* next = nullptr;
+  u32 length = 0;
+  hw::CqeStatus status = hw::CqeStatus::Success;
+
+  // The requester's: whether it has begun the work, and the packets [first, end) that it takes.
+  bool started = false;
+  u64 first = 0;
+  u64 end = 0;
+
+ private:
+  u8* trailer() { return reinterpret_cast<u8*>(this + 1); }
+  std::span<const Segment> segments() const {
+    return {reinterpret_cast<const Segment*>(this + 1), segment_count_};
+  }
+
+  void copy_segments(u32 count, const ExtendedSges& extended, hw::Service service);
+  void copy_inline(u32 bytes, const ExtendedSges& extended, hw::Service service);
+
+  u32 segment_count_ = 0;
+};
+
+}  // namespace hnsx::engine

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/queues/shared_receive_queue.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+SharedReceiveQueue::SharedReceiveQueue(u32 srqn, const Srqc& srqc, EventQueue& aeq)
+    : hnsx_rcu_head{},
+      srqn_(srqn),
+      pd_(hr_reg_read(srqc, SRQC_PD)),
+      depth_(1U << hr_reg_read(srqc, SRQC_SHIFT)),
+      sges_per_wqe_(1U << hr_reg_read(srqc, SRQC_RQWS)),
+      wqes_(hr_reg_read(srqc, SRQC_WQE_BT_BA), hr_reg_read(srqc, SRQC_WQE_HOP_NUM),
+            hr_reg_read(srqc, SRQC_WQE_BA_PG_SZ), hr_reg_read(srqc, SRQC_WQE_BUF_PG_SZ)),
+      slots_(hr_reg_read(srqc, SRQC_IDX_BT_BA), hr_reg_read(srqc, SRQC_IDX_HOP_NUM),
+             hr_reg_read(srqc, SRQC_IDX_BA_PG_SZ), hr_reg_read(srqc, SRQC_IDX_BUF_PG_SZ)),
+      aeq_(aeq),
+      producer_(hr_reg_read(srqc, SRQC_DB_RECORD_EN), hr_reg_read(srqc, SRQC_DB_RECORD_ADDR)),
+      limit_(hr_reg_read(srqc, SRQC_LIMIT_WL)) {}
+
+bool SharedReceiveQueue::take(ReceiveWork& work) {
+  const os::SpinGuard guard(lock_);
+  const u32 posted = entries_between(consumer_, producer_.load(), depth_);
+  if (posted == 0) return false;
+  const u32 slot = snapshot(slots_.at<const u32>((consumer_++ & (depth_ - 1)) * sizeof(u32)));
+  work.copy_from(wqes_, slot & (depth_ - 1));
+  if (posted - 1 < limit_) {
+    limit_ = 0;
+    aeq_.post_event(Event::SrqLimitReached, srqn_);
+  }
+  return true;
+}
+
+void SharedReceiveQueue::set_limit(u32 limit) {
+  const os::SpinGuard guard(lock_);
+  limit_ = limit;
+}
+
+void SharedReceiveQueue::report(Srqc& srqc) {
+  const os::SpinGuard guard(lock_);
+  hr_reg_write(srqc, SRQC_LIMIT_WL, limit_);
+  hr_reg_write(srqc, SRQC_PRODUCER_IDX, producer_.load());
+  hr_reg_write(srqc, SRQC_CONSUMER_IDX, consumer_);
+}
+
+}  // namespace hnsx::engine

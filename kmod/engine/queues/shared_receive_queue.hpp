@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#pragma once
+
+#include "engine/queues/event_queue.hpp"
+#include "engine/queues/receive_work.hpp"
+#include "engine/queues/shared_index.hpp"
+#include "hw/srqc.hpp"
+
+namespace hnsx::engine {
+
+// Except for ring, callers have bottom halves off.
+class SharedReceiveQueue : public hnsx_rcu_head, os::Pinned {
+ public:
+  SharedReceiveQueue(u32 srqn, const hw::Srqc& srqc, EventQueue& aeq);
+
+  u32 pd() const { return pd_; }
+  u32 sges_per_wqe() const { return sges_per_wqe_; }
+
+  void ring(u32 index) { producer_.ring(index); }
+  bool take(ReceiveWork& work);
+  void set_limit(u32 limit);
+  void report(hw::Srqc& srqc);
+  // Only QPs reach its memory, and it outlives them.
+  void retire() {}
+
+  u32 users = 0;  // QPs; under the command lock
+
+ private:
+  const u32 srqn_;
+  const u32 pd_;
+  const u32 depth_;
+  const u32 sges_per_wqe_;
+  const PagedBuffer wqes_;
+  const PagedBuffer slots_;
+  EventQueue& aeq_;
+  SharedIndex producer_;
+
+  os::SpinLock<SharedReceiveQueue> lock_{"hnsx_soft srq"};  // guards what follows
+  u32 consumer_ = 0;
+  u32 limit_;  // 0: disarmed
+};
+
+}  // namespace hnsx::engine

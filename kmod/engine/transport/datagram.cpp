@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/transport/datagram.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+namespace {
+
+// Only the kernel may give a QP such a key, so a WQE that names one gets the QP's own.
+constexpr u32 kControlledQkey = 0x80000000;
+
+}  // namespace
+
+void send_datagram(Endpoint& endpoint, Wire& wire, Budget& budget) {
+  SendWork& work = *endpoint.sq.oldest();
+  const u32 qkey = hr_reg_read(work.wqe, UD_WQE_QKEY);
+  const Header header{
+      .operation = Operation::Datagram,
+      .rider = work.opcode() == WqeOpcode::SendWithImm ? Rider::Immediate : Rider::None,
+      .solicited = hr_reg_read(work.wqe, WQE_SE),
+      .dest_qpn = hr_reg_read(work.wqe, UD_WQE_DQPN),
+      .psn = endpoint.datagram_psn++,
+      .length = work.length,
+      .rider_value = hr_reg_read(work.wqe, WQE_IMMTDATA),
+      .qkey = (qkey & kControlledQkey) != 0 ? endpoint.settings.qkey : qkey,
+      .source_qpn = endpoint.qpn,
+  };
+  Cursor payload = work.payload(endpoint.domain, 0);
+  wire.send(header, payload);
+  budget.spend(1);
+  // A QP that sends to itself may have failed as the receiver, and flushed this work.
+  if (!endpoint.can_send()) return;
+  if (payload.faulted()) work.status = CqeStatus::LocalProtection;
+  endpoint.complete_oldest_send();
+}
+
+void receive_datagram(Endpoint& endpoint, const Path& path, u32 vlan, const Header& header,
+                      Cursor& payload) {
+  if (header.qkey != endpoint.settings.qkey) return endpoint.count(Counter::RxNoQp);
+  // Anybody can send a datagram, so one that is too long must not cost the QP anything.
+  const ReceiveWork* work = endpoint.rq.claim();
+  if (work == nullptr || kGrhSize + header.length > work->capacity)
+    return endpoint.count(Counter::RxNoBuffer);
+
+  std::array<u8, kGrhSize> grh = grh_of(path, header);
+  Cursor prefix(grh);
+  Cursor target(endpoint.receive_domain, work->segments(), Access::LocalWrite);
+  if (!transfer(target, prefix, kGrhSize) || !transfer(target, payload, header.length)) {
+    if (!target.faulted()) return;
+    endpoint.rq.complete_in_error(CqeStatus::LocalProtection);
+    return endpoint.fail();
+  }
+
+  Cqe cqe = Endpoint::receive_completion(header, kGrhSize + header.length);
+  hr_reg_enable(cqe, CQE_GRH);
+  hr_reg_write(cqe, CQE_RMT_QPN, header.source_qpn);
+  hr_reg_write(cqe, CQE_PORT_TYPE, is_ipv4(path.source) ? NetworkType::Ipv4 : NetworkType::Ipv6);
+  hr_reg_write(cqe, CQE_VID_VLD, vlan != kNoVlan);
+  hr_reg_write(cqe, CQE_VID, vlan);
+  endpoint.rq.complete(cqe, header.solicited);
+}
+
+}  // namespace hnsx::engine

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Unreliable datagrams. All under the QP's lock.
+#pragma once
+
+#include "engine/transport/endpoint.hpp"
+#include "engine/transport/frame.hpp"
+#include "engine/transport/wire.hpp"
+
+namespace hnsx::engine {
+
+// Sends the oldest work, which has passed its checks, and completes it.
+void send_datagram(Endpoint& endpoint, Wire& wire, Budget& budget);
+
+// `vlan` is that of the address that the datagram came to, or hw::kNoVlan.
+void receive_datagram(Endpoint& endpoint, const Path& path, u32 vlan, const Header& header,
+                      Cursor& payload);
+
+}  // namespace hnsx::engine

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/transport/endpoint.hpp"
+
+#include "engine/limits.hpp"
+#include "hw/qp_layout.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+Endpoint::Endpoint(u32 number, const Qpc& qpc, const Attachments& attachments,
+                   Segment* receive_room)
+    : qpn(number),
+      domain{&attachments.regions, hr_reg_read(qpc, QPC_PD), hr_reg_read(qpc, QPC_FRE)},
+      receive_domain{domain.regions, attachments.srq ? attachments.srq->pd() : domain.pd,
+                     domain.privileged},
+      sq(number, qpc, attachments.send_cq),
+      rq(number, qpc, attachments.receive_cq, attachments.srq, receive_room),
+      aeq_(attachments.aeq),
+      counters_(attachments.counters) {}
+
+void Endpoint::configure(const Qpc& qpc) {
+  settings = {
+      .mtu = bytes_of(std::clamp(hr_reg_read(qpc, QPC_MTU), Mtu::B256, Mtu::B4096)),
+      .dest_qpn = hr_reg_read(qpc, QPC_DQPN),
+      .qkey = hr_reg_read(qpc, QPC_QKEY_XRCD),
+      .max_reads = std::min(1U << hr_reg_read(qpc, QPC_SR_MAX), kMaxReads),
+      .timeout = static_cast<u8>(hr_reg_read(qpc, QPC_AT)),
+      .retries = static_cast<u8>(hr_reg_read(qpc, QPC_RETRY_NUM_INIT)),
+      .rnr_retries = static_cast<u8>(hr_reg_read(qpc, QPC_RNR_NUM_INIT)),
+      .rnr_timer = static_cast<u8>(hr_reg_read(qpc, QPC_MIN_RNR_TIME)),
+      .remote_read = hr_reg_read(qpc, QPC_RRE),
+      .remote_write = hr_reg_read(qpc, QPC_RWE),
+      .remote_atomic = hr_reg_read(qpc, QPC_ATE),
+  };
+
+  const QpState wanted = hr_reg_read(qpc, QPC_QP_ST);
+  if (wanted == QpState::Error || state_ == QpState::Error) return fail();
+  state_ = wanted;
+  if (can_receive()) attach_buffer(qpc);
+}
+
+void Endpoint::attach_buffer(const Qpc& qpc) {
+  const u32 sge_shift = hr_reg_read(qpc, QPC_SGE_SHIFT);
+  const QpLayout layout{1U << hr_reg_read(qpc, QPC_SQ_SHIFT), sge_shift ? 1U << sge_shift : 0, 0,
+                        0};
+  const auto ring = [&qpc](u64 root, u32 hops) {
+    return PagedBuffer(root, hops, hr_reg_read(qpc, QPC_WQE_SGE_BA_PG_SZ),
+                       hr_reg_read(qpc, QPC_WQE_SGE_BUF_PG_SZ));
+  };
+  const auto wqes = ring(hr_reg_read(qpc, QPC_WQE_SGE_BA), hr_reg_read(qpc, QPC_SQ_HOP_NUM));
+  const auto sges = ring(wqes.root_after(layout.sq_bytes()), hr_reg_read(qpc, QPC_SGE_HOP_NUM));
+  sq.attach(wqes, sges, !hr_reg_read(qpc, QPC_SIG_TYPE));
+  rq.attach(ring(sges.root_after(layout.sge_bytes()), hr_reg_read(qpc, QPC_RQ_HOP_NUM)));
+}
+
+void Endpoint::fail() {
+  const bool entering = std::exchange(state_, QpState::Error) != QpState::Error;
+  sq.flush();
+  rq.flush();
+  if (entering && rq.srq()) raise(Event::LastWqeReached);
+}
+
+void Endpoint::complete_oldest_send() {
+  const bool ok = sq.oldest()->ok();
+  sq.complete_oldest();
+  if (!ok) fail();
+}
+
+Cqe Endpoint::receive_completion(const Header& header, u32 bytes) {
+  RecvOpcode opcode = RecvOpcode::Send;
+  if (header.operation == Operation::Write)
+    opcode = RecvOpcode::WriteWithImm;
+  else if (header.rider == Rider::Immediate)
+    opcode = RecvOpcode::SendWithImm;
+  else if (header.rider == Rider::Invalidate)
+    opcode = RecvOpcode::SendWithInv;
+
+  Cqe cqe{};
+  hr_reg_write(cqe, CQE_RECV_OPCODE, opcode);
+  hr_reg_write(cqe, CQE_RKEY_IMMTDATA, header.rider_value);
+  hr_reg_write(cqe, CQE_BYTE_CNT, bytes);
+  return cqe;
+}
+
+}  // namespace hnsx::engine

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The part of a QP that all its transport logic shares: state, settings, queues and memory.
+#pragma once
+
+#include "engine/counters.hpp"
+#include "engine/queues/receive_queue.hpp"
+#include "engine/queues/send_queue.hpp"
+#include "engine/transport/header.hpp"
+
+namespace hnsx::engine {
+
+// What a QPC's numbers lead to.
+struct Attachments {
+  const os::XArray<Region>& regions;
+  CompletionQueue& send_cq;
+  CompletionQueue& receive_cq;
+  SharedReceiveQueue* srq;
+  EventQueue& aeq;
+  Counters& counters;
+};
+
+// Decoded from the QPC at each change.
+struct Settings {
+  u32 mtu;
+  u32 dest_qpn;
+  u32 qkey;
+  u32 max_reads;
+  u8 timeout;
+  u8 retries;
+  u8 rnr_retries;
+  u8 rnr_timer;
+  bool remote_read;
+  bool remote_write;
+  bool remote_atomic;
+};
+
+// All under the QP's lock.
+class Endpoint : os::Pinned {
+ public:
+  Endpoint(u32 number, const hw::Qpc& qpc, const Attachments& attachments, Segment* receive_room);
+
+  // Takes the settings and the state. Only the driver's reset leads out of the error state.
+  void configure(const hw::Qpc& qpc);
+
+  hw::QpState state() const { return state_; }
+  bool can_send() const { return state_ == hw::QpState::Rts; }
+  bool can_receive() const { return state_ == hw::QpState::Rtr || can_send(); }
+
+  // Enters the error state and flushes both queues. No SendWork survives this.
+  void fail();
+  bool lost_a_completion() const { return sq.cq().overflowed() || rq.cq().overflowed(); }
+  // From here on the driver may free the queues.
+  void reset() { state_ = hw::QpState::Reset; }
+
+  // Completes the oldest work, and fails the QP if that work failed.
+  void complete_oldest_send();
+
+  // A successful receive completion for the message that `header` ends.
+  static hw::Cqe receive_completion(const Header& header, u32 bytes);
+
+  void raise(hw::Event event) { aeq_.post_event(event, qpn); }
+  void count(hw::Counter counter) { counters_.count(counter); }
+
+  const u32 qpn;
+  const Domain domain;
+  const Domain receive_domain;  // an SRQ has a protection domain of its own
+  Settings settings{};
+  SendQueue sq;
+  ReceiveQueue rq;
+  u32 datagram_psn = 0;
+
+ private:
+  void attach_buffer(const hw::Qpc& qpc);
+
+  hw::QpState state_ = hw::QpState::Init;
+  EventQueue& aeq_;
+  Counters& counters_;
+};
+
+}  // namespace hnsx::engine

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/transport/header.hpp"
+
+#include "engine/transport/big_endian.hpp"
+
+namespace hnsx::engine {
+
+namespace {
+
+using enum Operation;
+
+struct Opcode {
+  u8 code;
+  Operation operation;
+  bool first;
+  bool last;
+  Rider rider = Rider::None;
+};
+
+constexpr Opcode kOpcodes[] = {
+    {0x00, Send, true, false},
+    {0x01, Send, false, false},
+    {0x02, Send, false, true},
+    {0x03, Send, false, true, Rider::Immediate},
+    {0x04, Send, true, true},
+    {0x05, Send, true, true, Rider::Immediate},
+    {0x06, Write, true, false},
+    {0x07, Write, false, false},
+    {0x08, Write, false, true},
+    {0x09, Write, false, true, Rider::Immediate},
+    {0x0a, Write, true, true},
+    {0x0b, Write, true, true, Rider::Immediate},
+    {0x0c, Read, true, true},
+    {0x0d, ReadResponse, true, false},
+    {0x0e, ReadResponse, false, false},
+    {0x0f, ReadResponse, false, true},
+    {0x10, ReadResponse, true, true},
+    {0x11, Ack, true, true},
+    {0x12, AtomicAck, true, true},
+    {0x13, CompareSwap, true, true},
+    {0x14, FetchAdd, true, true},
+    {0x16, Send, false, true, Rider::Invalidate},
+    {0x17, Send, true, true, Rider::Invalidate},
+    {0x64, Datagram, true, true},
+    {0x65, Datagram, true, true, Rider::Immediate},
+};
+
+constexpr u8 kLastRcCode = 0x1f;
+constexpr u8 kUnknown = 0xff;
+
+constexpr u8 kSolicited = 0x80;
+constexpr u8 kMigrated = 0x40;
+constexpr u32 kPadShift = 4;
+constexpr u8 kVersionMask = 0x0f;
+constexpr u8 kAckRequest = 0x80;
+// RoCE has only the default partition. The top bit tells full from limited members.
+constexpr u16 kDefaultPkey = 0xffff;
+constexpr u16 kFullMember = 0x8000;
+
+constexpr u32 meaning_of(const auto& packet) {
+  return static_cast<u32>(packet.operation) << 4 | static_cast<u32>(packet.rider) << 2 |
+         static_cast<u32>(packet.first) << 1 | static_cast<u32>(packet.last);
+}
+
+constexpr auto kCodeByMeaning = [] {
+  std::array<u8, 256> codes{};
+  codes.fill(kUnknown);
+  for (const Opcode& opcode : kOpcodes) codes[meaning_of(opcode)] = opcode.code;
+  return codes;
+}();
+
+constexpr auto kRowByCode = [] {
+  std::array<u8, 256> rows{};
+  rows.fill(kUnknown);
+  for (size_t row = 0; row < std::size(kOpcodes); row++) rows[kOpcodes[row].code] = row;
+  return rows;
+}();
+
+struct SizeCounter {
+  template <size_t Bytes>
+  void field(u64 /*value*/) {
+    size += Bytes;
+  }
+  u32 size = kBthSize;
+};
+
+// The headers that follow the BTH, in wire order.
+template <class Io, class H>
+void walk_extensions(Io& io, H& header) {
+  const Operation operation = header.operation;
+  if (operation == Datagram) {  // DETH
+    io.template field<4>(header.qkey);
+    io.template field<4>(header.source_qpn);
+  } else if (operation == Read || (operation == Write && header.first)) {  // RETH
+    io.template field<8>(header.address);
+    io.template field<4>(header.rkey);
+    io.template field<4>(header.dma_length);
+  } else if (operation == CompareSwap || operation == FetchAdd) {  // AtomicETH
+    io.template field<8>(header.address);
+    io.template field<4>(header.rkey);
+    io.template field<8>(header.swap_add);
+    io.template field<8>(header.compare);
+  } else if (header.is_response() && (header.first || header.last)) {  // AETH
+    io.template field<1>(header.syndrome);
+    io.template field<3>(header.msn);
+    if (operation == AtomicAck) io.template field<8>(header.original);
+  }
+  if (header.rider != Rider::None) io.template field<4>(header.rider_value);  // ImmDt or IETH
+}
+
+bool decode_opcode(u8 code, Header& header) {
+  if (kRowByCode[code] == kUnknown) return code <= kLastRcCode;
+  const Opcode& opcode = kOpcodes[kRowByCode[code]];
+  header.operation = opcode.operation;
+  header.first = opcode.first;
+  header.last = opcode.last;
+  header.rider = opcode.rider;
+  return true;
+}
+
+}  // namespace
+
+u32 encoded_size(const Header& header) {
+  SizeCounter counter;
+  walk_extensions(counter, header);
+  return counter.size;
+}
+
+void encode(const Header& header, u8* bytes) {
+  HeaderWriter out(bytes);
+  out.field<1>(kCodeByMeaning[meaning_of(header)]);
+  out.field<1>((header.solicited ? kSolicited : 0) | kMigrated |
+               padding_for(header.length) << kPadShift);
+  out.field<2>(kDefaultPkey);
+  out.field<1>(0);
+  out.field<3>(header.dest_qpn);
+  out.field<1>(header.ack_request ? kAckRequest : 0);
+  out.field<3>(header.psn);
+  walk_extensions(out, header);
+}
+
+std::optional<Header> decode(std::span<const u8> bytes) {
+  if (bytes.size() < kBthSize || bytes.size() % 4 != 0) return {};
+  HeaderReader in(bytes.data());
+  Header header;
+  if (!decode_opcode(in.next<1>(), header)) return {};
+  const u8 flags = in.next<1>();
+  if ((flags & kVersionMask) != 0 || (in.next<2>() | kFullMember) != kDefaultPkey) return {};
+  header.solicited = (flags & kSolicited) != 0;
+  in.skip(1);  // congestion marks
+  in.field<3>(header.dest_qpn);
+  header.ack_request = (in.next<1>() & kAckRequest) != 0;
+  in.field<3>(header.psn);
+
+  const u32 overhead = encoded_size(header) + (flags >> kPadShift & 3);
+  if (bytes.size() < overhead) return {};
+  walk_extensions(in, header);
+  header.length = bytes.size() - overhead;
+  return header;
+}
+
+}  // namespace hnsx::engine

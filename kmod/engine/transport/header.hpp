@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The InfiniBand transport headers (BTH and what follows it), decoded.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "hw/types.hpp"
+
+namespace hnsx::engine {
+
+enum class Operation : u8 {
+  Send,
+  Write,
+  Read,
+  CompareSwap,
+  FetchAdd,
+  Unsupported,  // an RC request that we do not know
+  ReadResponse,
+  Ack,
+  AtomicAck,
+  Datagram,
+};
+
+// What the last packet of a message may bring besides its payload.
+enum class Rider : u8 { None, Immediate, Invalidate };
+
+// The AETH syndrome: a kind in the top three bits, and a detail below.
+enum class AckKind : u8 { Ack = 0x00, RnrNak = 0x20, Nak = 0x60 };
+enum class NakCode : u8 { Sequence, InvalidRequest, RemoteAccess, RemoteOperation };
+inline constexpr u8 kAckDetailMask = 0x1f;
+inline constexpr u8 kPlainAck = 0x1f;  // its credit count says "no end-to-end flow control"
+
+constexpr u8 syndrome_of(AckKind kind, u8 detail) { return static_cast<u8>(kind) | detail; }
+constexpr u8 syndrome_of(NakCode code) { return syndrome_of(AckKind::Nak, static_cast<u8>(code)); }
+
+// On the wire a header covers one packet. Between QPs of one device it may cover a run of them,
+// as long as `length` says.
+struct Header {
+  Operation operation = Operation::Unsupported;
+  bool first = true;
+  bool last = true;
+  Rider rider = Rider::None;
+  bool solicited = false;
+  bool ack_request = false;
+  u8 syndrome = kPlainAck;
+  u32 dest_qpn = 0;
+  u32 psn = 0;
+  u32 length = 0;  // of the payload
+  u32 rider_value = 0;
+  u32 msn = 0;
+  u32 qkey = 0;
+  u32 source_qpn = 0;
+  u32 rkey = 0;
+  u32 dma_length = 0;
+  u64 address = 0;
+  u64 swap_add = 0;
+  u64 compare = 0;
+  u64 original = 0;
+
+  bool is_response() const {
+    return operation == Operation::ReadResponse || operation == Operation::Ack ||
+           operation == Operation::AtomicAck;
+  }
+};
+
+inline constexpr u32 kBthSize = 12;
+
+// Bytes from the start of the BTH to the payload, and from the payload to a multiple of four.
+u32 encoded_size(const Header& header);
+constexpr u32 padding_for(u32 length) { return -length % 4; }
+
+void encode(const Header& header, u8* bytes);
+
+// `bytes` runs from the BTH to the end of the padding. Gives nothing for a malformed packet.
+std::optional<Header> decode(std::span<const u8> bytes);
+
+}  // namespace hnsx::engine

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "engine/transport/replies.hpp"
+
+#include "engine/transport/psn.hpp"
+
+namespace hnsx::engine {
+
+void Replies::add(const Header& request, u64 first, u64 end, u32 msn, u64 original) {
+  const u32 index = added_++ % kMaxReads;
+  Reply& reply = ring_[index];
+  reply.first = reply.resume = first;
+  if (request.operation == Operation::Read)
+    reply.memory = {request.address, request.dma_length, request.rkey};
+  else
+    reply.original = original;
+  reply.packets = end - first;
+  reply.sent = 0;
+  reply.msn = msn;
+  reply.request = request.operation;
+  reply.owed = true;
+  pending_ |= 1U << index;
+}
+
+void Replies::repeat(const Header& request, u64 first, u64 end) {
+  for (u32 index = 0; index < kMaxReads; index++) {
+    Reply& reply = ring_[index];
+    if (reply.request != request.operation || first < reply.first ||
+        end > reply.first + reply.packets)
+      continue;
+    if (request.operation == Operation::Read) {
+      reply.memory = {request.address, request.dma_length, request.rkey};
+      reply.resume = first;
+      reply.sent = 0;
+    }
+    pending_ |= 1U << index;
+    return;
+  }
+}
+
+std::optional<u64> Replies::transmit(Endpoint& endpoint, Wire& wire, Budget& budget) {
+  for (u32 age = 0; age < kMaxReads && pending(); age++) {
+    const u32 index = (added_ + age) % kMaxReads;
+    Reply& reply = ring_[index];
+    while ((pending_ & 1U << index) != 0) {
+      if (budget.spent() || !endpoint.can_receive()) return {};
+      const bool sent = send_next(reply, endpoint, wire, budget);
+      // A late duplicate may name memory that is rightly gone by now: that is no error.
+      if (!sent && reply.owed) {
+        pending_ = 0;
+        return reply.resume + reply.sent / endpoint.settings.mtu;
+      }
+      if (!sent || reply.request != Operation::Read || reply.sent == reply.memory.length) {
+        pending_ &= ~(1U << index);
+        reply.owed = false;
+      }
+    }
+  }
+  return {};
+}
+
+bool Replies::send_next(Reply& reply, Endpoint& endpoint, Wire& wire, Budget& budget) {
+  const u32 mtu = endpoint.settings.mtu;
+  Header header{
+      .operation = Operation::AtomicAck,
+      .dest_qpn = endpoint.settings.dest_qpn,
+      .psn = static_cast<u32>(reply.resume + reply.sent / mtu) & kPsnMask,
+      .msn = reply.msn,
+  };
+  if (reply.request == Operation::Read) {
+    header.operation = Operation::ReadResponse;
+    header.length = std::min(reply.memory.length - reply.sent, wire.longest_run(mtu));
+    header.first = reply.sent == 0;
+    header.last = reply.sent + header.length == reply.memory.length;
+  } else {
+    header.original = reply.original;
+  }
+
+  Cursor payload(endpoint.domain, {&reply.memory, 1}, Access::RemoteRead, reply.sent);
+  wire.send(header, payload);
+  budget.spend_on_bytes(header.length);
+  if (payload.faulted()) return false;
+  reply.sent += header.length;
+  return true;
+}
+
+}  // namespace hnsx::engine

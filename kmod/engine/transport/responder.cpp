@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The responder's sequencing: which packets count, and what the requester is told.
+#include "engine/transport/responder.hpp"
+
+#include "engine/transport/psn.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+void Responder::start_at(u32 psn) { expected_ = first_sequence(psn); }
+
+u32 Responder::expected_psn() const { return expected_ & kPsnMask; }
+
+u32 Responder::packets_of(const Header& header) const {
+  const u32 bytes = header.operation == Operation::Read ? header.dma_length : header.length;
+  return packets_for(bytes, endpoint_.settings.mtu);
+}
+
+void Responder::receive(const Header& header, Cursor& payload) {
+  if (answer_ == Answer::Refusal) return;
+  if (!std::exchange(established_, true) && endpoint_.state() == QpState::Rtr)
+    endpoint_.raise(Event::CommEstablished);
+
+  const u64 sequence = unwrap(header.psn, expected_);
+  if (sequence > expected_) return receive_early(sequence);
+  if (sequence < expected_) return receive_duplicate(header, sequence);
+
+  switch (const Verdict verdict = execute(header, payload)) {
+    case Verdict::Accepted:
+      return accept(header);
+    case Verdict::Lost:
+      return;
+    case Verdict::NotReady:
+      endpoint_.count(Counter::RxNoBuffer);
+      answer_ = Answer::RnrNak;
+      gap_reported_ = true;
+      return;
+    default:
+      return refuse(verdict, sequence);
+  }
+}
+
+void Responder::receive_early(u64 sequence) {
+  endpoint_.count(Counter::RxOutOfSequence);
+  dropped_until_ = std::max(dropped_until_, sequence + 1);
+  if (!std::exchange(gap_reported_, true)) answer_ = Answer::SequenceNak;
+}
+
+void Responder::receive_duplicate(const Header& header, u64 sequence) {
+  endpoint_.count(Counter::RxDuplicates);
+  if (header.operation == Operation::Send || header.operation == Operation::Write) {
+    if (answer_ == Answer::None) answer_ = Answer::Ack;
+  } else if (header.operation != Operation::Read || endpoint_.settings.remote_read) {
+    replies_.repeat(header, sequence, sequence + packets_of(header));
+  }
+}
+
+void Responder::accept(const Header& header) {
+  expected_ += packets_of(header);
+  if (header.last) msn_++;
+  // A NAK that has not left yet now names the new gap, if what overtook this packet left one.
+  gap_reported_ = answer_ == Answer::SequenceNak && expected_ < dropped_until_;
+  if (gap_reported_) return;
+
+  if (header.operation != Operation::Send && header.operation != Operation::Write)
+    answer_ = Answer::None;  // its reply acknowledges all before it
+  else if (header.ack_request || answer_ != Answer::None)
+    answer_ = Answer::Ack;
+}
+
+void Responder::refuse(Verdict verdict, u64 sequence) {
+  answer_ = Answer::Refusal;
+  refusal_ = verdict;
+  expected_ = sequence;
+}
+
+void Responder::transmit(Wire& wire, Budget& budget) {
+  if (const std::optional<u64> unreadable = replies_.transmit(endpoint_, wire, budget))
+    refuse(Verdict::AccessError, *unreadable);
+  // An answer speaks for every earlier packet, so it may not overtake a reply.
+  if (replies_.pending() || !endpoint_.can_receive()) return;
+
+  switch (std::exchange(answer_, Answer::None)) {
+    case Answer::None:
+      return;
+    case Answer::Ack:
+      send_answer(wire, kPlainAck, expected_ - 1);
+      break;
+    case Answer::SequenceNak:
+      send_answer(wire, syndrome_of(NakCode::Sequence), expected_);
+      break;
+    case Answer::RnrNak:
+      send_answer(wire, syndrome_of(AckKind::RnrNak, endpoint_.settings.rnr_timer), expected_);
+      break;
+    case Answer::Refusal:
+      send_refusal(wire);
+      break;
+  }
+  budget.spend(1);
+}
+
+void Responder::send_answer(Wire& wire, u8 syndrome, u64 sequence) {
+  const Header header{
+      .operation = Operation::Ack,
+      .syndrome = syndrome,
+      .dest_qpn = endpoint_.settings.dest_qpn,
+      .psn = static_cast<u32>(sequence) & kPsnMask,
+      .msn = msn_,
+  };
+  Cursor nothing;
+  wire.send(header, nothing);
+}
+
+// The application hears of the error only now, so that it cannot destroy the QP before the NAK.
+void Responder::send_refusal(Wire& wire) {
+  NakCode code = NakCode::InvalidRequest;
+  std::optional<CqeStatus> status;
+  switch (refusal_) {
+    case Verdict::AccessError:
+      code = NakCode::RemoteAccess;
+      break;
+    case Verdict::ReceiveTooShort:
+      status = CqeStatus::LocalLength;
+      break;
+    case Verdict::ReceiveInaccessible:
+      code = NakCode::RemoteOperation;
+      status = CqeStatus::LocalProtection;
+      break;
+    default:
+      break;
+  }
+  if (status)
+    endpoint_.rq.complete_in_error(*status);
+  else
+    endpoint_.raise(code == NakCode::RemoteAccess ? Event::QpAccessError : Event::QpInvalidRequest);
+  send_answer(wire, syndrome_of(code), expected_);
+  endpoint_.fail();
+}
+
+}  // namespace hnsx::engine

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The receiving half of a reliable connection.
+//
+// Requests are executed as they arrive, but answered only by transmit. So one ACK covers all that
+// came in one batch, and a QP that is being sent to never calls back into its sender.
+#pragma once
+
+#include "engine/transport/replies.hpp"
+
+namespace hnsx::engine {
+
+// All under the QP's lock, and only while the endpoint can receive.
+class Responder : os::Pinned {
+ public:
+  explicit Responder(Endpoint& endpoint) : endpoint_(endpoint) {}
+
+  void start_at(u32 psn);
+  u32 expected_psn() const;
+  u32 msn() const { return msn_; }
+
+  void receive(const Header& header, Cursor& payload);
+
+  bool has_answers() const { return answer_ != Answer::None || replies_.pending(); }
+  void transmit(Wire& wire, Budget& budget);
+
+ private:
+  enum class Verdict : u8 {
+    Accepted,
+    Lost,  // the sender's own memory failed it
+    NotReady,
+    // The rest end the connection.
+    InvalidRequest,
+    AccessError,
+    ReceiveTooShort,
+    ReceiveInaccessible,
+  };
+
+  enum class Answer : u8 { None, Ack, SequenceNak, RnrNak, Refusal };
+
+  void receive_early(u64 sequence);
+  void receive_duplicate(const Header& header, u64 sequence);
+  void accept(const Header& header);
+  void refuse(Verdict verdict, u64 sequence);
+
+  Verdict execute(const Header& header, Cursor& payload);
+  bool is_well_formed(const Header& header) const;
+  Verdict execute_send(const Header& header, Cursor& payload);
+  Verdict execute_write(const Header& header, Cursor& payload);
+  Verdict execute_read(const Header& header);
+  Verdict execute_atomic(const Header& header);
+  void complete_receive(const Header& header);
+
+  u32 packets_of(const Header& header) const;
+  void send_answer(Wire& wire, u8 syndrome, u64 sequence);
+  void send_refusal(Wire& wire);
+
+  Endpoint& endpoint_;
+  u64 expected_ = 0;
+  u32 msn_ = 0;
+  bool established_ = false;
+
+  // The message that is part-way in, if there is one.
+  std::optional<Operation> unfinished_;
+  u32 received_ = 0;
+  Segment write_target_{};
+
+  Answer answer_ = Answer::None;
+  bool gap_reported_ = false;  // the requester knows to go back, so early packets need no NAK
+  u64 dropped_until_ = 0;      // one past the furthest early packet
+  Verdict refusal_ = Verdict::Accepted;
+  Replies replies_;
+};
+
+}  // namespace hnsx::engine

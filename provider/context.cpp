@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "context.hpp"
+
+#include "error.hpp"
+#include "query.hpp"
+
+namespace hnsx::provider {
+namespace {
+
+hnsx_ib_alloc_ucontext_resp open(ibv_context& verbs, const Uverbs& uverbs, const SlotTable& slots) {
+  const hnsx_ib_alloc_ucontext request{.config = HNSX_CONFIG_EXSGE | HNSX_CONFIG_DOORBELL_SLOTS,
+                                       .slot_root_addr = address_of(&slots.root())};
+  hnsx_ib_alloc_ucontext_resp answer{};
+  u32 comp_vectors = 0;
+  auto& device = static_cast<libibverbs::Device&>(*verbs.device);
+  check(uverbs.get_context(&request, &answer, comp_vectors, device.core_support));
+  verbs.num_comp_vectors = static_cast<int>(comp_vectors);
+  return answer;
+}
+
+Limits query_limits(const Uverbs& uverbs, const hnsx_ib_alloc_ucontext_resp& answer) {
+  ibv_device_attr_ex attributes;
+  check(query_device(uverbs, attributes));
+  const ibv_device_attr& device = attributes.orig_attr;
+  return {.max_qp_wr = static_cast<u32>(device.max_qp_wr),
+          .max_sge = static_cast<u32>(device.max_sge),
+          .max_inline = answer.max_inline_data,
+          .max_cqe = static_cast<u32>(device.max_cqe),
+          .max_srq_wr = static_cast<u32>(device.max_srq_wr),
+          .max_srq_sge = static_cast<u32>(device.max_srq_sge),
+          .terminated_receives = answer.revision == hw::kRevisionHip08};
+}
+
+}  // namespace
+
+Context::Context(ibv_context& verbs)
+    : uverbs_(verbs.cmd_fd),
+      answer_(open(verbs, uverbs_, slots_)),
+      limits_(query_limits(uverbs_, answer_)),
+      qps_(answer_.qp_tab_size) {
+  if (!(answer_.config & HNSX_CONFIG_DOORBELL_SLOTS)) registers_.emplace(verbs.cmd_fd);
+}
+
+}  // namespace hnsx::provider

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Finds libibverbs, and sets verbs_release and verbs_private_abi.
+
+# The releases of rdma-core that libibverbs.hpp and ops_table.hpp describe.
+set(oldest_release 39)
+set(newest_release 65)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(verbs REQUIRED IMPORTED_TARGET GLOBAL libibverbs)
+
+string(REGEX REPLACE "^[0-9]+\\.[0-9]+\\.([0-9]+).*" "\\1" verbs_release "${verbs_VERSION}")
+if(NOT (verbs_release GREATER_EQUAL oldest_release AND verbs_release LESS_EQUAL newest_release))
+  message(FATAL_ERROR "libibverbs ${verbs_VERSION} is from rdma-core ${verbs_release}; the provider "
+    "knows the private interface of releases ${oldest_release} to ${newest_release} only")
+endif()
+
+list(GET verbs_LINK_LIBRARIES 0 verbs_library)
+file(STRINGS ${verbs_library} version_node REGEX "^IBVERBS_PRIVATE_[0-9]+$" LIMIT_COUNT 1)
+if(NOT version_node MATCHES "[0-9]+$")
+  message(FATAL_ERROR "${verbs_library} has no IBVERBS_PRIVATE symbols for a provider to use")
+endif()
+set(verbs_private_abi ${CMAKE_MATCH_0})
+
+# After an upgrade of libibverbs, building again must be enough: forget what pkg-config said.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${verbs_library})
+unset(verbs_FOUND CACHE)

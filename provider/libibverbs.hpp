@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The private interface between libibverbs and its providers, for which distributions ship no
+// header. These layouts hold from release 39 to 65; ops_table.hpp has the part that moves.
+#pragma once
+
+#include <infiniband/verbs.h>
+
+#include "hw/types.hpp"
+
+namespace hnsx::libibverbs {
+
+struct DriverOps;
+
+enum class MatchKind : u8 { End = 0, DriverId = 3 };
+
+struct Match {
+  void* driver_data;
+  u64 driver_id;
+  u16 pci_vendor;
+  u16 pci_device;
+  MatchKind kind;
+};
+static_assert(sizeof(Match) == 24);
+
+// The library reads past the public part of a device, an MR and a QP.
+struct Device : ibv_device {
+  const DriverOps* ops;
+  int references;
+  void* list[2];
+  void* sysfs;
+  u64 core_support;
+};
+static_assert(sizeof(Device) == 712);
+
+struct Mr : ibv_mr {
+  int type;  // 0: an ordinary region
+  int access;
+};
+static_assert(sizeof(Mr) == 56);
+
+struct Qp : ibv_qp {
+  u8 rest_of_qp_ex[sizeof(ibv_qp_ex) - sizeof(ibv_qp)];
+  u32 comp_mask;  // 0: not an ibv_qp_ex
+  void* xrcd;
+};
+static_assert(sizeof(Qp) == sizeof(ibv_qp_ex) + 16);
+
+struct DriverOps {
+  const char* name;
+  u32 min_kernel_abi;
+  u32 max_kernel_abi;
+  const Match* matches;
+  const void* static_providers;
+  bool (*match_device)(void* sysfs);
+  verbs_context* (*alloc_context)(ibv_device* device, int cmd_fd, void* private_data);
+  verbs_context* (*import_context)(ibv_device* device, int cmd_fd);
+  Device* (*alloc_device)(void* sysfs);
+  void (*uninit_device)(Device* device);
+};
+static_assert(sizeof(DriverOps) == 72);
+
+using Op = void (*)();
+
+void register_driver(const DriverOps* ops) asm("verbs_register_driver_" HNSX_VERBS_PRIVATE_ABI);
+
+// Allocates `size` zeroed bytes, for free(), that hold a verbs_context at `offset`. Takes over
+// `cmd_fd`, even if it fails.
+void* allocate_context(ibv_device* device, int cmd_fd, size_t size, std::uintptr_t offset,
+                       u32 driver_id) asm("_verbs_init_and_alloc_context");
+
+// A null entry keeps the library's default, which for most verbs is EOPNOTSUPP.
+void set_ops(verbs_context* context, const Op* ops) asm("verbs_set_ops");
+
+// Closes the context's descriptors.
+void uninit_context(verbs_context* context) asm("verbs_uninit_context");
+
+}  // namespace hnsx::libibverbs

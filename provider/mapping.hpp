@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A range of address space that a child of fork() does not inherit. Were it shared, the parent's
+// next write would move it to a copy, away from the pages that the device has.
+#pragma once
+
+#include <memory>
+
+#include "hw/types.hpp"
+
+namespace hnsx::provider {
+
+size_t system_page_size();
+
+class Mapping {
+ public:
+  Mapping() = default;
+
+  // Zeroes, which take no memory until they are touched.
+  static Mapping anonymous(size_t size);
+  // The system page at the start of a device file.
+  static Mapping first_page_of(int fd);
+
+  u8* data() const { return base_.get(); }
+
+ private:
+  struct Unmap {
+    void operator()(u8* base) const;
+    size_t size;
+  };
+
+  Mapping(size_t size, int flags, int fd);
+
+  std::unique_ptr<u8, Unmap> base_;
+};
+
+}  // namespace hnsx::provider

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A memory region. libibverbs itself keeps it from a child of fork(), where that is needed.
+#pragma once
+
+#include "context.hpp"
+#include "error.hpp"
+
+namespace hnsx::provider {
+
+class Mr : public libibverbs::Mr {
+ public:
+  Mr(ibv_pd* domain, void* start, size_t size, u64 iova, int rights) : libibverbs::Mr{} {
+    const ib_uverbs_reg_mr request{.start = address_of(start),
+                                   .length = size,
+                                   .hca_va = iova,
+                                   .pd_handle = domain->handle,
+                                   .access_flags = static_cast<u32>(rights)};
+    ib_uverbs_reg_mr_resp answer{};
+    context = domain->context;
+    check(context_of(context).uverbs().call(IB_USER_VERBS_CMD_REG_MR, &request, &answer));
+    handle = answer.mr_handle;
+    lkey = answer.lkey;
+    rkey = answer.rkey;
+    access = rights;
+  }
+
+  int destroy() {
+    const ib_uverbs_dereg_mr request{.mr_handle = handle};
+    return context_of(context).uverbs().destroy(IB_USER_VERBS_CMD_DEREG_MR, &request);
+  }
+};
+
+}  // namespace hnsx::provider

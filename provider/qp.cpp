@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "qp.hpp"
+
+#include "cq.hpp"
+#include "error.hpp"
+#include "qp_attributes.hpp"
+
+namespace hnsx::provider {
+namespace {
+
+constexpr u32 bytes_in(ibv_mtu mtu) { return 128U << mtu; }
+
+}  // namespace
+
+Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes)
+    : libibverbs::Qp{{.context = domain->context,
+                      .qp_context = attributes.qp_context,
+                      .pd = domain,
+                      .send_cq = attributes.send_cq,
+                      .recv_cq = attributes.recv_cq,
+                      .srq = attributes.srq,
+                      .state = IBV_QPS_RESET,
+                      .qp_type = attributes.qp_type,
+                      .mutex = PTHREAD_MUTEX_INITIALIZER,
+                      .cond = PTHREAD_COND_INITIALIZER}},
+      context_(context_of(context)),
+      shape_(attributes, context_.limits()),
+      forced_send_flags_(attributes.sq_sig_all ? IBV_SEND_SIGNALED : 0),
+      buffer_(Block::pages(context_.pool(), shape_.layout.bytes())),
+      records_(Block::line(context_.pool())),
+      wr_ids_(
+          std::make_unique_for_overwrite<u64[]>(shape_.layout.sq_depth + shape_.layout.rq_depth)),
+      send_ring_(queue::ContiguousBuffer(buffer_.data()), shape_.layout,
+                 {shape_.service, shape_.granted.max_send_sge, shape_.granted.max_inline_data},
+                 wr_ids_.get()),
+      receive_ring_(queue::ContiguousBuffer(buffer_.data()), shape_.layout,
+                    context_.limits().terminated_receives, wr_ids_.get() + shape_.layout.sq_depth) {
+  // The kernel sees only handles, and another context's could pass for ours.
+  if (!send_cq || !recv_cq || send_cq->context != context || recv_cq->context != context ||
+      (srq && srq->context != context))
+    fail(EINVAL);
+  if (context_.uses_slots()) slot_.emplace(context_.slots());
+  create_in_kernel();
+  context_.qps().insert(qp_num, *this);
+  attributes.cap = shape_.granted;
+}
+
+void Qp::create_in_kernel() {
+  const ib_uverbs_create_qp request{.user_handle = address_of(static_cast<ibv_qp*>(this)),
+                                    .pd_handle = pd->handle,
+                                    .send_cq_handle = send_cq->handle,
+                                    .recv_cq_handle = recv_cq->handle,
+                                    .srq_handle = srq ? srq->handle : 0,
+                                    .max_send_wr = shape_.layout.sq_depth,
+                                    .max_recv_wr = shape_.layout.rq_depth,
+                                    .max_send_sge = shape_.granted.max_send_sge,
+                                    .max_recv_sge = shape_.layout.rq_sges,
+                                    .max_inline_data = shape_.granted.max_inline_data,
+                                    .sq_sig_all = forced_send_flags_ != 0,
+                                    .qp_type = static_cast<u8>(qp_type),
+                                    .is_srq = srq != nullptr};
+  const hnsx_ib_create_qp driver_request{
+      .buf_addr = address_of(buffer_.data()),
+      .db_addr = address_of(&receive_record()),
+      .log_sq_bb_count = static_cast<u8>(log2_ceil(shape_.layout.sq_depth)),
+      .log_sq_stride = log2_ceil(sizeof(hw::SendWqe)),
+      .sdb_addr = address_of(&send_record()),
+      .slot_page_addr = slot_ ? address_of(&slot_->page()) : 0,
+      .slot = slot_ ? slot_->number() : 0};
+  ib_uverbs_create_qp_resp answer{};
+  hnsx_ib_create_qp_resp driver_answer{};
+  check(context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_QP, &request, &answer, &driver_request,
+                               &driver_answer));
+  handle = answer.qp_handle;
+  qp_num = answer.qpn;
+  has_receive_record_ = slot_ || (driver_answer.cap_flags & HNSX_QP_CAP_RQ_RECORD_DB);
+}
+
+int Qp::destroy() {
+  const ib_uverbs_destroy_qp request{.qp_handle = handle};
+  ib_uverbs_destroy_qp_resp answer{};
+  {
+    const std::lock_guard guard(transition_mutex_);
+    if (const int error =
+            context_.uverbs().destroy(IB_USER_VERBS_CMD_DESTROY_QP, &request, &answer))
+      return error;
+    apply_locked({.qp_state = IBV_QPS_RESET}, IBV_QP_STATE);
+  }
+  // Once this has had the CQs' locks, no poller holds the QP, and no CQE leads to it.
+  discard_work();
+  context_.qps().erase(qp_num);
+  await_acknowledgements(*this, events_completed, answer.events_reported);
+  return 0;
+}
+
+int Qp::modify(const ibv_qp_attr& attributes, int mask) {
+  const auto moves_to = [&](ibv_qp_state next) {
+    return (mask & IBV_QP_STATE) && attributes.qp_state == next;
+  };
+  ib_uverbs_modify_qp request{.qp_handle = handle};
+  to_kernel(attributes, mask, request);
+  {
+    const std::lock_guard guard(transition_mutex_);
+    if (const int error = context_.uverbs().call(IB_USER_VERBS_CMD_MODIFY_QP, &request))
+      return error;
+    apply_locked(attributes, mask);
+    // A post may have slipped in after the driver read the records.
+    if (moves_to(IBV_QPS_ERR) && has_outstanding_work()) request_flush_locked();
+  }
+  if (moves_to(IBV_QPS_RESET)) discard_work();
+  return 0;
+}
+
+int Qp::query(ibv_qp_attr& attributes, int mask, ibv_qp_init_attr& creation) {
+  const ib_uverbs_query_qp request{.qp_handle = handle, .attr_mask = static_cast<u32>(mask)};
+  ib_uverbs_query_qp_resp answer{};
+  const std::lock_guard guard(transition_mutex_);
+  if (const int error = context_.uverbs().call(IB_USER_VERBS_CMD_QUERY_QP, &request, &answer))
+    return error;
+  if (answer.qp_state == IBV_QPS_ERR) enter_error_locked();
+
+  attributes = from_kernel(answer);
+  attributes.cap = shape_.granted;
+  creation = {.qp_context = qp_context,
+              .send_cq = send_cq,
+              .recv_cq = recv_cq,
+              .srq = srq,
+              .cap = shape_.granted,
+              .qp_type = qp_type,
+              .sq_sig_all = forced_send_flags_ != 0};
+  return 0;
+}
+
+void Qp::enter_error() {
+  const std::lock_guard guard(transition_mutex_);
+  enter_error_locked();
+}
+
+void Qp::suspect_error() {
+  ibv_qp_attr attributes;
+  ibv_qp_init_attr creation;
+  query(attributes, IBV_QP_STATE, creation);
+}
+
+// Takes note of the attributes that posting depends on.
+void Qp::apply_locked(const ibv_qp_attr& attributes, int mask) {
+  const std::lock_guard send_guard(send_lock_);
+  const std::lock_guard receive_guard(receive_lock_);
+  if (mask & IBV_QP_STATE) state_ = attributes.qp_state;
+  if (mask & IBV_QP_QKEY) qkey_ = attributes.qkey;
+  if (mask & IBV_QP_AV) service_level_ = attributes.ah_attr.sl;
+  if ((mask & IBV_QP_PATH_MTU) && !context_.uses_slots())
+    send_ring_.set_max_inline(
+        std::min(shape_.granted.max_inline_data, bytes_in(attributes.path_mtu)));
+}
+
+// In RESET the news is stale: it comes from a CQE that is about to be discarded.
+void Qp::enter_error_locked() {
+  if (state_ == IBV_QPS_ERR || state_ == IBV_QPS_RESET) return;
+  apply_locked({.qp_state = IBV_QPS_ERR}, IBV_QP_STATE);
+  request_flush_locked();
+}
+
+// It fails only if the device is lost, which the application hears of through its own event.
+void Qp::request_flush_locked() {
+  const ib_uverbs_modify_qp request{
+      .qp_handle = handle, .attr_mask = IBV_QP_STATE, .qp_state = IBV_QPS_ERR};
+  std::ignore = context_.uverbs().call(IB_USER_VERBS_CMD_MODIFY_QP, &request);
+}
+
+void Qp::flush() {
+  const std::lock_guard guard(transition_mutex_);
+  if (state_ == IBV_QPS_ERR) request_flush_locked();
+}
+
+bool Qp::has_outstanding_work() {
+  const std::lock_guard send_guard(send_lock_);
+  const std::lock_guard receive_guard(receive_lock_);
+  return send_ring_.outstanding() > 0 || receive_ring_.outstanding() > 0;
+}
+
+// The device has let go of the queues. A queue with nothing outstanding has no CQE to search for.
+void Qp::discard_work() {
+  Cq& sends = static_cast<Cq&>(*send_cq);
+  Cq& receives = static_cast<Cq&>(*recv_cq);
+  const CqPairGuard cq_guard(sends, receives);
+  if (srq || has_outstanding_work()) {
+    receives.purge_locked(*this);
+    if (&sends != &receives) sends.purge_locked(*this);
+  }
+
+  const std::lock_guard send_guard(send_lock_);
+  const std::lock_guard receive_guard(receive_lock_);
+  send_ring_.reset();
+  receive_ring_.reset();
+  queue::record_produced(send_record(), 0);
+  queue::record_produced(receive_record(), 0);
+  if (slot_) slot_->clear();
+}
+
+}  // namespace hnsx::provider

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A queue pair: qp.cpp has its life and its states, qp_post.cpp its data path.
+//
+// Locks nest in this order: a CQ's, transition_mutex_, send_lock_, receive_lock_.
+//
+// The device flushes only as far as the indices that the driver gives it, from our records, on a
+// modify to ERR. So each way of learning that the QP has failed ends in such a modify, and so does
+// each post from then on. The state changes under both queue locks: a post either is in the
+// records by then, or sees the new state.
+#pragma once
+
+#include "qp_shape.hpp"
+#include "queue/completion.hpp"
+#include "queue/receive_ring.hpp"
+#include "queue/send_ring.hpp"
+#include "spin_lock.hpp"
+#include "srq.hpp"
+
+namespace hnsx::provider {
+
+class Qp : public libibverbs::Qp {
+ public:
+  // Leaves the granted sizes in `attributes`.
+  Qp(ibv_pd* domain, ibv_qp_init_attr& attributes);
+  int destroy();
+
+  int modify(const ibv_qp_attr& attributes, int mask);
+  int query(ibv_qp_attr& attributes, int mask, ibv_qp_init_attr& creation);
+
+  int post_send(ibv_send_wr* first, ibv_send_wr** refused);
+  int post_recv(ibv_recv_wr* first, ibv_recv_wr** refused);
+
+  // Frees what a CQE completes, and returns its wr_id. The caller holds that CQ's lock.
+  u64 retire(const hw::Cqe& cqe) {
+    const u32 wqe_index = hr_reg_read(cqe, hw::CQE_WQE_IDX);
+    if (!queue::is_receive(cqe)) return send_ring_.retire(wqe_index);
+    return srq ? static_cast<Srq*>(srq)->retire(wqe_index) : receive_ring_.retire_oldest();
+  }
+
+  // A CQE has shown that the QP failed.
+  void enter_error();
+  // An event has said so, but it may date from before a reset.
+  void suspect_error();
+
+ private:
+  u32& send_record() const { return records_.word(0); }
+  u32& receive_record() const { return records_.word(1); }
+
+  void create_in_kernel();
+  void apply_locked(const ibv_qp_attr& attributes, int mask);
+  void enter_error_locked();
+  void request_flush_locked();
+  void flush();
+  bool has_outstanding_work();
+  void discard_work();
+
+  int post_connected_locked(const ibv_send_wr& request);
+  int post_datagram_locked(const ibv_send_wr& request);
+  int post_payload_locked(hw::SendWqe& wqe, const ibv_send_wr& request);
+  bool ring_send_doorbell_locked();
+  void wake_engine();
+
+  Context& context_;
+  const QpShape shape_;
+  const u32 forced_send_flags_;
+  Block buffer_;
+  Block records_;
+  std::unique_ptr<u64[]> wr_ids_;  // the SQ's, then the RQ's
+  std::optional<Slot> slot_;
+  bool has_receive_record_;
+
+  // Keeps a command and the state that it leads to together, so that a late flush cannot hit a QP
+  // that has since been reset, or a handle that has since been reused.
+  std::mutex transition_mutex_;
+  // Written under that mutex and both queue locks. libibverbs writes ibv_qp::state under none.
+  ibv_qp_state state_ = IBV_QPS_RESET;
+
+  SpinLock send_lock_;  // guards the three below
+  queue::SendRing<queue::ContiguousBuffer> send_ring_;
+  u32 qkey_ = 0;
+  u8 service_level_ = 0;
+
+  SpinLock receive_lock_;  // guards receive_ring_
+  queue::ReceiveRing<queue::ContiguousBuffer> receive_ring_;
+};
+
+}  // namespace hnsx::provider

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Posting to a QP. Nothing here allocates, and only waking the engine or flushing enters the
+// kernel.
+#include "ah.hpp"
+#include "chain.hpp"
+#include "pd.hpp"
+#include "qp.hpp"
+#include "queue/doorbell.hpp"
+
+namespace hnsx::provider {
+namespace {
+
+static_assert(queue::kSendFence == IBV_SEND_FENCE && queue::kSendSignaled == IBV_SEND_SIGNALED &&
+              queue::kSendSolicited == IBV_SEND_SOLICITED && queue::kSendInline == IBV_SEND_INLINE);
+
+constexpr std::optional<hw::WqeOpcode> wqe_opcode_for(ibv_wr_opcode opcode) {
+  using enum hw::WqeOpcode;
+  // clang-format off
+  switch (opcode) {
+    case IBV_WR_RDMA_WRITE:           return Write;
+    case IBV_WR_RDMA_WRITE_WITH_IMM:  return WriteWithImm;
+    case IBV_WR_SEND:                 return Send;
+    case IBV_WR_SEND_WITH_IMM:        return SendWithImm;
+    case IBV_WR_RDMA_READ:            return Read;
+    case IBV_WR_ATOMIC_CMP_AND_SWP:   return CompareSwap;
+    case IBV_WR_ATOMIC_FETCH_AND_ADD: return FetchAdd;
+    case IBV_WR_LOCAL_INV:            return LocalInvalidate;
+    case IBV_WR_SEND_WITH_INV:        return SendWithInv;
+    default:                          return std::nullopt;
+  }
+  // clang-format on
+}
+
+bool is_inline(const ibv_send_wr& request) { return (request.send_flags & IBV_SEND_INLINE) != 0; }
+
+void set_atomic_operation(hw::SendWqe& wqe, const ibv_send_wr& request) {
+  const auto& atomic = request.wr.atomic;
+  queue::set_remote(wqe, atomic.remote_addr, atomic.rkey);
+  if (request.opcode == IBV_WR_ATOMIC_CMP_AND_SWP)
+    queue::set_compare_swap(wqe, atomic.compare_add, atomic.swap);
+  else
+    queue::set_fetch_add(wqe, atomic.compare_add);
+}
+
+}  // namespace
+
+int Qp::post_send(ibv_send_wr* first, ibv_send_wr** refused) {
+  std::unique_lock guard(send_lock_);
+  const ChainResult chain = post_chain(first, refused, [this](const ibv_send_wr& request) {
+    if (state_ < IBV_QPS_RTS) return EINVAL;
+    return qp_type == IBV_QPT_UD ? post_datagram_locked(request) : post_connected_locked(request);
+  });
+  if (!chain.posted_any) return chain.error;
+
+  queue::record_produced(send_record(), send_ring_.producer_index());
+  if (state_ == IBV_QPS_ERR) [[unlikely]] {
+    guard.unlock();
+    flush();
+  } else if (ring_send_doorbell_locked()) {
+    guard.unlock();  // the engine may do the work inside the call
+    wake_engine();
+  }
+  return chain.error;
+}
+
+int Qp::post_recv(ibv_recv_wr* first, ibv_recv_wr** refused) {
+  std::unique_lock guard(receive_lock_);
+  const ChainResult chain = post_chain(first, refused, [this](const ibv_recv_wr& request) {
+    if (state_ == IBV_QPS_RESET || shape_.layout.rq_depth == 0) return EINVAL;
+    return errno_of(receive_ring_.post(request.wr_id, segments_of(request)));
+  });
+  if (!chain.posted_any) return chain.error;
+
+  queue::record_produced(receive_record(), receive_ring_.producer_index());
+  if (!has_receive_record_)
+    context_.registers().ring(queue::rq_doorbell(qp_num, receive_ring_.producer_index()));
+  if (state_ == IBV_QPS_ERR) [[unlikely]] {
+    guard.unlock();
+    flush();
+  }
+  return chain.error;
+}
+
+int Qp::post_connected_locked(const ibv_send_wr& request) {
+  const std::optional opcode = wqe_opcode_for(request.opcode);
+  if (!opcode) return EINVAL;
+  hw::SendWqe wqe = queue::begin_wqe(*opcode, request.send_flags | forced_send_flags_);
+
+  using enum hw::WqeOpcode;
+  switch (*opcode) {
+    case SendWithImm:
+      queue::set_immediate(wqe, request.imm_data);
+      break;
+    case SendWithInv:
+      hr_reg_write(wqe, hw::WQE_INV_KEY, request.invalidate_rkey);
+      break;
+    case WriteWithImm:
+      queue::set_immediate(wqe, request.imm_data);
+      [[fallthrough]];
+    case Write:
+      queue::set_remote(wqe, request.wr.rdma.remote_addr, request.wr.rdma.rkey);
+      break;
+    case Read:
+      if (is_inline(request)) return EINVAL;
+      queue::set_remote(wqe, request.wr.rdma.remote_addr, request.wr.rdma.rkey);
+      break;
+    case CompareSwap:
+    case FetchAdd:
+      if (is_inline(request)) return EINVAL;
+      set_atomic_operation(wqe, request);
+      return errno_of(send_ring_.post_atomic(wqe, request.wr_id, segments_of(request)));
+    case LocalInvalidate:
+      if (!context_.has_local_invalidate()) return EOPNOTSUPP;
+      hr_reg_write(wqe, hw::WQE_INV_KEY, request.invalidate_rkey);
+      return errno_of(send_ring_.post_as_is(wqe, request.wr_id));
+    default:
+      break;
+  }
+  return post_payload_locked(wqe, request);
+}
+
+int Qp::post_datagram_locked(const ibv_send_wr& request) {
+  const auto& destination = request.wr.ud;
+  const bool immediate = request.opcode == IBV_WR_SEND_WITH_IMM;
+  if ((!immediate && request.opcode != IBV_WR_SEND) || !destination.ah) return EINVAL;
+
+  hw::SendWqe wqe = queue::begin_wqe(immediate ? hw::WqeOpcode::SendWithImm : hw::WqeOpcode::Send,
+                                     request.send_flags | forced_send_flags_);
+  if (immediate) queue::set_immediate(wqe, request.imm_data);
+  hr_reg_write(wqe, hw::UD_WQE_PD, static_cast<const Pd*>(pd)->number());
+  const queue::AddressVector& address = static_cast<const Ah*>(destination.ah)->address();
+  queue::set_destination(wqe, address, destination.remote_qpn,
+                         queue::effective_qkey(destination.remote_qkey, qkey_));
+  service_level_ = address.service_level;
+  return post_payload_locked(wqe, request);
+}
+
+int Qp::post_payload_locked(hw::SendWqe& wqe, const ibv_send_wr& request) {
+  const std::span segments = segments_of(request);
+  return errno_of(is_inline(request) ? send_ring_.post_inline(wqe, request.wr_id, segments)
+                                     : send_ring_.post(wqe, request.wr_id, segments));
+}
+
+// Returns whether the engine must be woken.
+bool Qp::ring_send_doorbell_locked() {
+  const u64 doorbell = queue::sq_doorbell(qp_num, send_ring_.producer_index(), service_level_);
+  if (slot_) return slot_->ring(doorbell);
+  context_.registers().ring(doorbell);
+  return false;
+}
+
+// The requests are posted whatever comes of this. It fails only if the device is lost.
+void Qp::wake_engine() {
+  const ib_uverbs_post_send request{.qp_handle = handle, .wqe_size = sizeof(ib_uverbs_send_wr)};
+  ib_uverbs_post_send_resp answer;
+  std::ignore = context_.uverbs().call(IB_USER_VERBS_CMD_POST_SEND, &request, &answer);
+}
+
+}  // namespace hnsx::provider

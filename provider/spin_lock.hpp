@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The lock of the data path: one atomic instruction when free, and no system call to release.
+#pragma once
+
+#include <sched.h>
+
+#include <atomic>
+
+namespace hnsx::provider {
+
+class SpinLock {
+ public:
+  void lock() {
+    while (held_.exchange(true, std::memory_order_acquire)) [[unlikely]] wait();
+  }
+
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  static constexpr unsigned kSpinsPerYield = 4096;
+
+  // A holder that takes this long has lost its CPU, and may be waiting for ours.
+  [[gnu::noinline]] void wait() const {
+    for (unsigned spins = 1; held_.load(std::memory_order_relaxed); spins++)
+      if (spins % kSpinsPerYield == 0) sched_yield();
+  }
+
+  std::atomic<bool> held_ = false;
+};
+
+}  // namespace hnsx::provider

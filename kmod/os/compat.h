@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Every difference between the supported kernels. For C files only. */
+#ifndef HNSX_OS_COMPAT_H
+#define HNSX_OS_COMPAT_H
+
+#include <linux/version.h>
+#include <rdma/ib_umem.h>
+#include <rdma/uverbs_ioctl.h>
+
+/* The DMA block iterators moved here within both stable series. */
+#if __has_include(<rdma/iter.h>)
+#include <rdma/iter.h>
+#endif
+
+#if KERNEL_VERSION(6, 11, 0) <= LINUX_VERSION_CODE
+#define hnsx_create_cq_args uverbs_attr_bundle
+#else
+#define hnsx_create_cq_args ib_udata
+#endif
+
+/* NULL for a kernel CQ. */
+static inline struct ib_udata *hnsx_create_cq_udata(struct hnsx_create_cq_args *args)
+{
+#if KERNEL_VERSION(6, 11, 0) <= LINUX_VERSION_CODE
+	return args ? &args->driver_udata : NULL;
+#else
+	return args;
+#endif
+}
+
+#if KERNEL_VERSION(6, 7, 0) <= LINUX_VERSION_CODE
+#define HNSX_HAVE_SRQ_RESTRACK
+#endif
+
+#endif /* HNSX_OS_COMPAT_H */

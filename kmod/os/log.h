@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The kernel log. Any context. */
+#ifndef HNSX_OS_LOG_H
+#define HNSX_OS_LOG_H
+
+#include "os/types.h"
+
+#ifdef __cplusplus
+#define HNSX_PRINTF [[gnu::format(printf, 2, 3)]]
+#else
+#define HNSX_PRINTF __printf(2, 3)
+#endif
+
+HNSX_C_BEGIN
+
+struct device;
+
+/* For faults of the device. Whatever a user can bring about is logged for debugging only. */
+HNSX_PRINTF void hnsx_log_error(const struct device *device, const char *format, ...);
+HNSX_PRINTF void hnsx_log_debug(const struct device *device, const char *format, ...);
+
+HNSX_C_END
+
+#endif /* HNSX_OS_LOG_H */

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Mutexes and their scoped guard.
+#pragma once
+
+#include "os/mutex.h"
+#include "os/pinned.hpp"
+
+namespace hnsx::os {
+
+// `Kind` is any type, usually the owner: lockdep tells locks apart by it.
+template <class Kind>
+class Mutex : public hnsx_mutex, Pinned {
+ public:
+  explicit Mutex(const char* name) { hnsx_mutex_init(this, &kind_, name); }
+  ~Mutex() { hnsx_mutex_destroy(this); }
+
+ private:
+  static inline hnsx_lock_class kind_;
+};
+
+class [[nodiscard]] MutexGuard : Pinned {
+ public:
+  explicit MutexGuard(hnsx_mutex& mutex) : mutex_(mutex) { hnsx_mutex_lock(&mutex_); }
+  ~MutexGuard() { hnsx_mutex_unlock(&mutex_); }
+
+ private:
+  hnsx_mutex& mutex_;
+};
+
+}  // namespace hnsx::os

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* User memory, pinned and mapped for a device. It counts against RLIMIT_MEMLOCK. */
+#ifndef HNSX_OS_UMEM_H
+#define HNSX_OS_UMEM_H
+
+#include "os/types.h"
+
+HNSX_C_BEGIN
+
+struct ib_device;
+struct ib_umem;
+
+u32 hnsx_system_page_size(void);
+
+int hnsx_umem_get(struct ib_device *device, u64 address, u64 length, bool writable,
+		  struct ib_umem **umem);
+void hnsx_umem_release(struct ib_umem *umem);
+
+/* The largest of the page @sizes that can map it at @iova, or 0. Later walks follow @iova. */
+u64 hnsx_umem_best_page_size(struct ib_umem *umem, u64 sizes, u64 iova);
+void hnsx_umem_for_each_page(struct ib_umem *umem, u64 page_size, void (*visit)(void *arg, u64 dma),
+			     void *arg);
+
+/* The addresses of its first system page. */
+void *hnsx_umem_first_page(struct ib_umem *umem, u64 *dma);
+
+HNSX_C_END
+
+#endif /* HNSX_OS_UMEM_H */

@@ -127,6 +127,11 @@ struct EntrySize : BodyWords {};
 inline constexpr Field<EntrySize, 31, 0, SizedEntry> CFG_HEM_ENTRY_SIZE_TYPE{};
 inline constexpr Field<EntrySize, 191, 160> CFG_HEM_ENTRY_SIZE_VALUE{};
 
+// The link table is an array of these, one for each of its pages.
+struct LinkEntry : Words<8> {};
+inline constexpr Address<LinkEntry, 51, 0> LINK_ENTRY_BA{};
+inline constexpr Field<LinkEntry, 63, 52> LINK_ENTRY_NEXT{};
+
 struct LinkTableA : BodyWords {};
 inline constexpr Field<LinkTableA, 63, 0> CFG_LLM_A_BA{};
 inline constexpr Field<LinkTableA, 76, 64> CFG_LLM_A_DEPTH{};

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The C interface. Each handle is the base of the class that it stands for.
+#include "driver/api.h"
+
+#include "driver/mr.hpp"
+#include "driver/path.hpp"
+#include "driver/qp.hpp"
+
+using namespace hnsx;
+using namespace hnsx::driver;
+
+namespace {
+
+Device& of(hnsx_device* device) { return *static_cast<Device*>(device); }
+User& of(hnsx_user* user) { return *static_cast<User*>(user); }
+Pd& of(hnsx_pd* pd) { return *static_cast<Pd*>(pd); }
+Mr& of(hnsx_mr* mr) { return *static_cast<Mr*>(mr); }
+Cq& of(hnsx_cq* cq) { return *static_cast<Cq*>(cq); }
+Srq& of(hnsx_srq* srq) { return *static_cast<Srq*>(srq); }
+Qp& of(hnsx_qp* qp) { return *static_cast<Qp*>(qp); }
+
+// Hands the object over if `step` succeeds on it. Otherwise its destructor undoes what was done.
+template <class T, class Handle, class Step, class... Args>
+int create(os::Box<T> object, Handle** handle, Step step, Args&&... args) {
+  if (!object) return to_kernel(Errno::NoMemory);
+  const Errno status = ((*object).*step)(std::forward<Args>(args)...);
+  if (!failed(status)) *handle = object.release();
+  return to_kernel(status);
+}
+
+template <class T, class Handle, class Init, class Request, class Response>
+int create_queue(os::Box<T> queue, Handle** handle, Init& init, hnsx_user* user,
+                 const Request* request, Response* response) {
+  if (!user) return create(std::move(queue), handle, &T::create, init, nullptr);
+  const typename T::UserCall call{of(user), *request, *response};
+  return create(std::move(queue), handle, &T::create, init, &call);
+}
+
+template <class Handle>
+void destroy(Handle* handle) {
+  os::Delete{}(&of(handle));
+}
+
+template <class T>
+int unpack(const Result<T>& result, T* value) {
+  if (result) *value = *result;
+  return to_kernel(result.error());
+}
+
+}  // namespace
+
+int hnsx_device_start(hnsx_bus* bus, ib_device* ibdev, Notify notify, hnsx_device** device) {
+  return create(os::make<Device>(*bus, ibdev, notify), device, &Device::start);
+}
+
+void hnsx_device_stop(hnsx_device* device) { destroy(device); }
+
+void hnsx_device_get_info(hnsx_device* device, hnsx_device_info* info) {
+  *info = describe_device(of(device).caps());
+}
+
+int hnsx_device_set_mac(hnsx_device* device, const u8* mac) {
+  Mac address;
+  std::copy_n(mac, address.size(), address.begin());
+  return to_kernel(of(device).set_mac(address));
+}
+
+int hnsx_device_set_gid(hnsx_device* device, u32 index, const hnsx_gid_entry* entry) {
+  constexpr hnsx_gid_entry kEmpty{.vlan = HNSX_NO_VLAN, .roce_v1 = true};
+  return to_kernel(of(device).set_gid(index, entry ? *entry : kEmpty));
+}
+
+int hnsx_device_read_counter(hnsx_device* device, u32 index, u64* value) {
+  return unpack(of(device).read_counter(static_cast<hw::Counter>(index)), value);
+}
+
+const char* hnsx_counter_name(u32 index) { return hw::kCounterNames[index]; }
+
+int hnsx_device_read_context(hnsx_device* device, hnsx_context_kind kind, u32 number,
+                             u8 context[HNSX_MAX_CONTEXT_SIZE], u32* size) {
+  static_assert(sizeof(hw::Qpc) == HNSX_MAX_CONTEXT_SIZE);
+  return unpack(of(device).read_context(kind, number, context), size);
+}
+
+int hnsx_user_open(hnsx_device* device, const hnsx_ib_alloc_ucontext* request,
+                   hnsx_ib_alloc_ucontext_resp* response, hnsx_user** user) {
+  return create(os::make<User>(of(device)), user, &User::open, *request, *response);
+}
+
+void hnsx_user_close(hnsx_user* user) { destroy(user); }
+u64 hnsx_user_doorbell_page(hnsx_user* user) { return of(user).doorbell_page(); }
+void hnsx_user_wake(hnsx_user* user) { of(user).wake(); }
+
+int hnsx_pd_create(hnsx_device* device, hnsx_pd** pd) {
+  return create(os::make<Pd>(of(device)), pd, &Pd::create);
+}
+
+void hnsx_pd_destroy(hnsx_pd* pd) { destroy(pd); }
+u32 hnsx_pd_number(hnsx_pd* pd) { return of(pd).number(); }
+
+bool hnsx_path_is_valid(const hnsx_path* path) { return is_valid(*path); }
+
+int hnsx_mr_create_dma(hnsx_pd* pd, u32 access, hnsx_mr** mr) {
+  return create(os::make<Mr>(of(pd)), mr, &Mr::create_dma, access);
+}
+
+int hnsx_mr_create_user(hnsx_pd* pd, u64 address, u64 length, u64 iova, u32 access, hnsx_mr** mr) {
+  return create(os::make<Mr>(of(pd)), mr, &Mr::create_user, address, length, iova, access);
+}
+
+int hnsx_mr_create_fast(hnsx_pd* pd, u32 max_pages, hnsx_mr** mr) {
+  return create(os::make<Mr>(of(pd)), mr, &Mr::create_fast, max_pages);
+}
+
+void hnsx_mr_destroy(hnsx_mr* mr) { destroy(mr); }
+u32 hnsx_mr_key(hnsx_mr* mr) { return of(mr).key(); }
+int hnsx_mr_begin_pages(hnsx_mr* mr, u64 size) { return to_kernel(of(mr).begin_pages(size)); }
+int hnsx_mr_add_page(hnsx_mr* mr, u64 dma) { return to_kernel(of(mr).add_page(dma)); }
+
+int hnsx_cq_create(hnsx_device* device, hnsx_cq_init* init, hnsx_user* user,
+                   const hnsx_ib_create_cq* request, hnsx_ib_create_cq_resp* response,
+                   hnsx_cq** cq) {
+  return create_queue(os::make<Cq>(of(device), init->owner), cq, *init, user, request, response);
+}
+
+void hnsx_cq_destroy(hnsx_cq* cq) { destroy(cq); }
+u32 hnsx_cq_number(hnsx_cq* cq) { return of(cq).number(); }
+bool hnsx_cq_arm(hnsx_cq* cq, bool solicited_only) { return of(cq).arm(solicited_only); }
+u32 hnsx_cq_poll(hnsx_cq* cq, hnsx_wc* wcs, u32 count) { return of(cq).poll({wcs, count}); }
+
+int hnsx_srq_create(hnsx_srq_init* init, hnsx_user* user, const hnsx_ib_create_srq* request,
+                    hnsx_ib_create_srq_resp* response, hnsx_srq** srq) {
+  return create_queue(os::make<Srq>(of(init->pd), init->owner), srq, *init, user, request,
+                      response);
+}
+
+void hnsx_srq_destroy(hnsx_srq* srq) { destroy(srq); }
+u32 hnsx_srq_number(hnsx_srq* srq) { return of(srq).number(); }
+int hnsx_srq_set_limit(hnsx_srq* srq, u32 limit) { return to_kernel(of(srq).set_limit(limit)); }
+
+int hnsx_srq_query(hnsx_srq* srq, u32* max_wr, u32* max_sge, u32* limit) {
+  *max_wr = of(srq).depth();
+  *max_sge = of(srq).max_sge();
+  return unpack(of(srq).limit(), limit);
+}
+
+int hnsx_srq_post_recv(hnsx_srq* srq, hnsx_next_recv* next, void* cursor) {
+  return to_kernel(of(srq).post({next, cursor}));
+}
+
+int hnsx_qp_create(hnsx_qp_init* init, hnsx_user* user, const hnsx_ib_create_qp* request,
+                   hnsx_ib_create_qp_resp* response, hnsx_qp** qp) {
+  return create_queue(os::make<Qp>(*init), qp, *init, user, request, response);
+}
+
+void hnsx_qp_destroy(hnsx_qp* qp) { destroy(qp); }
+u32 hnsx_qp_number(hnsx_qp* qp) { return of(qp).number(); }
+u8 hnsx_qp_state(hnsx_qp* qp) { return static_cast<u8>(of(qp).state()); }
+
+int hnsx_qp_modify(hnsx_qp* qp, u8 from, const hnsx_qp_attr* attr) {
+  return to_kernel(of(qp).modify(static_cast<hw::QpState>(from), *attr));
+}
+
+int hnsx_qp_query(hnsx_qp* qp, hnsx_qp_attr* attr) { return unpack(of(qp).query(), attr); }
+
+int hnsx_qp_post_send(hnsx_qp* qp, hnsx_next_send* next, void* cursor) {
+  return to_kernel(of(qp).post_send({next, cursor}));
+}
+
+int hnsx_qp_post_recv(hnsx_qp* qp, hnsx_next_recv* next, void* cursor) {
+  return to_kernel(of(qp).post_recv({next, cursor}));
+}

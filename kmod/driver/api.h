@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The driver, as the verbs glue sees it.
+ *
+ * An int is 0 or a negative errno. Calls may sleep unless they are marked "any context". Where
+ * there is a @user, it is NULL for a kernel object, and the request and response are then unused.
+ * Objects are destroyed before those that they were made from.
+ */
+#ifndef HNSX_DRIVER_API_H
+#define HNSX_DRIVER_API_H
+
+#include "bus/bus.h"
+#include "driver/api_types.h"
+#include "uapi/hnsx-abi.h"
+
+HNSX_C_BEGIN
+
+struct ib_device;
+struct hnsx_device;
+struct hnsx_user;
+struct hnsx_qp;
+
+/* @notify gets the owner of the object, or @ibdev for the device. It must not sleep. */
+int hnsx_device_start(struct hnsx_bus *bus, struct ib_device *ibdev,
+		      void (*notify)(void *owner, enum hnsx_event event),
+		      struct hnsx_device **device);
+void hnsx_device_stop(struct hnsx_device *device);
+void hnsx_device_get_info(struct hnsx_device *device, struct hnsx_device_info *info);
+int hnsx_device_set_mac(struct hnsx_device *device, const u8 *mac);
+/* A NULL @entry empties the slot. */
+int hnsx_device_set_gid(struct hnsx_device *device, u32 index, const struct hnsx_gid_entry *entry);
+int hnsx_device_read_counter(struct hnsx_device *device, u32 index, u64 *value);
+const char *hnsx_counter_name(u32 index);
+
+/*
+ * Reads a context back from the device. It goes by number (an MR's is its
+ * key), so it may race with the destruction of the object.
+ */
+int hnsx_device_read_context(struct hnsx_device *device, enum hnsx_context_kind kind, u32 number,
+			     u8 context[HNSX_MAX_CONTEXT_SIZE], u32 *size);
+
+int hnsx_user_open(struct hnsx_device *device, const struct hnsx_ib_alloc_ucontext *request,
+		   struct hnsx_ib_alloc_ucontext_resp *response, struct hnsx_user **user);
+void hnsx_user_close(struct hnsx_user *user);
+/* The physical address of the page that the user may map, or 0. */
+u64 hnsx_user_doorbell_page(struct hnsx_user *user);
+/* Only for a device with doorbell slots. */
+void hnsx_user_wake(struct hnsx_user *user);
+
+int hnsx_pd_create(struct hnsx_device *device, struct hnsx_pd **pd);
+void hnsx_pd_destroy(struct hnsx_pd *pd);
+u32 hnsx_pd_number(struct hnsx_pd *pd);
+
+/* Any context. */
+bool hnsx_path_is_valid(const struct hnsx_path *path);
+
+int hnsx_mr_create_dma(struct hnsx_pd *pd, u32 access, struct hnsx_mr **mr);
+int hnsx_mr_create_user(struct hnsx_pd *pd, u64 address, u64 length, u64 iova, u32 access,
+			struct hnsx_mr **mr);
+int hnsx_mr_create_fast(struct hnsx_pd *pd, u32 max_pages, struct hnsx_mr **mr);
+void hnsx_mr_destroy(struct hnsx_mr *mr);
+u32 hnsx_mr_key(struct hnsx_mr *mr);
+/* Any context. These make the page list of the next fast registration. */
+int hnsx_mr_begin_pages(struct hnsx_mr *mr, u64 page_size);
+int hnsx_mr_add_page(struct hnsx_mr *mr, u64 dma);
+
+int hnsx_cq_create(struct hnsx_device *device, struct hnsx_cq_init *init, struct hnsx_user *user,
+		   const struct hnsx_ib_create_cq *request, struct hnsx_ib_create_cq_resp *response,
+		   struct hnsx_cq **cq);
+void hnsx_cq_destroy(struct hnsx_cq *cq);
+u32 hnsx_cq_number(struct hnsx_cq *cq);
+/* Any context. True if a kernel CQ holds completions already. */
+bool hnsx_cq_arm(struct hnsx_cq *cq, bool solicited_only);
+/* Any context; kernel CQs only. */
+u32 hnsx_cq_poll(struct hnsx_cq *cq, struct hnsx_wc *completions, u32 count);
+
+int hnsx_srq_create(struct hnsx_srq_init *init, struct hnsx_user *user,
+		    const struct hnsx_ib_create_srq *request,
+		    struct hnsx_ib_create_srq_resp *response, struct hnsx_srq **srq);
+void hnsx_srq_destroy(struct hnsx_srq *srq);
+u32 hnsx_srq_number(struct hnsx_srq *srq);
+int hnsx_srq_set_limit(struct hnsx_srq *srq, u32 limit);
+int hnsx_srq_query(struct hnsx_srq *srq, u32 *max_wr, u32 *max_sge, u32 *limit);
+
+int hnsx_qp_create(struct hnsx_qp_init *init, struct hnsx_user *user,
+		   const struct hnsx_ib_create_qp *request, struct hnsx_ib_create_qp_resp *response,
+		   struct hnsx_qp **qp);
+void hnsx_qp_destroy(struct hnsx_qp *qp);
+u32 hnsx_qp_number(struct hnsx_qp *qp);
+u8 hnsx_qp_state(struct hnsx_qp *qp);
+/* The caller has checked the mask for a move from the state @from. */
+int hnsx_qp_modify(struct hnsx_qp *qp, u8 from, const struct hnsx_qp_attr *attr);
+int hnsx_qp_query(struct hnsx_qp *qp, struct hnsx_qp_attr *attr);
+
+/*
+ * Any context; kernel queues only. These take requests from @next until it gives false or one is
+ * refused, and ring once for those that were posted.
+ */
+typedef bool hnsx_next_send(void *cursor, struct hnsx_send_request *request);
+typedef bool hnsx_next_recv(void *cursor, struct hnsx_recv_request *request);
+
+int hnsx_qp_post_send(struct hnsx_qp *qp, hnsx_next_send *next, void *cursor);
+int hnsx_qp_post_recv(struct hnsx_qp *qp, hnsx_next_recv *next, void *cursor);
+int hnsx_srq_post_recv(struct hnsx_srq *srq, hnsx_next_recv *next, void *cursor);
+
+HNSX_C_END
+
+#endif /* HNSX_DRIVER_API_H */

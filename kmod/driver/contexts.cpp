@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "driver/contexts.hpp"
+
+namespace hnsx::driver {
+namespace {
+
+hw::Mpt mr_context(hw::MptState state, u32 key, u32 pdn, u32 access) {
+  hw::Mpt mpt{};
+  hr_reg_write(mpt, hw::MPT_ST, state);
+  hr_reg_write(mpt, hw::MPT_LKEY, key);
+  hr_reg_write(mpt, hw::MPT_PD, pdn);
+  hr_reg_write(mpt, hw::MPT_LW_EN, (access & HNSX_ACCESS_LOCAL_WRITE) != 0);
+  hr_reg_write(mpt, hw::MPT_RW_EN, (access & HNSX_ACCESS_REMOTE_WRITE) != 0);
+  hr_reg_write(mpt, hw::MPT_RR_EN, (access & HNSX_ACCESS_REMOTE_READ) != 0);
+  hr_reg_write(mpt, hw::MPT_ATOMIC_EN, (access & HNSX_ACCESS_REMOTE_ATOMIC) != 0);
+  return mpt;
+}
+
+void set_page_list(hw::Mpt& mpt, const Placement& table, u32 pages) {
+  hr_reg_write(mpt, hw::MPT_PBL_BA, table.root);
+  hr_reg_write(mpt, hw::MPT_PBL_HOP_NUM, table.hops);
+  hr_reg_write(mpt, hw::MPT_PBL_BA_PG_SZ, size_code(table.table_shift));
+  hr_reg_write(mpt, hw::MPT_PBL_SIZE, pages);
+}
+
+}  // namespace
+
+hw::Eqc eq_context(u32 eqn, const EqCaps& caps, const Placement& ring) {
+  hw::Eqc eqc{};
+  hr_reg_write(eqc, hw::EQC_EQ_ST, hw::EqState::Valid);
+  hr_reg_write(eqc, hw::EQC_EQN, eqn);
+  hr_reg_write(eqc, hw::EQC_SHIFT, log2_ceil(caps.depth));
+  hr_reg_write(eqc, hw::EQC_EQE_SIZE, hw::EqeSize::B64);
+  hr_reg_write(eqc, hw::EQC_ARM_ST, caps.arm);
+  hr_reg_write(eqc, hw::EQC_EQ_MAX_CNT, caps.max_count);
+  hr_reg_write(eqc, hw::EQC_EQ_PERIOD, caps.period);
+
+  hr_reg_write(eqc, hw::EQC_EQE_BA, ring.root);
+  hr_reg_write(eqc, hw::EQC_EQE_HOP_NUM, ring.hops);
+  hr_reg_write(eqc, hw::EQC_EQE_BA_PG_SZ, size_code(ring.table_shift));
+  hr_reg_write(eqc, hw::EQC_CUR_EQE_BA, ring.first_page);
+  hr_reg_write(eqc, hw::EQC_NEX_EQE_BA, ring.next_page);
+  return eqc;
+}
+
+hw::Cqc cq_context(const Caps& caps, const CqDescription& cq) {
+  hw::Cqc cqc{};
+  hr_reg_write(cqc, hw::CQC_CQ_ST, hw::CqState::Valid);
+  hr_reg_write(cqc, hw::CQC_CQN, cq.cqn);
+  hr_reg_write(cqc, hw::CQC_SHIFT, log2_ceil(cq.depth));
+  hr_reg_write(cqc, hw::CQC_CEQN, cq.ceqn);
+  hr_reg_write(cqc, hw::CQC_CQE_SIZE,
+               caps.cqe_size == sizeof(hw::Cqe) ? hw::CqeSize::B32 : hw::CqeSize::B64);
+  if (caps.has(hw::Capability::Stash)) hr_reg_enable(cqc, hw::CQC_STASH);
+
+  hr_reg_write(cqc, hw::CQC_CQE_BA, cq.ring.root);
+  hr_reg_write(cqc, hw::CQC_CQE_HOP_NUM, cq.ring.hops);
+  hr_reg_write(cqc, hw::CQC_CQE_BAR_PG_SZ, size_code(cq.ring.table_shift));
+  hr_reg_write(cqc, hw::CQC_CQE_CUR_BLK_ADDR, cq.ring.first_page);
+  hr_reg_write(cqc, hw::CQC_CQE_NEX_BLK_ADDR, cq.ring.next_page);
+
+  if (caps.has(hw::Capability::CqRecordDoorbell)) {
+    hr_reg_enable(cqc, hw::CQC_DB_RECORD_EN);
+    hr_reg_write(cqc, hw::CQC_CQE_DB_RECORD_ADDR, cq.record);
+  }
+  return cqc;
+}
+
+hw::Srqc srq_context(const SrqDescription& srq) {
+  hw::Srqc srqc{};
+  hr_reg_write(srqc, hw::SRQC_SRQ_ST, hw::SrqState::Valid);
+  hr_reg_write(srqc, hw::SRQC_SRQN, srq.srqn);
+  hr_reg_write(srqc, hw::SRQC_PD, srq.pdn);
+  hr_reg_write(srqc, hw::SRQC_SHIFT, log2_ceil(srq.depth));
+  hr_reg_write(srqc, hw::SRQC_RQWS, log2_ceil(srq.sges));
+
+  hr_reg_write(srqc, hw::SRQC_WQE_BT_BA, srq.wqes.root);
+  hr_reg_write(srqc, hw::SRQC_WQE_HOP_NUM, srq.wqes.hops);
+  hr_reg_write(srqc, hw::SRQC_WQE_BA_PG_SZ, size_code(srq.wqes.table_shift));
+
+  hr_reg_write(srqc, hw::SRQC_IDX_BT_BA, srq.indices.root);
+  hr_reg_write(srqc, hw::SRQC_IDX_HOP_NUM, srq.indices.hops);
+  hr_reg_write(srqc, hw::SRQC_IDX_BA_PG_SZ, size_code(srq.indices.table_shift));
+  hr_reg_write(srqc, hw::SRQC_IDX_CUR_BLK_ADDR, srq.indices.first_page);
+  hr_reg_write(srqc, hw::SRQC_IDX_NXT_BLK_ADDR, srq.indices.next_page);
+
+  if (srq.record) {
+    hr_reg_enable(srqc, hw::SRQC_DB_RECORD_EN);
+    hr_reg_write(srqc, hw::SRQC_DB_RECORD_ADDR, *srq.record);
+  }
+  return srqc;
+}
+
+hw::Mpt dma_mr_context(u32 key, u32 pdn, u32 access) {
+  hw::Mpt mpt = mr_context(hw::MptState::Valid, key, pdn, access);
+  hr_reg_enable(mpt, hw::MPT_PA);
+  hr_reg_write(mpt, hw::MPT_LEN, hw::MPT_LEN.max);
+  return mpt;
+}
+
+hw::Mpt user_mr_context(u32 key, u32 pdn, u32 access, const RegionDescription& region) {
+  hw::Mpt mpt = mr_context(hw::MptState::Valid, key, pdn, access);
+  hr_reg_write(mpt, hw::MPT_VA, region.iova);
+  hr_reg_write(mpt, hw::MPT_LEN, region.length);
+  hr_reg_write(mpt, hw::MPT_PBL_BUF_PG_SZ, size_code(region.page_shift));
+  set_page_list(mpt, region.table, region.pages);
+
+  // The first two pages are in the entry as well, which saves the device a read of the table.
+  hr_reg_enable(mpt, hw::MPT_INNER_PA_VLD);
+  hr_reg_write(mpt, hw::MPT_PA0, region.table.first_page);
+  if (region.pages > 1) hr_reg_write(mpt, hw::MPT_PA1, region.table.next_page);
+  return mpt;
+}
+
+hw::Mpt fast_mr_context(const Caps& caps, u32 key, u32 pdn, u32 max_pages, const Placement& table) {
+  hw::Mpt mpt = mr_context(hw::MptState::Free, key, pdn, 0);
+  hr_reg_enable(mpt, hw::MPT_FRE);
+  hr_reg_enable(mpt, hw::MPT_BPD);
+  hr_reg_enable(mpt, hw::MPT_RA_EN);
+  hr_reg_enable(mpt, hw::MPT_R_INV_EN);
+  if (caps.has(hw::Extension::LocalInvalidate)) hr_reg_enable(mpt, hw::MPT_L_INV_EN);
+  set_page_list(mpt, table, max_pages);
+  return mpt;
+}
+
+}  // namespace hnsx::driver

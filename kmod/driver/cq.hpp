@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A completion queue. The driver polls the kernel's; a user's is the provider's to poll.
+#pragma once
+
+#include "driver/user.hpp"
+#include "queue/completion_ring.hpp"
+
+struct hnsx_cq {};
+
+namespace hnsx::driver {
+
+class Cq : public hnsx_cq, os::Pinned {
+ public:
+  using UserCall = FromUser<hnsx_ib_create_cq, hnsx_ib_create_cq_resp>;
+
+  Cq(Device& device, void* owner) : device_(device), owner_(owner) {}
+
+  // `call` is null for a kernel CQ.
+  Errno create(hnsx_cq_init& init, const UserCall* call);
+
+  u32 number() const { return *number_; }
+  void on_event(hnsx_event event);
+
+  // Any context. Says whether a kernel CQ holds completions already.
+  bool arm(bool solicited_only);
+
+  // For kernel CQs, in any context.
+  u32 poll(std::span<hnsx_wc> completions);
+  // Drops the completions of a QP that the device has let go of. No poller holds it afterwards.
+  void forget(Qp& qp);
+
+ private:
+  Errno pin_memory(const UserCall& call, const MttShape& shape);
+  Errno allocate_memory(const MttShape& shape);
+  void publish_tail();
+
+  Device& device_;
+  void* const owner_;
+  u32 depth_ = 0;
+  u32 arm_sequence_ = 0;  // events so far; written by the CEQ's interrupt alone
+
+  // Guards ring_, the record, and the tails of the work queues that complete here.
+  os::SpinLock<Cq> lock_{"hnsx CQ"};
+  std::optional<queue::CompletionRing<queue::ContiguousBuffer>> ring_;
+
+  // The device lets go of the memory before it is freed.
+  NumberPool::Number number_;
+  Hem::Entry entry_;
+  RingBuffer buffer_;
+  Record record_;
+  Directory<Cq>::Listing listing_;
+  Mailbox::Installed context_;
+};
+
+}  // namespace hnsx::driver

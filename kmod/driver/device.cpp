@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "driver/device.hpp"
+
+#include "driver/function.hpp"
+#include "hw/cqc.hpp"
+#include "hw/gmv.hpp"
+#include "hw/mpt.hpp"
+#include "hw/srqc.hpp"
+
+namespace hnsx::driver {
+
+// The members free their memory afterwards, when the device has forgotten it.
+Device::~Device() {
+  events.stop();
+  if (configured_ && failed(clear_function(commands)))
+    hnsx_log_error(bus.log(), "the device did not confirm that it has stopped");
+}
+
+Errno Device::start() {
+  if (bus.raw().revision != hw::kRevisionHip09) {
+    hnsx_log_error(bus.log(), "revision %#x is not supported, only hip09 (%#x)", bus.raw().revision,
+                   hw::kRevisionHip09);
+    return Errno::NoDevice;
+  }
+  RETURN_IF_FAILED(commands.start());
+  ASSIGN_OR_RETURN(caps_, configure_function(bus, commands));
+  configured_ = true;
+  RETURN_IF_FAILED(mailbox.start());
+  RETURN_IF_FAILED(events.start(caps_, pool));
+  return scratch_.lend(caps_);
+}
+
+Errno Device::check(std::initializer_list<Limit> limits) const {
+  for (const auto& [what, asked, most] : limits) {
+    if (asked <= most) continue;
+    hnsx_log_debug(bus.log(), "%s is %lu, but at most %lu is allowed", what, asked, most);
+    return Errno::Invalid;
+  }
+  return Errno::Ok;
+}
+
+Errno Device::set_mac(const Mac& mac) {
+  hw::SmacEntry entry{};
+  hr_reg_write(entry, hw::CFG_SMAC_TB_VF_SMAC, mac);
+  return commands.write(hw::Command::ConfigureSmac, entry);
+}
+
+Errno Device::set_gid(u32 index, const hnsx_gid_entry& entry) {
+  const Gid gid = std::to_array(entry.gid);
+  const hw::GidType routable = is_ipv4(gid) ? hw::GidType::Ipv4 : hw::GidType::Ipv6;
+  hw::GmvEntryA a{};
+  hr_reg_write(a, hw::GMV_TB_A_VF_SGID, gid);
+  hr_reg_write(a, hw::GMV_TB_A_VF_SGID_TYPE, entry.roce_v1 ? hw::GidType::RoceV1 : routable);
+  if (entry.vlan != HNSX_NO_VLAN) {
+    hr_reg_enable(a, hw::GMV_TB_A_VF_VLAN_EN);
+    hr_reg_write(a, hw::GMV_TB_A_VF_VLAN_ID, entry.vlan);
+  }
+  hw::GmvEntryB b{};
+  hr_reg_write(b, hw::GMV_TB_B_SMAC, std::to_array(entry.mac));
+  hr_reg_write(b, hw::GMV_TB_B_SGID_IDX, index);
+  return commands.write(hw::Command::ConfigureGmvEntry, a, b);
+}
+
+Result<u64> Device::read_counter(hw::Counter counter) {
+  hw::CounterQuery query{};
+  hr_reg_write(query, hw::COUNTER_INDEX, counter);
+  RETURN_IF_FAILED(commands.read(hw::Command::QueryEngineCounters, query));
+  return hr_reg_read(query, hw::COUNTER_VALUE);
+}
+
+Result<u32> Device::read_context(hnsx_context_kind kind, u32 number, void* context) {
+  const auto read = [&](Op op, u32 tag, u32 size) -> Result<u32> {
+    RETURN_IF_FAILED(mailbox.query({op, tag}, context, size));
+    return size;
+  };
+  switch (kind) {
+    case HNSX_QPC:
+      return read(Op::QueryQpc, number, caps_.qpc.entry_size);
+    case HNSX_CQC:
+      return read(Op::QueryCqc, number, sizeof(hw::Cqc));
+    case HNSX_SRQC:
+      return read(Op::QuerySrqc, number, sizeof(hw::Srqc));
+    case HNSX_MPT:
+      return read(Op::QueryMpt, hw::mpt_index_of(number), sizeof(hw::Mpt));
+  }
+  return Errno::Invalid;
+}
+
+}  // namespace hnsx::driver

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A running device: the channels to it, and what its objects are made from.
+#pragma once
+
+#include "driver/api.h"
+#include "driver/events.hpp"
+#include "driver/hem.hpp"
+#include "driver/numbers.hpp"
+#include "driver/scratch.hpp"
+
+struct hnsx_device {};
+
+namespace hnsx::driver {
+
+// A request, and the most that is allowed.
+struct Limit {
+  const char* what;
+  u64 asked;
+  u64 most;
+};
+
+class Device : public hnsx_device, os::Pinned {
+  using Op = hw::MailboxOp;
+
+  Caps caps_{};
+  bool configured_ = false;
+
+ public:
+  Device(hnsx_bus& back_end, ib_device* verbs_device, Notify notify)
+      : ibdev(verbs_device), bus(back_end), events(bus, mailbox, notify, verbs_device) {}
+  ~Device();
+
+  Errno start();
+
+  const Caps& caps() const { return caps_; }
+  Errno check(std::initializer_list<Limit> limits) const;
+
+  Errno set_mac(const Mac& mac);
+  Errno set_gid(u32 index, const hnsx_gid_entry& entry);
+  Result<u64> read_counter(hw::Counter counter);
+  Result<u32> read_context(hnsx_context_kind kind, u32 number, void* context);
+
+  ib_device* const ibdev;
+  Bus bus;
+  CommandQueue commands{bus};
+  Mailbox mailbox{bus, commands};
+  DmaPool pool{bus};
+  Events events;
+
+  NumberPool pdns{caps_.pds};
+  NumberPool mpt_indices{caps_.mpts};
+  NumberPool cqns{caps_.cqs, kCqBanks};
+  NumberPool srqns{caps_.srqs};
+  NumberPool qpns{caps_.qps, kQpBanks};
+  CqBanks cq_banks;
+
+  Hem mpts{bus, mailbox, caps_.mpt, {Op::WriteMptBt0, Op::DestroyMptBt0}};
+  Hem cqcs{bus, mailbox, caps_.cqc, {Op::WriteCqcBt0, Op::DestroyCqcBt0}};
+  Hem srqcs{bus, mailbox, caps_.srqc, {Op::WriteSrqcBt0, Op::DestroySrqcBt0}};
+  Hem qpcs{bus, mailbox, caps_.qpc, {Op::WriteQpcBt0, Op::DestroyQpcBt0}};
+  Hem scccs{bus, mailbox, caps_.sccc, {.announce = Op::WriteScccBt0, .roots_only = true}};
+  Hem irrls{bus, mailbox, caps_.irrl, {}};
+  Hem trrls{bus, mailbox, caps_.trrl, {}};
+
+ private:
+  Scratch scratch_{bus, commands, mailbox};
+};
+
+}  // namespace hnsx::driver

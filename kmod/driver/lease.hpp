@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Something borrowed, which goes back to its lender when the holder is done.
+#pragma once
+
+#include <memory>
+
+#include "hw/types.hpp"
+
+namespace hnsx::driver {
+
+// Calls lender.release(key), once. A lease that was default-constructed or moved from is empty.
+template <class Lender, class Key = u32>
+class Lease {
+ public:
+  Lease() = default;
+  Lease(Lender& lender, Key key) : lender_(&lender, Release{key}) {}
+
+  explicit operator bool() const { return lender_ != nullptr; }
+  const Key& operator*() const { return lender_.get_deleter().key; }
+  const Key* operator->() const { return &**this; }
+
+ private:
+  struct Release {
+    void operator()(Lender* lender) const { lender->release(key); }
+    Key key;
+  };
+
+  std::unique_ptr<Lender, Release> lender_;
+};
+
+}  // namespace hnsx::driver

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "driver/qp.hpp"
+
+#include "queue/completion.hpp"
+
+namespace hnsx::driver {
+namespace {
+
+using hw::QpState;
+
+constexpr hnsx_qp_attr only_state(QpState state) { return {.state = static_cast<u8>(state)}; }
+
+}  // namespace
+
+// A move to RESET is all that destroys a QP in the device.
+Qp::~Qp() {
+  const os::MutexGuard guard(lock_);
+  if (!failed(move(only_state(QpState::Reset)))) return;
+  hnsx_log_error(device_.bus.log(), "the device did not let go of QP %#x", number());
+  adopt(only_state(QpState::Reset));
+  forget_work();
+}
+
+Errno Qp::modify(QpState from, const hnsx_qp_attr& attr) {
+  const auto to = static_cast<QpState>(attr.state);
+  if (to == QpState::Sqd || to == QpState::Sqe) return Errno::NotSupported;
+  RETURN_IF_FAILED(check_attributes(device_.caps(), attr));
+
+  // The state may have moved since the caller looked. These two moves take no attributes, so for
+  // them it does not matter.
+  const os::MutexGuard guard(lock_);
+  const bool from_anywhere =
+      to == QpState::Reset || (to == QpState::Error && state_ != QpState::Reset);
+  return from == state_ || from_anywhere ? move(attr) : Errno::Invalid;
+}
+
+Errno Qp::move(const hnsx_qp_attr& attr) {
+  const auto to = static_cast<QpState>(attr.state);
+  if (to == QpState::Reset && state_ == QpState::Reset) return Errno::Ok;
+
+  hw::Change<hw::Qpc> change;
+  ResponderRights rights = rights_;
+  describe_change(change, device_.caps(), description_, state_, attr, rights);
+  // Posters learn of ERR first, so that each request is in these indices or asks for a new flush.
+  if (to == QpState::Error) {
+    const ProducerIndices indices = adopt(attr);
+    hr_reg_write(change, hw::QPC_SQ_PRODUCER_IDX, indices.send);
+    if (description_.layout.rq_depth > 0)
+      hr_reg_write(change, hw::QPC_RQ_PRODUCER_IDX, indices.receive);
+  }
+  RETURN_IF_FAILED(device_.mailbox.modify({hw::MailboxOp::ModifyQpc, number()}, change,
+                                          device_.caps().qpc.entry_size));
+  rights_ = rights;
+  if (to != QpState::Error) adopt(attr);
+  if (to == QpState::Reset) forget_work();
+  return Errno::Ok;
+}
+
+ProducerIndices Qp::adopt(const hnsx_qp_attr& attr) {
+  state_ = static_cast<QpState>(attr.state);
+  if (queues_) return queues_->follow(attr);
+  return {sq_record_.read_user(), rq_record_.read_user()};
+}
+
+// The AEQ keeps its order, so the QP's last event was handled before the mailbox's own.
+void Qp::forget_work() {
+  if (queues_) {
+    send_cq_.forget(*this);
+    if (&recv_cq_ != &send_cq_) recv_cq_.forget(*this);
+    queues_->reset();
+  }
+  flush_wanted_ = false;
+}
+
+Result<hnsx_qp_attr> Qp::query() {
+  const os::MutexGuard guard(lock_);
+  if (state_ == QpState::Reset) return only_state(QpState::Reset);
+  hw::Qpc qpc{};
+  RETURN_IF_FAILED(device_.read_context(HNSX_QPC, number(), &qpc).error());
+  return attributes_in(qpc, rights_);
+}
+
+void Qp::on_event(hnsx_event event) {
+  if (event != HNSX_EVENT_QP_ESTABLISHED) on_error();
+  device_.events.notify(owner_, event);
+}
+
+void Qp::on_error() {
+  if (state() != QpState::Error) request_flush();
+}
+
+void Qp::request_flush() {
+  flush_wanted_ = true;
+  device_.events.defer(flusher_);
+}
+
+void Qp::flush() {
+  const os::MutexGuard guard(lock_);
+  if (!flush_wanted_.exchange(false) || state_ == QpState::Reset) return;
+  if (failed(move(only_state(QpState::Error))))
+    hnsx_log_error(device_.bus.log(), "the device did not flush QP %#x", number());
+}
+
+Errno Qp::post_send(Requests<hnsx_send_request> requests) {
+  return finish_post(queues_->post_send(requests));
+}
+
+Errno Qp::post_recv(Requests<hnsx_recv_request> requests) {
+  return finish_post(queues_->post_recv(requests));
+}
+
+Errno Qp::finish_post(WorkQueues::Outcome outcome) {
+  if (outcome.flush) request_flush();
+  return outcome.status;
+}
+
+bool Qp::completes_in(const Cq& cq, const hw::Cqe& cqe) const {
+  return &cq == (queue::is_receive(cqe) ? &recv_cq_ : &send_cq_);
+}
+
+u64 Qp::retire(const hw::Cqe& cqe) {
+  const u32 index = hr_reg_read(cqe, hw::CQE_WQE_IDX);
+  if (!queue::is_receive(cqe)) return queues_->retire_send(index);
+  return srq_ ? srq_->retire(index) : queues_->retire_receive();
+}
+
+// The QP's own rings are about to be emptied, but an SRQ outlives it and needs its slot back.
+void Qp::discard(const hw::Cqe& cqe) {
+  if (srq_ && queue::is_receive(cqe)) srq_->retire(hr_reg_read(cqe, hw::CQE_WQE_IDX));
+}
+
+}  // namespace hnsx::driver

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A queue pair: its memory, its state, and its flush on error.
+//
+// The device flushes only the requests that a modify to ERR tells it of. So whenever the QP is
+// seen to have failed, and after each post to it from then on, a worker sends that modify.
+#pragma once
+
+#include <atomic>
+
+#include "driver/cq.hpp"
+#include "driver/srq.hpp"
+#include "driver/work_queues.hpp"
+
+struct hnsx_qp {};
+
+namespace hnsx::driver {
+
+// The rings for these sizes. The provider works out the same from the same numbers.
+constexpr hw::QpLayout layout_for(hw::Service service, const hnsx_qp_sizes& sizes) {
+  const u32 sq_depth = hw::queue_depth_for(sizes.max_send_wr);
+  const u32 slots = hw::extended_sges_for(service, sizes.max_send_sge, sizes.max_inline_data);
+  const bool receives = sizes.max_recv_wr > 0;
+  return {.sq_depth = sq_depth,
+          .sge_depth = hw::extended_ring_depth(sq_depth, slots),
+          .rq_depth = receives ? hw::queue_depth_for(sizes.max_recv_wr) : 0,
+          .rq_sges = receives ? queue::ReceiveFormat::holding(sizes.max_recv_sge, false).sges : 0};
+}
+
+class Qp : public hnsx_qp, os::Pinned {
+ public:
+  using UserCall = FromUser<hnsx_ib_create_qp, hnsx_ib_create_qp_resp>;
+
+  explicit Qp(const hnsx_qp_init& init);
+  ~Qp();
+
+  // `call` is null for a kernel QP.
+  Errno create(hnsx_qp_init& init, const UserCall* call);
+
+  u32 number() const { return description_.qpn; }
+  hw::Service service() const { return description_.service; }
+  void* owner() const { return owner_; }
+  hw::QpState state() const { return state_.load(std::memory_order_relaxed); }
+
+  Errno modify(hw::QpState from, const hnsx_qp_attr& attr);
+  Result<hnsx_qp_attr> query();
+
+  // Any context.
+  void on_event(hnsx_event event);
+  void on_error();
+
+  // For kernel QPs, in any context.
+  Errno post_send(Requests<hnsx_send_request> requests);
+  Errno post_recv(Requests<hnsx_recv_request> requests);
+
+  // For kernel QPs, under the lock of the CQ that holds `cqe`. retire() gives the wr_id.
+  bool completes_in(const Cq& cq, const hw::Cqe& cqe) const;
+  u64 retire(const hw::Cqe& cqe);
+  void discard(const hw::Cqe& cqe);
+
+ private:
+  Errno check_sizes(const hnsx_qp_sizes& sizes) const;
+  Errno check_request(const hnsx_ib_create_qp& request, const hnsx_qp_sizes& sizes) const;
+  MttShape buffer_shape() const;
+  Errno pin_memory(const UserCall& call);
+  Errno allocate_memory(const hnsx_qp_sizes& sizes);
+  Errno reserve_entries(hnsx_qp_type type);
+
+  void request_flush();
+  void flush();
+  Errno finish_post(WorkQueues::Outcome outcome);
+
+  // These need the lock.
+  Errno move(const hnsx_qp_attr& attr);
+  ProducerIndices adopt(const hnsx_qp_attr& attr);
+  void forget_work();
+
+  Device& device_;
+  void* const owner_;
+  Cq& send_cq_;
+  Cq& recv_cq_;
+  Srq* const srq_;
+  QpDescription description_;
+
+  os::Mutex<Qp> lock_{"hnsx QP"};  // held across a modify; guards rights_, and writes of state_
+  std::atomic<hw::QpState> state_ = hw::QpState::Reset;
+  ResponderRights rights_;
+  std::atomic<bool> flush_wanted_ = false;  // a reset withdraws it, lest it hit a later life
+
+  // Destroyed from the last up, once the QP is in RESET: events stop, then the worker.
+  NumberPool::Number number_;
+  Hem::Entry qpc_, sccc_, irrl_, trrl_;
+  RingBuffer buffer_;
+  Record sq_record_, rq_record_;
+  User::Slot slot_;
+  os::Box<WorkQueues> queues_;  // of a kernel QP
+  os::Work flusher_{os::call<Qp, &Qp::flush>, this};
+  Directory<Qp>::Listing listing_;
+};
+
+}  // namespace hnsx::driver

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "driver/qp_context.hpp"
+
+#include "driver/path.hpp"
+
+namespace hnsx::driver {
+namespace {
+
+using Change = hw::Change<hw::Qpc>;
+using hw::QpState;
+
+// Each turn that the scheduler gives a QP sends at least this much, from up to 2^3 SGEs.
+constexpr u32 kMinBurstBytes = 1024;
+constexpr u32 kBurstSgesLog2 = 3;
+
+constexpr u32 kPsnMask = hw::QPC_SQ_CUR_PSN.max;
+
+constexpr bool names(const hnsx_qp_attr& attr, u32 bits) { return (attr.mask & bits) != 0; }
+
+void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
+  change.select_all();
+  hr_reg_write(change, hw::QPC_TST, qp.service);
+  hr_reg_write(change, hw::QPC_PD, qp.pdn);
+  hr_reg_write(change, hw::QPC_TX_CQN, qp.send_cqn);
+  hr_reg_write(change, hw::QPC_RX_CQN, qp.recv_cqn);
+  hr_reg_write(change, hw::QPC_FRE, qp.privileged);
+  hr_reg_write(change, hw::QPC_VLAN_ID, hw::kNoVlan);
+
+  hr_reg_write(change, hw::QPC_SQ_SHIFT, log2_ceil(qp.layout.sq_depth));
+  hr_reg_write(change, hw::QPC_SGE_SHIFT, log2_ceil(qp.layout.sge_depth));
+  hr_reg_write(change, hw::QPC_RQ_SHIFT, log2_ceil(qp.layout.rq_depth));
+  hr_reg_write(change, hw::QPC_RQWS, log2_ceil(qp.layout.rq_sges));
+
+  if (qp.srqn) {
+    hr_reg_enable(change, hw::QPC_SRQ_EN);
+    hr_reg_write(change, hw::QPC_SRQN, *qp.srqn);
+    // A shared queue's receives are promised to no one peer.
+    hr_reg_enable(change, hw::QPC_INV_CREDIT);
+  }
+  if (qp.layout.rq_depth > 0 && caps.has(hw::Capability::QpRecordDoorbell)) {
+    hr_reg_enable(change, hw::QPC_RQ_RECORD_EN);
+    hr_reg_write(change, hw::QPC_RQ_DB_RECORD_ADDR, qp.rq_record);
+  }
+  if (caps.has(hw::Capability::Stash) && caps.qpc.entry_size == sizeof(hw::Qpc))
+    hr_reg_enable(change, hw::QPCEX_STASH);
+}
+
+void set_mtu(Change& change, const Caps& caps, hw::Mtu mtu) {
+  const u32 packet = hw::bytes_of(mtu);
+  const u32 burst = std::max(packet, kMinBurstBytes);
+  const u32 unacked = std::bit_floor(std::max(burst, caps.max_unacked_bytes));
+  hr_reg_write(change, hw::QPC_MTU, mtu);
+  hr_reg_write(change, hw::QPC_LP_PKTN_INI, log2_ceil(burst / packet));
+  hr_reg_write(change, hw::QPC_ACK_REQ_FREQ, log2_ceil(unacked / packet));
+}
+
+void enter_rtr(Change& change, const Caps& caps, const QpDescription& qp) {
+  hr_reg_write(change, hw::QPC_WQE_SGE_BA, qp.sq.root);
+  hr_reg_write(change, hw::QPC_WQE_SGE_BA_PG_SZ, size_code(qp.sq.table_shift));
+  hr_reg_write(change, hw::QPC_WQE_SGE_BUF_PG_SZ, size_code(hw::kPageShift));
+  hr_reg_write(change, hw::QPC_SQ_HOP_NUM, qp.sq.hops);
+  hr_reg_write(change, hw::QPC_SGE_HOP_NUM, qp.sge.hops);
+  hr_reg_write(change, hw::QPC_RQ_HOP_NUM, qp.rq.hops);
+  hr_reg_write(change, hw::QPC_RQ_CUR_BLK_ADDR, qp.rq.first_page);
+  hr_reg_write(change, hw::QPC_IRRL_BA, qp.irrl);
+  hr_reg_write(change, hw::QPC_TRRL_BA, qp.trrl);
+
+  hr_reg_write(change, hw::QPC_SIG_TYPE, !qp.signal_all);
+  hr_reg_enable(change, hw::QPC_RMT_E2E);
+  hr_reg_write(change, hw::QPC_LP_SGEN_INI, kBurstSgesLog2);
+  if (qp.service == hw::Service::Ud) set_mtu(change, caps, caps.max_mtu);
+
+  // The responder's working state.
+  hr_reg_clear(change, hw::QPC_RX_REQ_PSN_ERR);
+  hr_reg_clear(change, hw::QPC_RX_REQ_MSN);
+  hr_reg_clear(change, hw::QPC_RX_REQ_LAST_OPTYPE);
+  hr_reg_clear(change, hw::QPC_RQ_RNR_TIMER);
+  hr_reg_clear(change, hw::QPC_TRRL_HEAD_MAX);
+  hr_reg_clear(change, hw::QPC_TRRL_TAIL_MAX);
+}
+
+void enter_rts(Change& change, const QpDescription& qp) {
+  hr_reg_write(change, hw::QPC_SQ_CUR_BLK_ADDR, qp.sq.first_page);
+  hr_reg_write(change, hw::QPC_RX_SQ_CUR_BLK_ADDR, qp.sq.first_page);
+  hr_reg_write(change, hw::QPC_SQ_CUR_SGE_BLK_ADDR, qp.sge.first_page);
+
+  // The requester's working state.
+  hr_reg_clear(change, hw::QPC_IRRL_SGE_IDX);
+  hr_reg_clear(change, hw::QPC_IRRL_TAIL_REAL);
+  hr_reg_clear(change, hw::QPC_IRRL_PSN);
+  hr_reg_clear(change, hw::QPC_IRRL_PSN_VLD);
+  hr_reg_clear(change, hw::QPC_RX_ACK_MSN);
+  hr_reg_clear(change, hw::QPC_ACK_LAST_OPTYPE);
+  hr_reg_clear(change, hw::QPC_RETRY_MSG_MSN);
+  hr_reg_clear(change, hw::QPC_RNR_RETRY_FLAG);
+  hr_reg_clear(change, hw::QPC_CHECK_FLG);
+}
+
+void set_path(Change& change, const Caps& caps, const hnsx_path& path, u32 qpn, u32 dest_qpn) {
+  const queue::AddressVector av = address_vector_of(path, qpn, dest_qpn);
+  hr_reg_write(change, hw::QPC_DGID, av.dgid);
+  hr_reg_write(change, hw::QPC_DMAC, av.dmac);
+  hr_reg_write(change, hw::QPC_UDPSPN, av.udp_source_port);
+  hr_reg_write(change, hw::QPC_GMV_IDX, av.sgid_index);
+  hr_reg_write(change, hw::QPC_HOPLIMIT, av.hop_limit);
+  hr_reg_write(change, hw::QPC_TC, path.roce_v1 ? av.traffic_class : av.traffic_class >> kEcnBits);
+  hr_reg_write(change, hw::QPC_FL, av.flow_label);
+  hr_reg_write(change, hw::QPC_SL, av.service_level);
+  hr_reg_write(change, hw::QPC_VLAN_ID, std::min<u32>(path.vlan, hw::kNoVlan));
+  // The port's first template is DCQCN, which the zeroes in the extension select too.
+  if (!path.roce_v1) hr_reg_write(change, hw::QPC_CONG_ALGO_TMPL_ID, caps.mac_id);
+}
+
+void set_requester(Change& change, const hnsx_qp_attr& attr) {
+  if (names(attr, HNSX_QP_TIMEOUT)) hr_reg_write(change, hw::QPC_AT, attr.timeout);
+  if (names(attr, HNSX_QP_RETRY_CNT)) {
+    hr_reg_write(change, hw::QPC_RETRY_NUM_INIT, attr.retry_cnt);
+    hr_reg_write(change, hw::QPC_RETRY_CNT, attr.retry_cnt);
+  }
+  if (names(attr, HNSX_QP_RNR_RETRY)) {
+    hr_reg_write(change, hw::QPC_RNR_NUM_INIT, attr.rnr_retry);
+    hr_reg_write(change, hw::QPC_RNR_CNT, attr.rnr_retry);
+  }
+  if (names(attr, HNSX_QP_SQ_PSN)) {
+    hr_reg_write(change, hw::QPC_SQ_CUR_PSN, attr.sq_psn);
+    hr_reg_write(change, hw::QPC_SQ_MAX_PSN, attr.sq_psn);
+    hr_reg_write(change, hw::QPC_RETRY_MSG_PSN, attr.sq_psn);
+    hr_reg_write(change, hw::QPC_RETRY_MSG_FPKT_PSN, attr.sq_psn);
+    hr_reg_write(change, hw::QPC_RX_ACK_EPSN, attr.sq_psn);
+  }
+  // Rounded down, since the peer may have room for no more than it was asked for.
+  if (names(attr, HNSX_QP_MAX_QP_RD_ATOMIC))
+    hr_reg_write(change, hw::QPC_SR_MAX, log2_ceil(std::bit_floor(attr.max_rd_atomic)));
+}
+
+void set_responder(Change& change, const hnsx_qp_attr& attr, ResponderRights& rights) {
+  if (names(attr, HNSX_QP_QKEY)) hr_reg_write(change, hw::QPC_QKEY_XRCD, attr.qkey);
+  if (names(attr, HNSX_QP_MIN_RNR_TIMER))
+    hr_reg_write(change, hw::QPC_MIN_RNR_TIME, attr.min_rnr_timer);
+  if (names(attr, HNSX_QP_RQ_PSN)) {
+    hr_reg_write(change, hw::QPC_RX_REQ_EPSN, attr.rq_psn);
+    hr_reg_write(change, hw::QPC_RAQ_PSN, (attr.rq_psn - 1) & kPsnMask);
+  }
+
+  if (!names(attr, HNSX_QP_ACCESS_FLAGS | HNSX_QP_MAX_DEST_RD_ATOMIC)) return;
+  if (names(attr, HNSX_QP_ACCESS_FLAGS)) rights.access = attr.access;
+  if (names(attr, HNSX_QP_MAX_DEST_RD_ATOMIC)) {
+    rights.depth = attr.max_dest_rd_atomic;
+    hr_reg_write(change, hw::QPC_RR_MAX, log2_ceil(rights.depth));
+  }
+  // QPC_RR_MAX cannot say "none", so a depth of 0 withholds the rights that need one.
+  const u32 access = rights.depth > 0 ? rights.access : rights.access & HNSX_ACCESS_REMOTE_WRITE;
+  hr_reg_write(change, hw::QPC_RWE, (access & HNSX_ACCESS_REMOTE_WRITE) != 0);
+  hr_reg_write(change, hw::QPC_RRE, (access & HNSX_ACCESS_REMOTE_READ) != 0);
+  hr_reg_write(change, hw::QPC_ATE, (access & HNSX_ACCESS_REMOTE_ATOMIC) != 0);
+}
+
+hnsx_path path_in(const hw::Qpc& qpc) {
+  hnsx_path path{};
+  std::ranges::copy(hr_reg_read(qpc, hw::QPC_DGID), path.dgid);
+  std::ranges::copy(hr_reg_read(qpc, hw::QPC_DMAC), path.dmac);
+  const u32 vlan = hr_reg_read(qpc, hw::QPC_VLAN_ID);
+  path.vlan = vlan == hw::kNoVlan ? HNSX_NO_VLAN : vlan;
+  path.flow_label = hr_reg_read(qpc, hw::QPC_FL);
+  path.sgid_index = hr_reg_read(qpc, hw::QPC_GMV_IDX);
+  path.hop_limit = hr_reg_read(qpc, hw::QPC_HOPLIMIT);
+  path.service_level = hr_reg_read(qpc, hw::QPC_SL);
+  path.roce_v1 = hr_reg_read(qpc, hw::QPC_UDPSPN) == 0;
+  path.traffic_class = hr_reg_read(qpc, hw::QPC_TC) << (path.roce_v1 ? 0 : kEcnBits);
+  return path;
+}
+
+}  // namespace
+
+Errno check_attributes(const Caps& caps, const hnsx_qp_attr& attr) {
+  const auto exceeds = [&](u32 bit, u32 value, u64 limit) {
+    return names(attr, bit) && value > limit;
+  };
+  const bool bad =
+      exceeds(HNSX_QP_PATH_MTU, attr.path_mtu - 1, static_cast<u32>(caps.max_mtu) - 1) ||
+      exceeds(HNSX_QP_DEST_QPN, attr.dest_qpn, hw::QPC_DQPN.max) ||
+      exceeds(HNSX_QP_TIMEOUT, attr.timeout, hw::QPC_AT.max) ||
+      exceeds(HNSX_QP_RETRY_CNT, attr.retry_cnt, hw::QPC_RETRY_CNT.max) ||
+      exceeds(HNSX_QP_RNR_RETRY, attr.rnr_retry, hw::QPC_RNR_CNT.max) ||
+      exceeds(HNSX_QP_MIN_RNR_TIMER, attr.min_rnr_timer, hw::QPC_MIN_RNR_TIME.max) ||
+      exceeds(HNSX_QP_MAX_QP_RD_ATOMIC, attr.max_rd_atomic, caps.max_rd_atomic) ||
+      exceeds(HNSX_QP_MAX_DEST_RD_ATOMIC, attr.max_dest_rd_atomic, caps.max_rd_atomic) ||
+      (names(attr, HNSX_QP_AV) && !is_valid(attr.path));
+  return bad ? Errno::Invalid : Errno::Ok;
+}
+
+void describe_change(Change& change, const Caps& caps, const QpDescription& qp, QpState from,
+                     const hnsx_qp_attr& attr, ResponderRights& rights) {
+  const auto to = static_cast<QpState>(attr.state);
+  if (from == QpState::Reset && to == QpState::Init) enter_init(change, caps, qp);
+  if (from == QpState::Init && to == QpState::Rtr) enter_rtr(change, caps, qp);
+  if (from == QpState::Rtr && to == QpState::Rts) enter_rts(change, qp);
+  if (to == QpState::Reset) rights = {};
+  hr_reg_write(change, hw::QPC_QP_ST, to);
+
+  if (names(attr, HNSX_QP_AV)) set_path(change, caps, attr.path, qp.qpn, attr.dest_qpn);
+  if (names(attr, HNSX_QP_DEST_QPN)) hr_reg_write(change, hw::QPC_DQPN, attr.dest_qpn);
+  if (names(attr, HNSX_QP_PATH_MTU)) set_mtu(change, caps, static_cast<hw::Mtu>(attr.path_mtu));
+  set_requester(change, attr);
+  set_responder(change, attr, rights);
+}
+
+hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const ResponderRights& rights) {
+  hnsx_qp_attr attr{};
+  attr.state = static_cast<u8>(hr_reg_read(qpc, hw::QPC_QP_ST));
+  attr.qkey = hr_reg_read(qpc, hw::QPC_QKEY_XRCD);
+  attr.rq_psn = hr_reg_read(qpc, hw::QPC_RX_REQ_EPSN);
+  attr.sq_psn = hr_reg_read(qpc, hw::QPC_SQ_CUR_PSN);
+  attr.dest_qpn = hr_reg_read(qpc, hw::QPC_DQPN);
+  attr.path_mtu = static_cast<u32>(hr_reg_read(qpc, hw::QPC_MTU));
+  attr.path = path_in(qpc);
+  attr.timeout = hr_reg_read(qpc, hw::QPC_AT);
+  attr.retry_cnt = hr_reg_read(qpc, hw::QPC_RETRY_NUM_INIT);
+  attr.rnr_retry = hr_reg_read(qpc, hw::QPC_RNR_NUM_INIT);
+  attr.min_rnr_timer = hr_reg_read(qpc, hw::QPC_MIN_RNR_TIME);
+  attr.max_rd_atomic = 1U << hr_reg_read(qpc, hw::QPC_SR_MAX);
+  attr.max_dest_rd_atomic = rights.depth > 0 ? 1U << hr_reg_read(qpc, hw::QPC_RR_MAX) : 0;
+  attr.access = rights.access;
+  return attr;
+}
+
+}  // namespace hnsx::driver

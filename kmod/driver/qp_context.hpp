@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Between the attributes of a QP and its context, as pure functions.
+#pragma once
+
+#include "driver/contexts.hpp"
+#include "hw/change.hpp"
+#include "hw/qp_layout.hpp"
+
+namespace hnsx::driver {
+
+// What is settled when a QP is created.
+struct QpDescription {
+  u32 qpn;
+  hw::Service service;
+  bool privileged;  // a kernel QP, which may register memory and use the DMA key
+  bool signal_all;
+  u32 pdn;
+  u32 send_cqn;
+  u32 recv_cqn;
+  std::optional<u32> srqn;
+  hw::QpLayout layout;
+  u64 rq_record;
+  u64 irrl;
+  u64 trrl;
+  Placement sq, sge, rq;
+};
+
+// Two attributes that share their bits in the context, so that a change of one needs the other.
+struct ResponderRights {
+  u32 access = 0;  // enum hnsx_access
+  u32 depth = 0;
+};
+
+Errno check_attributes(const Caps& caps, const hnsx_qp_attr& attr);
+
+// Adds what the move from `from` to attr.state needs, and the attributes in attr.mask. Updates
+// `rights`. The attributes must have been checked.
+void describe_change(hw::Change<hw::Qpc>& change, const Caps& caps, const QpDescription& qp,
+                     hw::QpState from, const hnsx_qp_attr& attr, ResponderRights& rights);
+
+hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const ResponderRights& rights);
+
+}  // namespace hnsx::driver

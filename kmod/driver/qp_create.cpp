@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The making of a QP. The device hears of it only when it leaves RESET.
+#include "driver/qp.hpp"
+
+namespace hnsx::driver {
+namespace {
+
+constexpr u32 kGsiQpn = 1;
+
+}  // namespace
+
+Qp::Qp(const hnsx_qp_init& init)
+    : device_(static_cast<Pd*>(init.pd)->device()),
+      owner_(init.owner),
+      send_cq_(*static_cast<Cq*>(init.send_cq)),
+      recv_cq_(*static_cast<Cq*>(init.recv_cq)),
+      srq_(static_cast<Srq*>(init.srq)),
+      description_{.service = init.type == HNSX_QPT_RC ? hw::Service::Rc : hw::Service::Ud,
+                   .signal_all = init.signal_all,
+                   .pdn = static_cast<Pd*>(init.pd)->number(),
+                   .send_cqn = send_cq_.number(),
+                   .recv_cqn = recv_cq_.number(),
+                   .srqn = srq_ ? std::optional(srq_->number()) : std::nullopt} {}
+
+Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
+  if (call && init.type == HNSX_QPT_GSI) return Errno::NotSupported;
+  hnsx_qp_sizes& sizes = init.sizes;
+  if (srq_) sizes.max_recv_wr = sizes.max_recv_sge = 0;
+  RETURN_IF_FAILED(check_sizes(sizes));
+  const hw::QpLayout& layout = description_.layout = layout_for(service(), sizes);
+  if (call) RETURN_IF_FAILED(check_request(call->request, sizes));
+
+  RETURN_IF_FAILED(call ? pin_memory(*call) : allocate_memory(sizes));
+  RETURN_IF_FAILED(reserve_entries(init.type));
+  if (call) RETURN_IF_FAILED(call->user.bind_slot(slot_, call->request, number()));
+  description_.privileged = !call;
+  description_.rq_record = rq_record_.dma();
+  description_.sq = buffer_.placement(0);
+  description_.sge = buffer_.placement(1);
+  description_.rq = buffer_.placement(2);
+  ASSIGN_OR_RETURN(listing_, device_.events.qps.add(number(), *this));
+
+  sizes.max_send_wr = layout.sq_depth;
+  sizes.max_recv_wr = layout.rq_depth;
+  sizes.max_recv_sge = layout.rq_sges;
+  if (call) {
+    call->response.cap_flags = HNSX_QP_CAP_SQ_RECORD_DB;
+    if (layout.rq_depth > 0 && device_.caps().has(hw::Capability::QpRecordDoorbell))
+      call->response.cap_flags |= HNSX_QP_CAP_RQ_RECORD_DB;
+  }
+  return Errno::Ok;
+}
+
+Errno Qp::check_sizes(const hnsx_qp_sizes& sizes) const {
+  const Caps& caps = device_.caps();
+  return device_.check({{"max_send_wr", sizes.max_send_wr, caps.max_wqes},
+                        {"max_recv_wr", sizes.max_recv_wr, caps.max_wqes},
+                        {"max_send_sge", sizes.max_send_sge, caps.max_send_sge},
+                        {"max_recv_sge", sizes.max_recv_sge, caps.max_recv_sge},
+                        {"max_inline_data", sizes.max_inline_data, caps.max_inline}});
+}
+
+// The provider has laid out its buffer already, so its depths must need no rounding.
+Errno Qp::check_request(const hnsx_ib_create_qp& request, const hnsx_qp_sizes& sizes) const {
+  const hw::QpLayout& layout = description_.layout;
+  const bool agrees = sizes.max_send_wr == layout.sq_depth &&
+                      sizes.max_recv_wr == layout.rq_depth &&
+                      request.log_sq_bb_count == log2_ceil(layout.sq_depth) &&
+                      request.log_sq_stride == log2_ceil(sizeof(hw::SendWqe));
+  const bool reserved =
+      request.reserved1 != 0 || std::ranges::any_of(request.reserved, std::identity{});
+  if (!agrees || reserved) return Errno::Invalid;
+  if ((request.comp_mask | request.create_flags | request.cong_type_flags |
+       request.sq_no_prefetch) != 0)
+    return Errno::NotSupported;
+  return Errno::Ok;
+}
+
+MttShape Qp::buffer_shape() const {
+  const Caps& caps = device_.caps();
+  const hw::QpLayout& layout = description_.layout;
+  return {run_of(layout.sq_bytes(), caps.sq_hops), run_of(layout.sge_bytes(), caps.sge_hops),
+          run_of(layout.rq_bytes(), caps.rq_hops)};
+}
+
+// The driver reads both records to flush, even where the device reads neither.
+Errno Qp::pin_memory(const UserCall& call) {
+  const hnsx_ib_create_qp& request = call.request;
+  RETURN_IF_FAILED(sq_record_.pin(call.user.records(), request.sdb_addr));
+  if (description_.layout.rq_depth > 0)
+    RETURN_IF_FAILED(rq_record_.pin(call.user.records(), request.db_addr));
+  return buffer_.pin(device_.ibdev, device_.pool, buffer_shape(), request.buf_addr, Use::Read);
+}
+
+Errno Qp::allocate_memory(const hnsx_qp_sizes& sizes) {
+  const hw::QpLayout& layout = description_.layout;
+  const bool by_record =
+      layout.rq_depth > 0 && device_.caps().has(hw::Capability::QpRecordDoorbell);
+  if (by_record) RETURN_IF_FAILED(rq_record_.allocate(device_.pool));
+  RETURN_IF_FAILED(buffer_.allocate(device_.bus, device_.pool, buffer_shape()));
+
+  auto wr_ids = os::make_array<u64>(layout.sq_depth + layout.rq_depth);
+  if (!wr_ids) return Errno::NoMemory;
+  queues_ = os::make<WorkQueues>(device_.bus, device_.caps(), description_, sizes, buffer_.view(),
+                                 by_record ? &rq_record_.word() : nullptr, std::move(wr_ids));
+  return queues_ ? Errno::Ok : Errno::NoMemory;
+}
+
+Errno Qp::reserve_entries(hnsx_qp_type type) {
+  ASSIGN_OR_RETURN(number_, type == HNSX_QPT_GSI
+                                ? device_.qpns.claim(kGsiQpn)
+                                : device_.qpns.lease(qp_banks_for(send_cq_.number())));
+  description_.qpn = *number_;
+  ASSIGN_OR_RETURN(qpc_, device_.qpcs.acquire(number()));
+  if (device_.caps().has(hw::Capability::QpFlowControl))
+    ASSIGN_OR_RETURN(sccc_, device_.scccs.acquire(number()));
+  ASSIGN_OR_RETURN(irrl_, device_.irrls.acquire(number()));
+  ASSIGN_OR_RETURN(trrl_, device_.trrls.acquire(number()));
+  description_.irrl = irrl_->dma;
+  description_.trrl = trrl_->dma;
+  return Errno::Ok;
+}
+
+}  // namespace hnsx::driver

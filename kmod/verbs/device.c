@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* What the device tells the core about itself. */
+#include <net/addrconf.h>
+
+#include "verbs/verbs.h"
+
+static int hnsx_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
+			     struct ib_udata *udata)
+{
+	const struct hnsx_ib_device *hdev = to_hdev(ibdev);
+	const struct hnsx_device_info *info = &hdev->info;
+
+	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
+		return -EOPNOTSUPP;
+
+	*attr = (struct ib_device_attr){
+		.fw_ver = info->firmware_version,
+		.sys_image_guid = ibdev->node_guid,
+		.vendor_id = info->vendor_id,
+		.vendor_part_id = hdev->bus->device_id,
+		.hw_ver = info->hardware_version,
+		.device_cap_flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_RC_RNR_NAK_GEN |
+				    IB_DEVICE_SYS_IMAGE_GUID,
+		.max_mr_size = info->max_mr_size,
+		.page_size_cap = info->page_sizes,
+		.max_qp = info->max_qp,
+		.max_qp_wr = info->max_qp_wr,
+		.max_send_sge = info->max_send_sge,
+		.max_recv_sge = info->max_recv_sge,
+		.max_sge_rd = info->max_send_sge,
+		.max_cq = info->max_cq,
+		.max_cqe = info->max_cqe,
+		.max_mr = info->max_mr,
+		.max_pd = info->max_pd,
+		.max_ah = INT_MAX,
+		.max_qp_rd_atom = info->max_rd_atomic,
+		.max_qp_init_rd_atom = info->max_rd_atomic,
+		.max_res_rd_atom = min_t(u64, (u64)info->max_qp * info->max_rd_atomic, INT_MAX),
+		.atomic_cap = info->atomics ? IB_ATOMIC_HCA : IB_ATOMIC_NONE,
+		.max_srq = info->max_srq,
+		.max_srq_wr = info->max_srq_wr,
+		.max_srq_sge = info->max_srq_sge,
+		.max_fast_reg_page_list_len = info->max_fast_reg_pages,
+		.max_pkeys = 1,
+		.local_ca_ack_delay = info->ack_delay,
+	};
+	if (info->memory_extensions)
+		attr->device_cap_flags |= IB_DEVICE_MEM_MGT_EXTENSIONS;
+	if (hdev->bus->user_removable)
+		attr->kernel_cap_flags |= IBK_ALLOW_USER_UNREG;
+	return 0;
+}
+
+static void hnsx_get_dev_fw_str(struct ib_device *ibdev, char *str)
+{
+	u32 version = to_hdev(ibdev)->info.firmware_version;
+
+	snprintf(str, IB_FW_VERSION_NAME_MAX, "%u.%u.%u.%u", version >> 24, version >> 16 & 0xff,
+		 version >> 8 & 0xff, version & 0xff);
+}
+
+static const struct ib_device_ops hnsx_device_ops = {
+	.get_dev_fw_str = hnsx_get_dev_fw_str,
+	.query_device = hnsx_query_device,
+};
+
+static const struct ib_device_ops *const hnsx_all_ops[] = {
+	&hnsx_device_ops, &hnsx_port_ops, &hnsx_ucontext_ops, &hnsx_ah_ops,   &hnsx_mr_ops,
+	&hnsx_cq_ops,	  &hnsx_srq_ops,  &hnsx_qp_ops,	      &hnsx_post_ops, &hnsx_restrack_ops,
+};
+
+int hnsx_ib_device_init(struct hnsx_ib_device *hdev)
+{
+	struct ib_device *ibdev = &hdev->ibdev;
+	int err;
+	int i;
+
+	hnsx_device_get_info(hdev->driver, &hdev->info);
+
+	ibdev->dev.parent = hdev->bus->parent;
+	ibdev->node_type = RDMA_NODE_IB_CA;
+	ibdev->phys_port_cnt = 1;
+	ibdev->num_comp_vectors = hdev->info.completion_vectors;
+	strscpy(ibdev->node_desc, KBUILD_MODNAME, sizeof(ibdev->node_desc));
+	addrconf_addr_eui48((u8 *)&ibdev->node_guid, hdev->netdev->dev_addr);
+
+	for (i = 0; i < ARRAY_SIZE(hnsx_all_ops); i++)
+		ib_set_device_ops(ibdev, hnsx_all_ops[i]);
+	/* These wake the device and arm a CQ. Users get no other call of the data path. */
+	if (hdev->info.doorbell_slots)
+		ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
+					  BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
+
+	err = hnsx_counters_init(hdev);
+	if (err)
+		return err;
+	return ib_device_set_netdev(ibdev, hdev->netdev, HNSX_PORT);
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The module, and the lives of its devices: from a back end's attach to its release. */
+#include <linux/module.h>
+#include <linux/netdevice.h>
+#include <linux/rtnetlink.h>
+
+#include "verbs/verbs.h"
+
+/* Guards the list. It nests inside the RTNL. */
+static DEFINE_MUTEX(devices_lock);
+static LIST_HEAD(devices);
+
+/* From here on the notifier sees the device; the RTNL leaves no gap before that. */
+static int hnsx_enable_driver(struct ib_device *ibdev)
+{
+	struct hnsx_ib_device *hdev = to_hdev(ibdev);
+	int err = -ENODEV;
+
+	rtnl_lock();
+	if (hdev->netdev->reg_state == NETREG_REGISTERED)
+		err = hnsx_port_set_mac(hdev);
+	if (!err) {
+		hnsx_port_follow_link(hdev);
+		mutex_lock(&devices_lock);
+		list_add(&hdev->node, &devices);
+		mutex_unlock(&devices_lock);
+	}
+	rtnl_unlock();
+	return err;
+}
+
+/* The core calls this once, whoever removes the device, and also if it was never registered. */
+static void hnsx_dealloc_driver(struct ib_device *ibdev)
+{
+	struct hnsx_ib_device *hdev = to_hdev(ibdev);
+
+	if (hdev->driver)
+		hnsx_device_stop(hdev->driver);
+	kfree(hdev->counters);
+	hdev->bus->ops->release(hdev->bus);
+	dev_put(hdev->netdev);
+
+	/* Last, so that hnsx_bus_detach_all() waits for all of the above. */
+	mutex_lock(&devices_lock);
+	list_del(&hdev->node);
+	mutex_unlock(&devices_lock);
+}
+
+static const struct ib_device_ops hnsx_lifetime_ops = {
+	.owner = THIS_MODULE,
+	.driver_id = HNSX_DRIVER_ID,
+	.uverbs_abi_ver = HNSX_ABI_VERSION,
+
+	.dealloc_driver = hnsx_dealloc_driver,
+	.enable_driver = hnsx_enable_driver,
+};
+
+int hnsx_bus_attach(struct hnsx_bus *bus, const char *name)
+{
+	struct hnsx_ib_device *hdev;
+	int err;
+
+	hdev = ib_alloc_device(hnsx_ib_device, ibdev);
+	if (!hdev) {
+		bus->ops->release(bus);
+		return -ENOMEM;
+	}
+	hdev->bus = bus;
+	hdev->bus_ops = bus->ops;
+	hdev->netdev = bus->netdev;
+	dev_hold(hdev->netdev);
+	INIT_LIST_HEAD(&hdev->node);
+	ib_set_device_ops(&hdev->ibdev, &hnsx_lifetime_ops);
+
+	err = hnsx_device_start(bus, &hdev->ibdev, hnsx_notify, &hdev->driver);
+	if (err)
+		goto err_dealloc;
+	err = hnsx_ib_device_init(hdev);
+	if (err)
+		goto err_dealloc;
+	err = ib_register_device(&hdev->ibdev, name, bus->dma_device);
+	if (err)
+		goto err_dealloc;
+	return 0;
+
+err_dealloc:
+	ib_dealloc_device(&hdev->ibdev);
+	return err;
+}
+EXPORT_SYMBOL_GPL(hnsx_bus_attach);
+
+static struct ib_device *get_device_of(const struct hnsx_bus_ops *ops)
+{
+	struct hnsx_ib_device *hdev;
+	struct ib_device *found = NULL;
+
+	mutex_lock(&devices_lock);
+	list_for_each_entry(hdev, &devices, node) {
+		if (hdev->bus_ops == ops) {
+			found = &hdev->ibdev;
+			get_device(&found->dev);
+			break;
+		}
+	}
+	mutex_unlock(&devices_lock);
+	return found;
+}
+
+void hnsx_bus_detach_all(const struct hnsx_bus_ops *ops)
+{
+	struct ib_device *ibdev;
+
+	/* If another removal is under way, ib_unregister_device() waits for it to end. */
+	while ((ibdev = get_device_of(ops))) {
+		ib_unregister_device(ibdev);
+		put_device(&ibdev->dev);
+	}
+}
+EXPORT_SYMBOL_GPL(hnsx_bus_detach_all);
+
+static void follow_netdev(struct hnsx_ib_device *hdev, unsigned long event)
+{
+	switch (event) {
+	case NETDEV_UNREGISTER:
+		if (hdev->bus->user_removable)
+			ib_unregister_device_queued(&hdev->ibdev);
+		break;
+	case NETDEV_CHANGEADDR:
+		/* A failure is logged, and a notifier can do no more about it. */
+		hnsx_port_set_mac(hdev);
+		break;
+	case NETDEV_UP:
+	case NETDEV_DOWN:
+	case NETDEV_CHANGE:
+		hnsx_port_follow_link(hdev);
+		break;
+	}
+}
+
+static int hnsx_netdev_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct net_device *netdev = netdev_notifier_info_to_dev(info);
+	struct hnsx_ib_device *hdev;
+
+	mutex_lock(&devices_lock);
+	list_for_each_entry(hdev, &devices, node) {
+		if (hdev->netdev != netdev || !ib_device_try_get(&hdev->ibdev))
+			continue;
+		follow_netdev(hdev, event);
+		ib_device_put(&hdev->ibdev);
+	}
+	mutex_unlock(&devices_lock);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block hnsx_netdev_notifier = {
+	.notifier_call = hnsx_netdev_event,
+};
+
+static int __init hnsx_init(void)
+{
+	return register_netdevice_notifier(&hnsx_netdev_notifier);
+}
+
+/* No device is left: each back end holds this module until it has removed its own. */
+static void __exit hnsx_exit(void)
+{
+	unregister_netdevice_notifier(&hnsx_netdev_notifier);
+}
+
+module_init(hnsx_init);
+module_exit(hnsx_exit);
+MODULE_DESCRIPTION("RDMA driver for the HiSilicon RoCE programming model");
+MODULE_LICENSE("Dual BSD/GPL");

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Memory regions. */
+#include <linux/slab.h>
+
+#include "verbs/verbs.h"
+
+HNSX_SAME(ACCESS_LOCAL_WRITE);
+HNSX_SAME(ACCESS_REMOTE_WRITE);
+HNSX_SAME(ACCESS_REMOTE_READ);
+HNSX_SAME(ACCESS_REMOTE_ATOMIC);
+
+/* Those that the device acts on, and those that a driver is free to ignore. */
+#define HNSX_MR_ACCESS                                                            \
+	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | \
+	 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_MW_BIND | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+
+static struct ib_mr *wrap_mr(struct hnsx_mr *driver)
+{
+	struct hnsx_ib_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+
+	if (!mr) {
+		hnsx_mr_destroy(driver);
+		return ERR_PTR(-ENOMEM);
+	}
+	mr->driver = driver;
+	mr->ibmr.lkey = hnsx_mr_key(driver);
+	mr->ibmr.rkey = mr->ibmr.lkey;
+	return &mr->ibmr;
+}
+
+static struct ib_mr *hnsx_get_dma_mr(struct ib_pd *ibpd, int access)
+{
+	struct hnsx_mr *mr;
+	int err;
+
+	err = hnsx_mr_create_dma(to_hpd(ibpd)->driver, access, &mr);
+	return err ? ERR_PTR(err) : wrap_mr(mr);
+}
+
+static struct ib_mr *hnsx_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
+				      int access, struct ib_udata *udata)
+{
+	struct hnsx_mr *mr;
+	int err;
+
+	if (access & ~HNSX_MR_ACCESS)
+		return ERR_PTR(-EOPNOTSUPP);
+	err = hnsx_read_request(udata, NULL, 0, 0);
+	if (err)
+		return ERR_PTR(err);
+	err = hnsx_mr_create_user(to_hpd(ibpd)->driver, start, length, iova, access, &mr);
+	return err ? ERR_PTR(err) : wrap_mr(mr);
+}
+
+static struct ib_mr *hnsx_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
+{
+	struct hnsx_mr *mr;
+	int err;
+
+	if (type != IB_MR_TYPE_MEM_REG)
+		return ERR_PTR(-EOPNOTSUPP);
+	err = hnsx_mr_create_fast(to_hpd(ibpd)->driver, max_pages, &mr);
+	return err ? ERR_PTR(err) : wrap_mr(mr);
+}
+
+static int hnsx_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+{
+	struct hnsx_ib_mr *mr = to_hmr(ibmr);
+
+	hnsx_mr_destroy(mr->driver);
+	kfree(mr);
+	return 0;
+}
+
+static int add_page(struct ib_mr *ibmr, u64 dma)
+{
+	return hnsx_mr_add_page(to_hmr(ibmr)->driver, dma);
+}
+
+static int hnsx_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int sg_nents,
+			  unsigned int *sg_offset)
+{
+	int err = hnsx_mr_begin_pages(to_hmr(ibmr)->driver, ibmr->page_size);
+
+	return err ?: ib_sg_to_pages(ibmr, sg, sg_nents, sg_offset, add_page);
+}
+
+const struct ib_device_ops hnsx_mr_ops = {
+	.alloc_mr = hnsx_alloc_mr,
+	.dereg_mr = hnsx_dereg_mr,
+	.get_dma_mr = hnsx_get_dma_mr,
+	.map_mr_sg = hnsx_map_mr_sg,
+	.reg_user_mr = hnsx_reg_user_mr,
+};

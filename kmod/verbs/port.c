@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The one port: its state, which is the netdev's, and its GID and P_Key tables. */
+#include <linux/ethtool.h>
+#include <linux/if_vlan.h>
+#include <rdma/ib_addr.h>
+#include <rdma/ib_cache.h>
+#include <rdma/ib_mad.h>
+
+#include "verbs/verbs.h"
+
+/* Fastest first. ib_get_eth_speed() would log a warning at each query of a link without one. */
+static const struct link_rate {
+	u32 mbps;
+	u16 speed;
+	u8 width;
+} link_rates[] = {
+	{ SPEED_400000, IB_SPEED_NDR, IB_WIDTH_4X },  { SPEED_200000, IB_SPEED_HDR, IB_WIDTH_4X },
+	{ SPEED_100000, IB_SPEED_EDR, IB_WIDTH_4X },  { SPEED_50000, IB_SPEED_HDR, IB_WIDTH_1X },
+	{ SPEED_40000, IB_SPEED_FDR10, IB_WIDTH_4X }, { SPEED_25000, IB_SPEED_EDR, IB_WIDTH_1X },
+	{ SPEED_20000, IB_SPEED_DDR, IB_WIDTH_4X },   { SPEED_10000, IB_SPEED_FDR10, IB_WIDTH_1X },
+	{ SPEED_5000, IB_SPEED_DDR, IB_WIDTH_1X },    { 0, IB_SPEED_SDR, IB_WIDTH_1X },
+};
+
+static bool link_is_up(const struct net_device *netdev)
+{
+	return netif_running(netdev) && netif_carrier_ok(netdev);
+}
+
+static u32 link_speed(struct net_device *netdev)
+{
+	struct ethtool_link_ksettings settings;
+
+	if (__ethtool_get_link_ksettings(netdev, &settings) ||
+	    settings.base.speed == (u32)SPEED_UNKNOWN)
+		return 0;
+	return settings.base.speed;
+}
+
+int hnsx_port_set_mac(struct hnsx_ib_device *hdev)
+{
+	return hnsx_device_set_mac(hdev->driver, hdev->netdev->dev_addr);
+}
+
+void hnsx_port_follow_link(struct hnsx_ib_device *hdev)
+{
+	bool up = link_is_up(hdev->netdev);
+	struct ib_event event = {
+		.device = &hdev->ibdev,
+		.element.port_num = HNSX_PORT,
+		.event = up ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
+	};
+
+	WRITE_ONCE(hdev->link_speed, link_speed(hdev->netdev));
+	if (up == hdev->link_up)
+		return;
+	hdev->link_up = up;
+	ib_dispatch_event(&event);
+}
+
+static int hnsx_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+{
+	const struct hnsx_ib_device *hdev = to_hdev(ibdev);
+	const struct net_device *netdev = hdev->netdev;
+	const struct link_rate *rate = link_rates;
+	u32 mbps = READ_ONCE(hdev->link_speed);
+
+	if (link_is_up(netdev)) {
+		attr->state = IB_PORT_ACTIVE;
+		attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
+	} else {
+		attr->state = IB_PORT_DOWN;
+		attr->phys_state = netif_running(netdev) ? IB_PORT_PHYS_STATE_POLLING :
+							   IB_PORT_PHYS_STATE_DISABLED;
+	}
+
+	while (rate->mbps > mbps)
+		rate++;
+	attr->active_speed = rate->speed;
+	attr->active_width = rate->width;
+
+	attr->max_mtu = hdev->info.max_mtu;
+	attr->active_mtu = clamp_t(int, iboe_get_mtu(READ_ONCE(netdev->mtu)), IB_MTU_256,
+				   attr->max_mtu);
+	attr->max_msg_sz = hdev->info.max_message_size;
+	attr->port_cap_flags = IB_PORT_CM_SUP;
+	attr->ip_gids = true;
+	attr->gid_tbl_len = hdev->info.gids;
+	attr->pkey_tbl_len = 1;
+	attr->max_vl_num = 1;
+	return 0;
+}
+
+static int hnsx_get_port_immutable(struct ib_device *ibdev, u32 port,
+				   struct ib_port_immutable *immutable)
+{
+	const struct hnsx_device_info *info = &to_hdev(ibdev)->info;
+
+	immutable->gid_tbl_len = info->gids;
+	immutable->pkey_tbl_len = 1;
+	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
+	if (info->roce_v1)
+		immutable->core_cap_flags |= RDMA_CORE_PORT_IBA_ROCE;
+	return 0;
+}
+
+static enum rdma_link_layer hnsx_get_link_layer(struct ib_device *ibdev, u32 port)
+{
+	return IB_LINK_LAYER_ETHERNET;
+}
+
+static int hnsx_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+{
+	if (index)
+		return -EINVAL;
+	*pkey = IB_DEFAULT_PKEY_FULL;
+	return 0;
+}
+
+static int hnsx_add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	struct hnsx_gid_entry entry = { .roce_v1 = attr->gid_type == IB_GID_TYPE_ROCE };
+	int err;
+
+	memcpy(entry.gid, attr->gid.raw, sizeof(entry.gid));
+	err = rdma_read_gid_l2_fields(attr, &entry.vlan, entry.mac);
+	if (err)
+		return err;
+	return hnsx_device_set_gid(to_hdev(attr->device)->driver, attr->index, &entry);
+}
+
+static int hnsx_del_gid(const struct ib_gid_attr *attr, void **context)
+{
+	return hnsx_device_set_gid(to_hdev(attr->device)->driver, attr->index, NULL);
+}
+
+const struct ib_device_ops hnsx_port_ops = {
+	.add_gid = hnsx_add_gid,
+	.del_gid = hnsx_del_gid,
+	.get_link_layer = hnsx_get_link_layer,
+	.get_port_immutable = hnsx_get_port_immutable,
+	.query_pkey = hnsx_query_pkey,
+	.query_port = hnsx_query_port,
+};

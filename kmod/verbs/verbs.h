@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The verbs objects, each of which wraps the driver's, and what the files of the glue share. */
+#ifndef HNSX_VERBS_VERBS_H
+#define HNSX_VERBS_VERBS_H
+
+#include <rdma/ib_verbs.h>
+#include <rdma/uverbs_ioctl.h>
+
+#include "driver/api.h"
+
+#define HNSX_PORT 1
+
+struct hnsx_ib_device {
+	struct ib_device ibdev;
+	struct hnsx_device *driver;
+	struct hnsx_device_info info;
+	struct hnsx_bus *bus;
+	const struct hnsx_bus_ops *bus_ops; /* still known once the bus is released */
+	struct net_device *netdev;
+	struct list_head node; /* in the list of registered devices */
+	struct rdma_stat_desc *counters;
+
+	/* Written under the RTNL. */
+	bool link_up;
+	u32 link_speed; /* Mb/s, or 0 if the netdev does not say */
+};
+
+struct hnsx_ib_ucontext {
+	struct ib_ucontext ibucontext;
+	struct hnsx_user *driver;
+};
+
+struct hnsx_ib_pd {
+	struct ib_pd ibpd;
+	struct hnsx_pd *driver;
+};
+
+struct hnsx_ib_ah {
+	struct ib_ah ibah;
+	struct hnsx_path path;
+};
+
+struct hnsx_ib_mr {
+	struct ib_mr ibmr;
+	struct hnsx_mr *driver;
+};
+
+struct hnsx_ib_cq {
+	struct ib_cq ibcq;
+	struct hnsx_cq *driver;
+	u32 cqn;
+};
+
+struct hnsx_ib_srq {
+	struct ib_srq ibsrq;
+	struct hnsx_srq *driver;
+	u32 srqn;
+};
+
+struct hnsx_ib_qp {
+	struct ib_qp ibqp;
+	struct hnsx_qp *driver;
+	struct hnsx_user *user; /* NULL for a kernel QP */
+	struct hnsx_qp_sizes sizes;
+	bool signal_all;
+};
+
+#define to_hdev(ptr) container_of(ptr, struct hnsx_ib_device, ibdev)
+#define to_hucontext(ptr) container_of(ptr, struct hnsx_ib_ucontext, ibucontext)
+#define to_hpd(ptr) container_of(ptr, struct hnsx_ib_pd, ibpd)
+#define to_hah(ptr) container_of(ptr, struct hnsx_ib_ah, ibah)
+#define to_hmr(ptr) container_of(ptr, struct hnsx_ib_mr, ibmr)
+#define to_hcq(ptr) container_of(ptr, struct hnsx_ib_cq, ibcq)
+#define to_hsrq(ptr) container_of(ptr, struct hnsx_ib_srq, ibsrq)
+#define to_hqp(ptr) container_of(ptr, struct hnsx_ib_qp, ibqp)
+
+/* For the numbers that pass between the core and the driver untranslated. */
+#define HNSX_SAME(name) static_assert((int)HNSX_##name == (int)IB_##name)
+
+/* Each file contributes the operations on its own kind of object. */
+extern const struct ib_device_ops hnsx_ah_ops;
+extern const struct ib_device_ops hnsx_cq_ops;
+extern const struct ib_device_ops hnsx_mr_ops;
+extern const struct ib_device_ops hnsx_port_ops;
+extern const struct ib_device_ops hnsx_post_ops;
+extern const struct ib_device_ops hnsx_qp_ops;
+extern const struct ib_device_ops hnsx_restrack_ops;
+extern const struct ib_device_ops hnsx_srq_ops;
+extern const struct ib_device_ops hnsx_ucontext_ops;
+
+/* ah.c */
+int hnsx_path_from_ah_attr(struct hnsx_path *path, const struct rdma_ah_attr *attr);
+void hnsx_path_to_ah_attr(const struct hnsx_path *path, struct rdma_ah_attr *attr);
+
+/* counters.c */
+int hnsx_counters_init(struct hnsx_ib_device *hdev);
+
+/* device.c */
+int hnsx_ib_device_init(struct hnsx_ib_device *hdev);
+
+/* event.c */
+void hnsx_notify(void *owner, enum hnsx_event event);
+
+/* port.c; both need the RTNL */
+int hnsx_port_set_mac(struct hnsx_ib_device *hdev);
+void hnsx_port_follow_link(struct hnsx_ib_device *hdev);
+
+/* ucontext.c */
+struct hnsx_user *hnsx_user_of(struct ib_udata *udata);
+int hnsx_read_request(struct ib_udata *udata, void *request, size_t size, size_t response_size);
+int hnsx_write_response(struct ib_udata *udata, void *response, size_t size);
+
+#endif /* HNSX_VERBS_VERBS_H */

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The command line.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace verbs {
+
+struct DeviceChoice {
+  std::string name;
+  std::optional<uint32_t> gid_index;
+};
+
+struct Options {
+  DeviceChoice local;
+  DeviceChoice remote;
+  uint64_t seed = 1;
+  uint8_t ack_timeout = 17;
+};
+
+// Says on standard error what is wrong, if anything is.
+bool parse_options(const std::vector<std::string_view>& arguments);
+const Options& options();
+
+}  // namespace verbs

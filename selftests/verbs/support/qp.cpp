@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "support/qp.hpp"
+
+#include "support/random.hpp"
+#include "support/wait.hpp"
+
+namespace verbs {
+namespace {
+
+std::shared_ptr<Cq> cq_for(const Node& node, const QpShape& shape) {
+  // A device may round the QP's depth up.
+  return shape.cq ? shape.cq : std::make_shared<Cq>(node, 2 * std::max(shape.depth, kDepth));
+}
+
+}  // namespace
+
+Srq::Srq(const Node& node, uint32_t depth, uint32_t sges) {
+  ibv_srq_init_attr attributes{.srq_context = nullptr, .attr = {depth, sges, 0}};
+  srq_ = own(ibv_create_srq(node.pd(), &attributes), "SRQ");
+}
+
+ibv_srq_attr Srq::query() const {
+  ibv_srq_attr attributes{};
+  EXPECT_EQ(ibv_query_srq(get(), &attributes), 0);
+  return attributes;
+}
+
+void Srq::receive(const Receive& receive) const {
+  ASSERT_EQ(post_chain(get(), {receive}).error, 0);
+}
+
+Qp::Qp(Node& node, const QpShape& shape)
+    : node_(&node), sends_(cq_for(node, shape)), receives_(cq_for(node, shape)) {
+  ibv_qp_init_attr attributes{
+      .qp_context = nullptr,
+      .send_cq = sends_->get(),
+      .recv_cq = receives_->get(),
+      .srq = shape.srq ? shape.srq->get() : nullptr,
+      .cap = {shape.depth, shape.depth, shape.sges, shape.sges, shape.inline_bytes},
+      .qp_type = shape.type,
+      .sq_sig_all = shape.signal_all,
+  };
+  qp_ = own(ibv_create_qp(node.pd(), &attributes), "QP");
+  granted_ = attributes.cap;
+}
+
+void Qp::modify(ibv_qp_state state, ibv_qp_attr attributes, int mask) const {
+  attributes.qp_state = state;
+  ASSERT_EQ(ibv_modify_qp(get(), &attributes, IBV_QP_STATE | mask), 0) << "to state " << state;
+}
+
+void Qp::to_init(const Path& path) {
+  first_psn_ = path.first_psn.value_or(random_between(0, kPsnSpace - 1));
+  ibv_qp_attr attributes{};
+  attributes.port_num = kPort;
+  attributes.qp_access_flags = path.access;
+  modify(IBV_QPS_INIT, attributes, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+}
+
+void Qp::to_rtr(const Qp& peer, const Path& path) const {
+  ibv_qp_attr attributes{};
+  attributes.ah_attr = node_->route_to(peer.node());
+  attributes.path_mtu = path.mtu;
+  attributes.dest_qp_num = peer.number();
+  attributes.rq_psn = peer.first_psn();
+  attributes.max_dest_rd_atomic = path.reads;
+  attributes.min_rnr_timer = path.rnr_timer;
+  modify(IBV_QPS_RTR, attributes,
+         IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
+             IBV_QP_MIN_RNR_TIMER);
+}
+
+void Qp::to_rts(const Path& path) const {
+  ibv_qp_attr attributes{};
+  attributes.sq_psn = first_psn_;
+  attributes.timeout = path.ack_timeout;
+  attributes.retry_cnt = path.retries;
+  attributes.rnr_retry = path.rnr_retries;
+  attributes.max_rd_atomic = path.reads;
+  modify(IBV_QPS_RTS, attributes,
+         IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+             IBV_QP_MAX_QP_RD_ATOMIC);
+}
+
+void Qp::open_for_datagrams() const {
+  ibv_qp_attr attributes{};
+  attributes.port_num = kPort;
+  attributes.qkey = kQkey;
+  modify(IBV_QPS_INIT, attributes, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY);
+  move_to(IBV_QPS_RTR);
+  modify(IBV_QPS_RTS, {}, IBV_QP_SQ_PSN);
+}
+
+void Qp::move_to(ibv_qp_state state) const { modify(state, {}, 0); }
+
+ibv_qp_attr Qp::query(ibv_qp_init_attr* creation) const {
+  constexpr int kEveryAttribute = (IBV_QP_DEST_QPN << 1) - 1;
+  ibv_qp_attr attributes{};
+  ibv_qp_init_attr unwanted{};
+  EXPECT_EQ(ibv_query_qp(get(), &attributes, kEveryAttribute, creation ? creation : &unwanted), 0);
+  return attributes;
+}
+
+testing::AssertionResult Qp::reaches(ibv_qp_state state) const {
+  if (eventually([&] { return query().qp_state == state; })) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "state " << query().qp_state << ", not " << state;
+}
+
+void Qp::post(const Request& request) const { ASSERT_EQ(post_chain(get(), {request}).error, 0); }
+
+void Qp::receive(const Receive& receive) const {
+  const std::vector chain{receive};
+  ASSERT_EQ((qp_->srq ? post_chain(qp_->srq, chain) : post_chain(get(), chain)).error, 0);
+}
+
+void connect(Qp& a, Qp& b, const Path& path) {
+  a.to_init(path);
+  b.to_init(path);
+  a.to_rtr(b, path);
+  b.to_rtr(a, path);
+  a.to_rts(path);
+  b.to_rts(path);
+}
+
+Connection::Connection(Qp requesting, Qp responding, const Path& path)
+    : requester(std::move(requesting)), responder(std::move(responding)) {
+  connect(requester, responder, path);
+}
+
+}  // namespace verbs

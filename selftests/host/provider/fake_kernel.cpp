@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "fake_kernel.hpp"
+
+#include <gtest/gtest.h>
+#include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/rdma_user_ioctl_cmds.h>
+
+#include <utility>
+
+namespace hnsx::test {
+namespace {
+
+FakeKernel* current_kernel;
+
+void query_device(const Call& call) {
+  call.write(UVERBS_ATTR_CORE_OUT,
+             ib_uverbs_ex_query_device_resp{.base = {.fw_ver = 0x0001'0002'0003,
+                                                     .max_qp_wr = 1 << 15,
+                                                     .max_sge = 32,
+                                                     .max_cqe = 1 << 20,
+                                                     .max_srq_wr = 1 << 15,
+                                                     .max_srq_sge = 32}});
+}
+
+}  // namespace
+
+Call::Call(const void* message) {
+  const auto& header = *static_cast<const ib_uverbs_ioctl_hdr*>(message);
+  EXPECT_EQ(header.driver_id, 0x4801U);
+  EXPECT_EQ(header.length, sizeof(header) + header.num_attrs * sizeof(ib_uverbs_attr));
+  method_ = header.method_id;
+  for (u16 i = 0; i < header.num_attrs; i++)
+    attributes_[header.attrs[i].attr_id] = {header.attrs[i].len, header.attrs[i].data};
+}
+
+const void* Call::find(u16 attribute, size_t size) const {
+  const Attribute& found = attributes_.at(attribute);
+  EXPECT_EQ(found.size, size);
+  return size <= sizeof(found.data) ? &found.data : at_address<const void>(found.data);
+}
+
+void* Call::find_output(u16 attribute, size_t size) const {
+  const Attribute& found = attributes_.at(attribute);
+  EXPECT_EQ(found.size, size);
+  return at_address<void>(found.data);
+}
+
+FakeKernel::FakeKernel() { current_kernel = this; }
+FakeKernel::~FakeKernel() { current_kernel = nullptr; }
+
+int FakeKernel::handle(const Call& call) {
+  if (call.method() == UVERBS_METHOD_GET_CONTEXT) {
+    get_context(call);
+    return 0;
+  }
+  const auto command = call.read<u64>(UVERBS_ATTR_WRITE_CMD);
+  commands.push_back(command);
+  if (errors.contains(command)) return errors[command];
+
+  switch (command) {
+    case IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_QUERY_DEVICE:
+      query_device(call);
+      break;
+    case IB_USER_VERBS_CMD_ALLOC_PD:
+      call.write(UVERBS_ATTR_UHW_OUT, hnsx_ib_alloc_pd_resp{kPdn});
+      break;
+    case IB_USER_VERBS_CMD_CREATE_AH:
+      call.write(UVERBS_ATTR_UHW_OUT, hnsx_ib_create_ah_resp{.dmac = {2, 3, 4, 5, 6, 7}});
+      break;
+    case IB_USER_VERBS_CMD_CREATE_CQ:
+      create_cq(call);
+      break;
+    case IB_USER_VERBS_CMD_CREATE_SRQ:
+      create_srq(call);
+      break;
+    case IB_USER_VERBS_CMD_CREATE_QP:
+      create_qp(call);
+      break;
+    case IB_USER_VERBS_CMD_MODIFY_QP:
+      modify_qp(call);
+      break;
+    case IB_USER_VERBS_CMD_QUERY_QP:
+      query_qp(call);
+      break;
+    case IB_USER_VERBS_CMD_POST_SEND:
+      EXPECT_EQ(call.read<ib_uverbs_post_send>(UVERBS_ATTR_CORE_IN).wr_count, 0U);
+      break;
+    default:
+      break;
+  }
+  return 0;
+}
+
+void FakeKernel::get_context(const Call& call) {
+  const auto request = call.read<hnsx_ib_alloc_ucontext>(UVERBS_ATTR_UHW_IN);
+  EXPECT_EQ(request.config, 0x10001U);
+  root = at_address<hnsx_slot_root>(request.slot_root_addr);
+  call.write(UVERBS_ATTR_UHW_OUT,
+             hnsx_ib_alloc_ucontext_resp{.qp_tab_size = 1 << 20,
+                                         .cqe_size = revision == hw::kRevisionHip08 ? 32U : 64U,
+                                         .config = slots ? request.config : u32{HNSX_CONFIG_EXSGE},
+                                         .max_inline_data = 1024,
+                                         .features = features,
+                                         .revision = revision});
+}
+
+void FakeKernel::create_cq(const Call& call) {
+  const u32 index = cqs.size();
+  cqs.push_back({call.read<ib_uverbs_create_cq>(UVERBS_ATTR_CORE_IN).cqe,
+                 call.read<hnsx_ib_create_cq>(UVERBS_ATTR_UHW_IN)});
+  call.write(UVERBS_ATTR_CORE_OUT, ib_uverbs_create_cq_resp{.cq_handle = index});
+  call.write(UVERBS_ATTR_UHW_OUT, hnsx_ib_create_cq_resp{kFirstCqn + index, records});
+}
+
+void FakeKernel::create_srq(const Call& call) {
+  const u32 index = srqs.size();
+  srqs.push_back(call.read<hnsx_ib_create_srq>(UVERBS_ATTR_UHW_IN));
+  call.write(UVERBS_ATTR_CORE_OUT, ib_uverbs_create_srq_resp{.srq_handle = index});
+  call.write(UVERBS_ATTR_UHW_OUT, hnsx_ib_create_srq_resp{kFirstSrqn + index, records});
+}
+
+void FakeKernel::create_qp(const Call& call) {
+  const u32 index = qps.size();
+  const auto request = call.read<ib_uverbs_create_qp>(UVERBS_ATTR_CORE_IN);
+  qps.push_back({request.max_recv_wr, request.max_recv_sge, request.max_send_sge,
+                 request.max_inline_data, call.read<hnsx_ib_create_qp>(UVERBS_ATTR_UHW_IN)});
+  call.write(UVERBS_ATTR_CORE_OUT,
+             ib_uverbs_create_qp_resp{.qp_handle = index, .qpn = kFirstQpn + index});
+  call.write(UVERBS_ATTR_UHW_OUT, hnsx_ib_create_qp_resp{.cap_flags = records});
+}
+
+void FakeKernel::modify_qp(const Call& call) {
+  const auto request = call.read<ib_uverbs_modify_qp>(UVERBS_ATTR_CORE_IN);
+  Qp& qp = qps.at(request.qp_handle);
+  if (request.attr_mask & IBV_QP_STATE) qp.state = request.qp_state;
+  if (qp.state == IBV_QPS_ERR) {
+    qp.sends_flushed = *at_address<u32>(qp.driver.sdb_addr);
+    qp.receives_flushed = *at_address<u32>(qp.driver.db_addr);
+  }
+  if (after_modify) std::exchange(after_modify, nullptr)();
+}
+
+void FakeKernel::query_qp(const Call& call) {
+  const Qp& qp = qps.at(call.read<ib_uverbs_query_qp>(UVERBS_ATTR_CORE_IN).qp_handle);
+  call.write(UVERBS_ATTR_CORE_OUT, ib_uverbs_query_qp_resp{.qp_state = qp.state});
+}
+
+// The linker sends the provider's ioctl() here.
+extern "C" int __wrap_ioctl(int, unsigned long request, void* message) {
+  EXPECT_EQ(request, RDMA_VERBS_IOCTL);
+  const int error = current_kernel->handle(Call(message));
+  if (error == 0) return 0;
+  errno = error;
+  return -1;
+}
+
+}  // namespace hnsx::test

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// What a responder does about duplicates, gaps, and packets that break the rules.
+#include "fixture.hpp"
+
+namespace hnsx::test {
+namespace {
+
+class Responder : public Scripted {
+ protected:
+  Header access(Operation operation, u32 psn, u32 offset, u32 length) const {
+    return {.operation = operation,
+            .ack_request = true,
+            .psn = psn,
+            .rkey = mr.key(),
+            .dma_length = length,
+            .address = Mr::kStart + offset,
+            .swap_add = 1};
+  }
+
+  void expect_answer(const Header& header, const Bytes& payload, u8 syndrome, u32 psn) {
+    const auto answers = peer.send(qp, header, payload);
+    ASSERT_EQ(answers.size(), 1U);
+    EXPECT_EQ(answers[0].header.operation, Operation::Ack);
+    EXPECT_EQ(answers[0].header.syndrome, syndrome);
+    EXPECT_EQ(answers[0].header.psn, psn);
+  }
+
+  void expect_invalid(const Header& header, const Bytes& payload) {
+    const Bytes before = mr.read();
+    expect_answer(header, payload, syndrome_of(NakCode::InvalidRequest), header.psn);
+    EXPECT_EQ(mr.read(), before);
+    EXPECT_EQ(qp.state(), QpState::Error);
+    EXPECT_EQ(device.events, (std::vector<AsyncEvent>{{Event::QpInvalidRequest, qp.qpn}}));
+  }
+
+  void begin_write(u32 length) {
+    Header first = access(Operation::Write, 0, 0, length);
+    first.last = false;
+    expect_answer(first, pattern(kMtu), engine::kPlainAck, 0);
+  }
+};
+
+TEST_F(Responder, ReplaysADuplicateAtomicWithoutRunningIt) {
+  for (u32 psn = 0; psn < 16; psn++) peer.send(qp, access(Operation::FetchAdd, psn, 0, 0));
+  for (u32 psn = 0; psn < 16; psn++)
+    EXPECT_EQ(peer.send(qp, access(Operation::FetchAdd, psn, 0, 0)).at(0).header.original, psn);
+  EXPECT_EQ(mr.word(0), 16U);
+}
+
+TEST_F(Responder, IgnoresADuplicateAtomicThatItHasForgotten) {
+  for (u32 psn = 0; psn < 17; psn++) peer.send(qp, access(Operation::FetchAdd, psn, 0, 0));
+  EXPECT_TRUE(peer.send(qp, access(Operation::FetchAdd, 0, 0, 0)).empty());
+  EXPECT_EQ(mr.word(0), 17U);
+}
+
+TEST_F(Responder, ReplaysTheRestOfADuplicateRead) {
+  mr.write(0, pattern(4 * kMtu));
+  EXPECT_EQ(peer.send(qp, access(Operation::Read, 0, 0, 4 * kMtu)).size(), 4U);
+  const auto again = peer.send(qp, access(Operation::Read, 2, 2 * kMtu, 2 * kMtu));
+  ASSERT_EQ(again.size(), 2U);
+  EXPECT_TRUE(again[0].header.first && again[1].header.last);
+  EXPECT_EQ(again[1].header.psn, 3U);
+  EXPECT_EQ(again[1].payload, mr.read(3 * kMtu, kMtu));
+}
+
+TEST_F(Responder, ChecksTheKeyOfADuplicateRead) {
+  const Mr secret(device, kMtu, with(MPT_RR_EN, false));
+  Header read = access(Operation::Read, 0, 0, kMtu);
+  EXPECT_EQ(peer.send(qp, read).size(), 1U);
+  read.rkey = secret.key();
+  EXPECT_TRUE(peer.send(qp, read).empty());
+}
+
+TEST_F(Responder, AcknowledgesADuplicateWriteWithoutPlacingIt) {
+  for (const u32 seed : {1, 2})
+    expect_answer(access(Operation::Write, 0, 0, 8), pattern(8, seed), engine::kPlainAck, 0);
+  EXPECT_EQ(mr.read(0, 8), pattern(8, 1));
+  EXPECT_EQ(device.counter(Counter::RxDuplicates), 1U);
+}
+
+TEST_F(Responder, ReportsAGapOnce) {
+  expect_answer(access(Operation::Write, 1, 0, 8), pattern(8), syndrome_of(NakCode::Sequence), 0);
+  EXPECT_TRUE(peer.send(qp, access(Operation::Write, 2, 0, 8), pattern(8)).empty());
+  EXPECT_TRUE(mr.untouched());
+  EXPECT_EQ(device.counter(Counter::RxOutOfSequence), 2U);
+}
+
+TEST_F(Responder, SendsItsRnrTimerWhenNoReceiveIsPosted) {
+  expect_answer({.operation = Operation::Send}, {}, 0x20 | 12, 0);
+  EXPECT_EQ(device.counter(Counter::RxNoBuffer), 1U);
+}
+
+TEST_F(Responder, DropsAFrameCutAtAnyLength) {
+  const Bytes frame = peer.frame_for(qp, access(Operation::Write, 0, 0, 30), pattern(30));
+  for (size_t length = 0; length < frame.size(); length++)
+    EXPECT_TRUE(peer.send_frame(qp, {frame.begin(), frame.begin() + length}).empty()) << length;
+  EXPECT_TRUE(mr.untouched());
+  EXPECT_EQ(device.counter(Counter::RxMalformed) + device.counter(Counter::RxIcrcErrors),
+            frame.size());
+  EXPECT_EQ(peer.send_frame(qp, frame).size(), 1U);
+}
+
+TEST_F(Responder, DropsAFrameWithAnyInvariantByteChanged) {
+  const Bytes frame = peer.frame_for(qp, access(Operation::Write, 0, 0, 8), pattern(8));
+  Bytes rewritten = frame;
+  for (size_t i = 0; i < frame.size(); i++) {
+    // TOS, TTL, both checksums and the congestion marks are the network's to change.
+    const bool variant = i == 1 || i == 8 || i == 10 || i == 11 || i == 26 || i == 27 || i == 32;
+    Bytes damaged = frame;
+    (variant ? rewritten : damaged)[i] ^= 0x40;
+    EXPECT_TRUE(variant || peer.send_frame(qp, damaged).empty()) << i;
+  }
+  EXPECT_TRUE(mr.untouched());
+  EXPECT_GT(device.counter(Counter::RxIcrcErrors), 0U);
+  EXPECT_EQ(peer.send_frame(qp, rewritten).size(), 1U);
+}
+
+TEST_F(Responder, DropsPacketsFromAnotherHostOrService) {
+  qp.post_receive({mr.all()});
+  Peer stranger(network, ipv4(3));
+  stranger.send(qp, access(Operation::Write, 0, 0, 8), pattern(8));
+  EXPECT_TRUE(
+      peer.send(qp, {.operation = Operation::Datagram, .qkey = Qp::kQkey}, pattern(8)).empty());
+  EXPECT_TRUE(mr.untouched());
+  EXPECT_EQ(device.counter(Counter::RxNoQp), 2U);
+}
+
+TEST_F(Responder, RefusesAPacketOverTheMtu) {
+  expect_invalid(access(Operation::Write, 0, 0, 2 * kMtu), pattern(2 * kMtu));
+}
+
+TEST_F(Responder, RefusesAWriteLongerThanItClaims) {
+  expect_invalid(access(Operation::Write, 0, 0, 8), pattern(12));
+}
+
+TEST_F(Responder, RefusesALastPacketThatOverrunsItsWrite) {
+  begin_write(kMtu + 8);
+  expect_invalid({.operation = Operation::Write, .first = false, .psn = 1}, pattern(12));
+}
+
+TEST_F(Responder, RefusesAShortMiddlePacket) {
+  begin_write(4 * kMtu);
+  expect_invalid({.operation = Operation::Write, .first = false, .last = false, .psn = 1},
+                 pattern(8));
+}
+
+TEST_F(Responder, RefusesALastPacketWithNoFirst) {
+  qp.post_receive({mr.all()});
+  expect_invalid({.operation = Operation::Send, .first = false}, pattern(8));
+}
+
+TEST_F(Responder, RefusesAChangeOfOperationWithinAMessage) {
+  qp.post_receive({mr.all()});
+  begin_write(2 * kMtu);
+  expect_invalid({.operation = Operation::Send, .first = false, .psn = 1}, pattern(8));
+}
+
+TEST_F(Responder, RefusesANewMessageWithinAnother) {
+  begin_write(2 * kMtu);
+  expect_invalid(access(Operation::FetchAdd, 1, 0, 0), {});
+}
+
+TEST_F(Responder, RefusesAMisalignedAtomic) {
+  expect_invalid(access(Operation::FetchAdd, 0, 4, 0), {});
+}
+
+}  // namespace
+}  // namespace hnsx::test

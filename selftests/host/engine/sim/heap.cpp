@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The heap, and the maps that live on it.
+#include <cstdlib>
+#include <cstring>
+#include <map>
+
+#include "os/memory.h"
+#include "os/result.hpp"
+#include "os/xarray.h"
+#include "sim/kernel.hpp"
+
+namespace hnsx::sim {
+namespace {
+
+std::function<bool()> failure_policy;
+size_t live_blocks;
+
+using Map = std::map<u32, void*>;
+static_assert(sizeof(Map) <= sizeof(hnsx_xarray));
+
+Map& map_in(hnsx_xarray* room) { return *reinterpret_cast<Map*>(room); }
+
+}  // namespace
+
+void fail_allocations(std::function<bool()> should_fail) {
+  failure_policy = std::move(should_fail);
+}
+bool allocation_fails() { return failure_policy && failure_policy(); }
+size_t live_allocations() { return live_blocks; }
+
+}  // namespace hnsx::sim
+
+using namespace hnsx;
+using namespace hnsx::sim;
+
+void* hnsx_alloc_atomic(size_t size) {
+  if (allocation_fails()) return nullptr;
+  live_blocks++;
+  // Like the kernel's, blocks whose size is a power of two are aligned to it.
+  void* block = std::has_single_bit(size) ? std::aligned_alloc(size, size) : std::malloc(size);
+  return std::memset(block, 0, size);
+}
+
+void* hnsx_alloc(size_t size) {
+  require_may_sleep();
+  return hnsx_alloc_atomic(size);
+}
+
+void hnsx_free(void* memory) {
+  if (memory) live_blocks--;
+  std::free(memory);
+}
+
+void hnsx_xa_init(hnsx_xarray* map) { new (map) Map; }
+void hnsx_xa_destroy(hnsx_xarray* map) { map_in(map).~Map(); }
+
+void* hnsx_xa_load(hnsx_xarray* map, u32 index) {
+  const auto entry = map_in(map).find(index);
+  return entry == map_in(map).end() ? nullptr : entry->second;
+}
+
+void* hnsx_xa_find(hnsx_xarray* map, u32* index) {
+  const auto entry = map_in(map).lower_bound(*index);
+  if (entry == map_in(map).end()) return nullptr;
+  *index = entry->first;
+  return entry->second;
+}
+
+int hnsx_xa_insert(hnsx_xarray* map, u32 index, void* entry, bool may_sleep) {
+  if (may_sleep) require_may_sleep();
+  if (allocation_fails()) return to_kernel(Errno::NoMemory);
+  return to_kernel(map_in(map).emplace(index, entry).second ? Errno::Ok : Errno::Busy);
+}
+
+void* hnsx_xa_erase(hnsx_xarray* map, u32 index) {
+  const auto node = map_in(map).extract(index);
+  return node ? node.mapped() : nullptr;
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Doorbell slots, and the poller that watches them.
+#include "fixture.hpp"
+#include "os/result.hpp"
+#include "uapi/hnsx-abi.h"
+
+namespace hnsx::test {
+namespace {
+
+class Slots : public OneDevice {
+ protected:
+  static constexpr u32 kPage = 70;
+  static constexpr u32 kSlot = kPage * HNSX_SLOTS_PER_PAGE + 130;
+
+  Slots() { EXPECT_EQ(bind(kSlot, page, link.client), Errno::Ok); }
+  ~Slots() override { hnsx_engine_slots_close(set); }
+
+  Errno bind(u32 slot, const hnsx_slot_page& memory, const Qp& qp) {
+    return from_kernel(hnsx_engine_slot_bind(set, slot, dma_of(&memory), qp.qpn));
+  }
+
+  // All but the last step of the protocol in hnsx-abi.h.
+  void ring(u32 slot, u64 doorbell) {
+    const u32 index = slot % HNSX_SLOTS_PER_PAGE;
+    page.slots[index] = doorbell;
+    page.dirty[index / 64] |= u64{1} << index % 64;
+    root.dirty_pages[kPage / 64] |= u64{1} << kPage % 64;
+  }
+
+  u64 stage(Qp& qp) { return qp.stage(request(WqeOpcode::Write), {}); }
+  void wake() { hnsx_engine_slots_wake(set); }
+
+  hnsx_slot_root root{};
+  hnsx_slot_page page{};
+  Link link{device, device};
+  hnsx_slot_set* set = hnsx_engine_slots_open(device.engine(), dma_of(&root));
+};
+
+TEST_F(Slots, BindingChecksTheUsersChoice) {
+  const hnsx_slot_page other{};
+  EXPECT_EQ(bind(HNSX_SLOT_PAGES * HNSX_SLOTS_PER_PAGE, page, link.server), Errno::Invalid);
+  EXPECT_EQ(bind(kSlot, page, link.server), Errno::Busy);
+  EXPECT_EQ(bind(kSlot + 1, other, link.server), Errno::Invalid);
+  hnsx_engine_slot_unbind(set, kSlot);
+  EXPECT_EQ(bind(kSlot + 1, other, link.server), Errno::Ok);
+
+  sim::fail_allocations([] { return true; });
+  EXPECT_EQ(bind(0, page, link.client), Errno::NoMemory);
+}
+
+TEST_F(Slots, TheWakeUpCallDoesTheWorkOfEveryRungQp) {
+  ASSERT_EQ(bind(kSlot + 200, page, link.server), Errno::Ok);
+  ring(kSlot, stage(link.client));
+  ring(kSlot + 200, stage(link.server));
+  wake();
+  EXPECT_FALSE(link.client.send_cq.empty() || link.server.send_cq.empty());
+  EXPECT_EQ(std::ranges::max(page.dirty), 0U);
+  EXPECT_EQ(std::ranges::max(root.dirty_pages), 0U);
+}
+
+TEST_F(Slots, NeitherATagNorAnUnboundSlotReachesAnotherQp) {
+  const u64 theirs = stage(link.server);
+  stage(link.client);
+  ring(kSlot, theirs);
+  ring(kSlot + 1, theirs);
+  std::ranges::fill(page.dirty, ~u64{0});
+  std::ranges::fill(root.dirty_pages, ~u64{0});
+  wake();
+  settle();
+  EXPECT_FALSE(link.client.send_cq.empty());
+  EXPECT_TRUE(link.server.send_cq.empty());
+}
+
+TEST_F(Slots, AnOccasionalPosterIsNotPolled) {
+  for (u32 i = 0; i < 3; i++) {
+    wake();
+    settle();
+  }
+  EXPECT_FALSE(sim::run_spare_threads());
+}
+
+TEST_F(Slots, ABusyPosterNeedsNoCallUntilThePollerDozes) {
+  constexpr u32 kPosts = 40;
+  wake();
+  wake();
+  EXPECT_EQ(root.awake, 0U) << "it has no CPU yet";
+
+  u32 seen_awake = 0;
+  for (u32 i = 1; i <= kPosts; i++) {
+    const auto post = [&] {
+      ring(kSlot, stage(link.client));
+      seen_awake += root.awake;
+    };
+    sim::after(i * 30 * kMicrosecond, post, this);
+  }
+  EXPECT_TRUE(sim::run_spare_threads());
+  sim::cancel_events_of(this);
+  EXPECT_EQ(seen_awake, kPosts);
+  EXPECT_EQ(root.awake, 0U);
+  for (u32 i = 0; i < kPosts; i++) ASSERT_TRUE(link.client.poll_send());
+}
+
+TEST_F(Slots, AClosedSetIsNoLongerPolled) {
+  wake();
+  wake();
+  hnsx_engine_slots_close(
+      std::exchange(set, hnsx_engine_slots_open(device.engine(), dma_of(&root))));
+  ring(kSlot, stage(link.client));
+  EXPECT_TRUE(sim::run_spare_threads());
+  EXPECT_TRUE(link.client.send_cq.empty());
+}
+
+}  // namespace
+}  // namespace hnsx::test

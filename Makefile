@@ -88,7 +88,7 @@ help:
 	echo "$$HELP"
 
 clean:
-	rm -rf $(addprefix $(BUILD)/,kunit modules provider results.tap tests vm)
+	rm -rf $(addprefix $(BUILD)/,kunit modules provider results.tap tests tidy vm)
 
 distclean: clean
 	rm -rf build/kernels

@@ -24,6 +24,7 @@ target_link_libraries(hnsx_provider_sources INTERFACE PkgConfig::verbs ${CMAKE_D
 
 add_library(hnsx_provider MODULE load.cpp)
 target_link_libraries(hnsx_provider PRIVATE hnsx_provider_sources)
+target_precompile_headers(hnsx_provider PRIVATE <algorithm> <memory> <mutex> <span> <vector>)
 target_link_options(hnsx_provider PRIVATE
   LINKER:--no-undefined LINKER:--version-script=${PROJECT_SOURCE_DIR}/exports.map)
 set_target_properties(hnsx_provider PROPERTIES

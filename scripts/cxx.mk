@@ -20,10 +20,18 @@ cxx_flags = -Wp,-MMD,$(depfile) $(filter-out $(cxx_c_only),$(_c_flags) $(modkern
 	-fno-use-cxa-atexit -fno-gnu-unique -fcheck-new -g1 \
 	$(if $(CONFIG_ARM64),-mno-outline-atomics)
 
+cxx_library := $(obj)/scripts/cxx_library.hpp
+targets += scripts/cxx_library.hpp.gch
+quiet_cmd_cxx_library = PCH     $@
+      cmd_cxx_library = $(CC) -x c++-header $(cxx_flags) -o $@ $<
+$(cxx_library).gch: part-of-module := y
+$(cxx_library).gch: $(cxx_library) FORCE
+	$(call if_changed_dep,cxx_library)
+
 # A stock kernel never runs a module's static constructors, so having one is an error.
 # "ld -r" dissolves COMDAT groups, which the module link would discard from under objtool's tables.
 quiet_cmd_cxx = CXX $(quiet_modtag) $@
-      cmd_cxx = $(CC) -x c++ $(cxx_flags) -c -o $@.tmp $<; \
+      cmd_cxx = $(CC) -x c++ $(cxx_flags) -include $(cxx_library) -c -o $@.tmp $<; \
 	if $(NM) $@.tmp | grep -q _GLOBAL__sub_I_; then \
 		echo "$<: error: static constructor; use constinit" >&2; exit 1; \
 	fi; \
@@ -35,5 +43,5 @@ define rule_cxx
 	$(call cmd,gen_objtooldep)
 endef
 
-$(obj)/%.o: $(src)/%.cpp FORCE
+$(obj)/%.o: $(src)/%.cpp $(cxx_library).gch FORCE
 	$(call if_changed_rule,cxx)

@@ -10,6 +10,7 @@ target_include_directories(hnsx_host_test INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod)
 target_link_libraries(hnsx_host_test INTERFACE GTest::gmock GTest::gtest_main)
 target_link_options(hnsx_host_test INTERFACE ${sanitizers})
+target_precompile_headers(hnsx_host_test INTERFACE <gmock/gmock.h> <span> <random>)
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list IN LISTS lists)

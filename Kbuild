@@ -5,6 +5,8 @@
 include $(src)/scripts/cxx.mk
 
 ccflags-y += -I$(src)/include -I$(src)/kmod
+# For os/compat.h, since sparse has no __has_include.
+ccflags-y += $(if $(wildcard $(srctree)/include/rdma/iter.h),-DHNSX_HAVE_RDMA_ITER_H)
 
 hnsx-y := $(call objects_in,kmod/os kmod/verbs kmod/driver)
 hnsx_soft-y := $(call objects_in,kmod/engine kmod/engine/*)

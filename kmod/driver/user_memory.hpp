@@ -37,7 +37,7 @@ class UserMemory {
       auto& [mtt, next] = *static_cast<Cursor*>(arg);
       mtt.page(next++) = dma;
     };
-    hnsx_umem_for_each_page(umem_.get(), page_size, visit, &cursor);
+    hnsx_umem_visit_pages(umem_.get(), page_size, visit, &cursor);
   }
 
   DmaSpan first_page() const {

@@ -7,8 +7,8 @@
 #include <rdma/ib_umem.h>
 #include <rdma/uverbs_ioctl.h>
 
-/* The DMA block iterators moved here within both stable series. */
-#if __has_include(<rdma/iter.h>)
+/* The DMA block iterators moved here within both stable series; Kbuild looks for the file. */
+#ifdef HNSX_HAVE_RDMA_ITER_H
 #include <rdma/iter.h>
 #endif
 

@@ -6,9 +6,9 @@
 #include "os/types.h"
 
 #ifdef __cplusplus
-#define HNSX_PRINTF [[gnu::format(printf, 2, 3)]]
+#include "os/printf.hpp"
 #else
-#define HNSX_PRINTF __printf(2, 3)
+#define HNSX_PRINTF(format, first) __printf(format, first)
 #endif
 
 HNSX_C_BEGIN
@@ -16,8 +16,8 @@ HNSX_C_BEGIN
 struct device;
 
 /* For faults of the device. Whatever a user can bring about is logged for debugging only. */
-HNSX_PRINTF void hnsx_log_error(const struct device *device, const char *format, ...);
-HNSX_PRINTF void hnsx_log_debug(const struct device *device, const char *format, ...);
+HNSX_PRINTF(2, 3) void hnsx_log_error(const struct device *device, const char *format, ...);
+HNSX_PRINTF(2, 3) void hnsx_log_debug(const struct device *device, const char *format, ...);
 
 HNSX_C_END
 

@@ -32,15 +32,14 @@ u64 hnsx_umem_best_page_size(struct ib_umem *umem, u64 sizes, u64 iova)
 }
 EXPORT_SYMBOL_GPL(hnsx_umem_best_page_size);
 
-void hnsx_umem_for_each_page(struct ib_umem *umem, u64 page_size, void (*visit)(void *arg, u64 dma),
-			     void *arg)
+void hnsx_umem_visit_pages(struct ib_umem *umem, u64 page_size, hnsx_page_visitor *visit, void *arg)
 {
 	struct ib_block_iter block;
 
 	rdma_umem_for_each_dma_block(umem, &block, page_size)
 		visit(arg, rdma_block_iter_dma_address(&block));
 }
-EXPORT_SYMBOL_GPL(hnsx_umem_for_each_page);
+EXPORT_SYMBOL_GPL(hnsx_umem_visit_pages);
 
 void *hnsx_umem_first_page(struct ib_umem *umem, u64 *dma)
 {

@@ -10,6 +10,8 @@ HNSX_C_BEGIN
 struct ib_device;
 struct ib_umem;
 
+typedef void hnsx_page_visitor(void *arg, u64 dma);
+
 u32 hnsx_system_page_size(void);
 
 int hnsx_umem_get(struct ib_device *device, u64 address, u64 length, bool writable,
@@ -18,8 +20,8 @@ void hnsx_umem_release(struct ib_umem *umem);
 
 /* The largest of the page @sizes that can map it at @iova, or 0. Later walks follow @iova. */
 u64 hnsx_umem_best_page_size(struct ib_umem *umem, u64 sizes, u64 iova);
-void hnsx_umem_for_each_page(struct ib_umem *umem, u64 page_size, void (*visit)(void *arg, u64 dma),
-			     void *arg);
+void hnsx_umem_visit_pages(struct ib_umem *umem, u64 page_size, hnsx_page_visitor *visit,
+			   void *arg);
 
 /* The addresses of its first system page. */
 void *hnsx_umem_first_page(struct ib_umem *umem, u64 *dma);

@@ -30,6 +30,13 @@ bool destroy(os::XArray<Object>& objects, u32 number) {
   return true;
 }
 
+template <class Context, class Object>
+bool destroy(os::XArray<Object>& objects, HemTable& hem, u32 number) {
+  if (!destroy(objects, number)) return false;
+  if (auto* stored = hem.find<Context>(number)) *stored = {};
+  return true;
+}
+
 template <class Object>
 void destroy_all(os::XArray<Object>& objects) {
   for (u32 number = 0; objects.find_from(number); number++) destroy(objects, number);
@@ -82,13 +89,13 @@ bool Contexts::execute(const MailboxPost& post) {
     case MailboxOp::QueryMpt:
       return query(regions_, mpts_, tag, *translate<Mpt>(out));
     case MailboxOp::DestroyMpt:
-      return destroy(regions_, tag);
+      return destroy<Mpt>(regions_, mpts_, tag);
     case MailboxOp::CreateCqc:
       return create_cq(tag, *translate<const Cqc>(in));
     case MailboxOp::QueryCqc:
       return query(cqs_, cqcs_, tag, *translate<Cqc>(out));
     case MailboxOp::DestroyCqc:
-      return destroy(cqs_, tag);
+      return destroy<Cqc>(cqs_, cqcs_, tag);
     case MailboxOp::CreateSrqc:
       return create_srq(tag, *translate<const Srqc>(in));
     case MailboxOp::ModifySrqc:
@@ -96,7 +103,7 @@ bool Contexts::execute(const MailboxPost& post) {
     case MailboxOp::QuerySrqc:
       return query(srqs_, srqcs_, tag, *translate<Srqc>(out));
     case MailboxOp::DestroySrqc:
-      return destroy(srqs_, tag);
+      return destroy<Srqc>(srqs_, srqcs_, tag);
     case MailboxOp::CreateCeqc:
       return tag < ceq_count_ && event_queues_[tag].open(*translate<const Eqc>(in));
     case MailboxOp::DestroyCeqc:

@@ -63,6 +63,13 @@ TEST_F(Commands, ACqOutlivesItsQps) {
   EXPECT_TRUE(device.mailbox(MailboxOp::DestroyCqc, qp.send_cq.cqn));
 }
 
+TEST_F(Commands, ADestroyedContextReadsAsInvalid) {
+  Mr mr(device, 8);
+  mr.deregister();
+  const Mpt mpt = device.query<Mpt>(MailboxOp::QueryMpt, mpt_index_of(mr.key()));
+  EXPECT_EQ(hr_reg_read(mpt, MPT_ST), MptState::Invalid);
+}
+
 // Fails the first allocation, then only the second, and so on, until none is left to fail.
 u32 failures_before(const std::function<bool()>& succeeds) {
   const size_t live = sim::live_allocations();

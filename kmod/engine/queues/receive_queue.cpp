@@ -62,6 +62,7 @@ void ReceiveQueue::flush_up_to(u32 producer) {
     work_.slot = consumer_++ & (depth_ - 1);
     complete_in_error(CqeStatus::Flushed);
   }
+  producer_.catch_up(consumer_);
 }
 
 void ReceiveQueue::report(Qpc& qpc) const {

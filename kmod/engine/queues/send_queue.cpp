@@ -52,6 +52,7 @@ void SendQueue::flush_up_to(u32 producer) {
     post_completion(WqeOpcode::Send, CqeStatus::Flushed, 0);
     fetched_ = ++completed_;
   }
+  producer_.catch_up(completed_);
 }
 
 void SendQueue::post_completion(WqeOpcode opcode, CqeStatus status, u32 length) {

@@ -35,6 +35,18 @@ TEST_P(Teardown, TheErrorStateFlushesEachRequestOnceAndInOrder) {
   EXPECT_TRUE(qp.send_cq.empty() && qp.receive_cq.empty());
 }
 
+// The last doorbell's index comes round again, and must not pass for new work.
+TEST_F(OneDevice, FlushesByCommandMayLapTheLastDoorbell) {
+  Qp qp(device);
+  for (u32 flushed = 0; flushed < 0x10000;) {
+    flushed += Qp::kDepth / 2;
+    flush_through(qp, flushed);
+    u32 completions = 0;
+    while (qp.send_cq.poll()) completions++;
+    ASSERT_EQ(completions, Qp::kDepth / 2) << flushed;
+  }
+}
+
 TEST_P(Teardown, AReceiveThatCompletedIsAcknowledgedEvenIfItsQpDiesAtOnce) {
   Link link(near, far);
   link.server.post_receive({});

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# Runs hnsx-verbs-test on the topology, and reads the counters that show what path the data took.
+
+# 34 ms, so that a lost packet costs little.
+readonly LOSSY_ACK_TIMEOUT=13
+
+# check_verbs NAME FILTER: the client makes the requests.
+check_verbs() {
+  local options=(--gtest_filter="$2"
+    --local="${DEV[client]}:${GID[client]}" --remote="${DEV[server]}:${GID[server]}")
+  [[ $NETEM == off ]] || options+=("--ack-timeout=$LOSSY_ACK_TIMEOUT")
+  check_gtest "$1" timeout --signal=KILL 300 "$VERBS_TEST" "${options[@]}"
+}
+
+# counter SIDE NAME
+counter() {
+  local counters
+  counters=$(rdma statistic show link "${DEV[$1]}/1") || return
+  [[ $counters =~ \ $2\ ([0-9]+) ]] || fail "no counter $2 in: $counters" || return
+  echo "${BASH_REMATCH[1]}"
+}
+
+# counted SIDE NAME...: each is above zero.
+counted() {
+  local name value
+  for name in "${@:2}"; do
+    value=$(counter "$1" "$name")
+    ((value > 0)) || fail "$name of ${DEV[$1]} is 0"
+  done
+}
+
+# never_counted SIDE NAME...
+never_counted() {
+  local name value
+  for name in "${@:2}"; do
+    value=$(counter "$1" "$name")
+    expect_equal "$name of ${DEV[$1]}" "$value" 0
+  done
+}

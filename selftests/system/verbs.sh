@@ -1,0 +1,53 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The verbs tests ($VERBS_TEST) from hnsx to hnsx, along each path that data can take.
+. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/verbs.sh"
+
+# These do not depend on the path, and run once.
+readonly PATHLESS='HnsxLimits.*:HnsxScale.*'
+
+copied_without_packets() {
+  counted client local_copies
+  never_counted client tx_packets rx_packets
+}
+
+sent_packets_only() {
+  local side
+  for side in $(distinct_sides); do
+    counted "$side" tx_packets rx_packets
+    never_counted "$side" rx_malformed rx_icrc_errors
+  done
+  never_counted server local_copies
+}
+
+recovered_from_loss() {
+  counted client retransmissions
+  counted server rx_out_of_sequence rx_duplicates
+}
+
+own_address hnsx
+name="$TOPOLOGY, local_copy on"
+check_verbs "$name" 'DataPath*'
+check "$name: no packet was sent" copied_without_packets
+check_verbs "$name" '-DataPath*'
+use_ipv6
+check_verbs "$name, ipv6" '*Datagram.*Grh*:*Datagram.AReply*'
+
+own_address hnsx
+local_copy off
+name="$TOPOLOGY, local_copy off"
+check_verbs "$name" "-$PATHLESS"
+check "$name: all went as packets" sent_packets_only
+
+two_namespaces
+check_verbs "$TOPOLOGY, ipv4" "-$PATHLESS:*Loopback.*"
+use_ipv6
+check_verbs "$TOPOLOGY, ipv6" 'DataPath*:*Datagram.*'
+check "$TOPOLOGY: all went as packets" sent_packets_only
+
+# A new pair of devices, whose counters start from zero.
+two_namespaces
+netem on
+check_verbs "$TOPOLOGY, lossy" 'DataPath*'
+check "$TOPOLOGY, lossy: packets were sent again" recovered_from_loss

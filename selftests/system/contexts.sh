@@ -5,13 +5,12 @@
 
 readonly BUFFER_SIZE=12345
 
-# dump KIND: sets ID and BYTES for the one such object that the waiting server has.
+# dump KIND: sets BYTES to the context of the one such object that the waiting server has.
 dump() {
-  local json
-  ID=$(rdma resource show "$1" pid "$server" | grep -oE "(lqpn|$1n) [0-9]+")
+  local id json
+  id=$(rdma resource show "$1" pid "$server" | grep -owE "(lqpn|cqn|mrn) [0-9]+")
   # shellcheck disable=SC2086
-  json=$(rdma -json -raw resource show "$1" ${2-dev hnsx0} $ID)
-  ID=${ID#* }
+  json=$(rdma -j -r resource show "$1" ${2-dev hnsx0} $id)
   [[ $json =~ \"data\":\[([0-9,]+)\] ]] || fail "no raw context in: $json"
   IFS=, read -ra BYTES <<<"${BASH_REMATCH[1]}"
 }
@@ -25,9 +24,9 @@ bits() {
   echo $value
 }
 
-# A server that waits for its client has a CQ, an MR and a QP in INIT.
+# A server that waits for its client has a CQ of 301 entries, an MR and a QP in INIT.
 start_idle_server() {
-  start server ibv_rc_pingpong -d hnsx0 -g "${GID[server]}" -s $BUFFER_SIZE
+  start server ibv_rc_pingpong -d hnsx0 -g "${GID[server]}" -s $BUFFER_SIZE -r 300
   await_server listens_on_tcp
   server=$(pgrep --parent "${PID[server]}")
 }
@@ -37,7 +36,7 @@ cq_context_has_stash() {
   dump cq
   expect_equal "the size of the CQC" ${#BYTES[@]} 64
   expect_equal CQC_CQ_ST "$(bits 1 0)" 1
-  expect_equal CQC_CQN "$(bits 55 32)" "$ID"
+  expect_equal CQC_SHIFT "$(bits 12 8)" 9
   expect_equal CQC_STASH "$(bits 63 63)" 1
 }
 

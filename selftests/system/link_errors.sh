@@ -13,6 +13,7 @@ refuses() {
 }
 
 refuses_a_tun_device() {
+  modprobe tun
   ip tuntap add tun0 mode tun
   refuses tun0 'Protocol not supported' 'not an Ethernet'
   ip link delete tun0

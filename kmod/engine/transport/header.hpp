@@ -58,6 +58,9 @@ struct Header {
   u64 compare = 0;
   u64 original = 0;
 
+  // Of a request: whether it takes more than an ACK to answer.
+  bool needs_reply() const { return operation != Operation::Send && operation != Operation::Write; }
+
   bool is_response() const {
     return operation == Operation::ReadResponse || operation == Operation::Ack ||
            operation == Operation::AtomicAck;

@@ -8,7 +8,10 @@ namespace hnsx::engine {
 
 using namespace hw;
 
-void Responder::start_at(u32 psn) { expected_ = first_sequence(psn); }
+void Responder::start_at(u32 psn) {
+  expected_ = first_sequence(psn);
+  last_placed_ = expected_ - 1;
+}
 
 u32 Responder::expected_psn() const { return expected_ & kPsnMask; }
 
@@ -49,7 +52,7 @@ void Responder::receive_early(u64 sequence) {
 
 void Responder::receive_duplicate(const Header& header, u64 sequence) {
   endpoint_.count(Counter::RxDuplicates);
-  if (header.operation == Operation::Send || header.operation == Operation::Write) {
+  if (!header.needs_reply()) {
     if (answer_ == Answer::None) answer_ = Answer::Ack;
   } else if (header.operation != Operation::Read || endpoint_.settings.remote_read) {
     replies_.repeat(header, sequence, sequence + packets_of(header));
@@ -58,12 +61,13 @@ void Responder::receive_duplicate(const Header& header, u64 sequence) {
 
 void Responder::accept(const Header& header) {
   expected_ += packets_of(header);
+  if (!header.needs_reply()) last_placed_ = expected_ - 1;
   if (header.last) msn_++;
   // A NAK that has not left yet now names the new gap, if what overtook this packet left one.
   gap_reported_ = answer_ == Answer::SequenceNak && expected_ < dropped_until_;
   if (gap_reported_) return;
 
-  if (header.operation != Operation::Send && header.operation != Operation::Write)
+  if (header.needs_reply())
     answer_ = Answer::None;  // its reply acknowledges all before it
   else if (header.ack_request || answer_ != Answer::None)
     answer_ = Answer::Ack;
@@ -85,7 +89,7 @@ void Responder::transmit(Wire& wire, Budget& budget) {
     case Answer::None:
       return;
     case Answer::Ack:
-      send_answer(wire, kPlainAck, expected_ - 1);
+      send_answer(wire, kPlainAck, last_placed_);
       break;
     case Answer::SequenceNak:
       send_answer(wire, syndrome_of(NakCode::Sequence), expected_);

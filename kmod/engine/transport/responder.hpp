@@ -56,6 +56,9 @@ class Responder : os::Pinned {
 
   Endpoint& endpoint_;
   u64 expected_ = 0;
+  // What an ACK names: the last SEND or WRITE packet. rxe would take an ACK with the number of a
+  // READ for that READ's response, and complete it with no data.
+  u64 last_placed_ = 0;
   u32 msn_ = 0;
   bool established_ = false;
 

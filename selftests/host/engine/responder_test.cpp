@@ -78,6 +78,13 @@ TEST_F(Responder, AcknowledgesADuplicateWriteWithoutPlacingIt) {
   EXPECT_EQ(device.counter(Counter::RxDuplicates), 1U);
 }
 
+TEST_F(Responder, NeverGivesAnAckTheNumberOfARead) {
+  const Header write = access(Operation::Write, 0, 0, 8);
+  expect_answer(write, pattern(8), engine::kPlainAck, 0);
+  EXPECT_EQ(peer.send(qp, access(Operation::Read, 1, 0, 8)).size(), 1U);
+  expect_answer(write, pattern(8), engine::kPlainAck, 0);
+}
+
 TEST_F(Responder, ReportsAGapOnce) {
   expect_answer(access(Operation::Write, 1, 0, 8), pattern(8), syndrome_of(NakCode::Sequence), 0);
   EXPECT_TRUE(peer.send(qp, access(Operation::Write, 2, 0, 8), pattern(8)).empty());

@@ -49,5 +49,5 @@ check "$TOPOLOGY: all went as packets" sent_packets_only
 # A new pair of devices, whose counters start from zero.
 two_namespaces
 netem on
-check_verbs "$TOPOLOGY, lossy" 'DataPath*'
+check_verbs "$TOPOLOGY, lossy" 'DataPath*:HnsxOrdering.*:CommonTransfer.Empty*'
 check "$TOPOLOGY, lossy: packets were sent again" recovered_from_loss

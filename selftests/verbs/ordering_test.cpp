@@ -6,10 +6,26 @@
 namespace verbs {
 namespace {
 
-using DataPathOrdering = TwoNodes;
-
 constexpr unsigned kFenced = IBV_SEND_SIGNALED | IBV_SEND_FENCE;
 constexpr uint32_t kLength = 3000;
+
+class Ordering : public TwoNodes {
+ protected:
+  void read_then_forward(Traffic& traffic) {
+    const Slice relay = local.take(kLength);
+    traffic.transfer(IBV_WR_RDMA_READ, {relay}, {remote.take(kLength)});
+    traffic.transfer(IBV_WR_SEND, {relay}, {remote.take(kLength)}, kFenced);
+  }
+
+  void read_then_overwrite(Traffic& traffic) {
+    const Slice target = remote.take(kLength);
+    traffic.transfer(IBV_WR_RDMA_READ, {local.take(kLength)}, {target});
+    traffic.transfer(IBV_WR_RDMA_WRITE, {local.take(kLength)}, {target}, kFenced);
+  }
+};
+
+using DataPathOrdering = Ordering;
+using HnsxOrdering = Ordering;
 
 TEST_F(DataPathOrdering, MoreReadsThanMayBeOutstanding) {
   for (const uint8_t reads : {1, 16}) {
@@ -38,21 +54,28 @@ TEST_F(DataPathOrdering, ReadSeesTheWritesBeforeIt) {
 TEST_F(DataPathOrdering, FencedSendCarriesWhatAReadFetched) {
   const Connection connection = connected();
   Traffic traffic(connection);
-  for (int i = 0; i < 6; ++i) {
-    const Slice relay = local.take(kLength);
-    traffic.transfer(IBV_WR_RDMA_READ, {relay}, {remote.take(kLength)});
-    traffic.transfer(IBV_WR_SEND, {relay}, {remote.take(kLength)}, kFenced);
+  for (int i = 0; i < 4; ++i) {
+    read_then_forward(traffic);
+    ASSERT_TRUE(traffic.succeeds());
   }
-  ASSERT_TRUE(traffic.succeeds());
 }
 
 TEST_F(DataPathOrdering, FencedWriteSparesWhatAReadIsFetching) {
   const Connection connection = connected();
   Traffic traffic(connection);
-  const Slice target = remote.take(kLength);
+  for (int i = 0; i < 4; ++i) {
+    read_then_overwrite(traffic);
+    ASSERT_TRUE(traffic.succeeds());
+  }
+}
+
+// When rxe has to send a fenced request again, it waits for the READs behind it, for ever.
+TEST_F(HnsxOrdering, AFenceWaitsOnlyForEarlierReads) {
+  const Connection connection = connected();
+  Traffic traffic(connection);
   for (int i = 0; i < 6; ++i) {
-    traffic.transfer(IBV_WR_RDMA_READ, {local.take(kLength)}, {target});
-    traffic.transfer(IBV_WR_RDMA_WRITE, {local.take(kLength)}, {target}, kFenced);
+    read_then_forward(traffic);
+    read_then_overwrite(traffic);
   }
   ASSERT_TRUE(traffic.succeeds());
 }

@@ -35,7 +35,6 @@ TEST_F(DataPathScatterGather, UnequalAndEmptySges) {
     transfer(traffic, opcode, {100, 7, 1}, {1, 7, 100});
     transfer(traffic, opcode, {0, 300, 0, 0, 213, 0}, {0, 0, 256, 0, 257, 0});
     transfer(traffic, opcode, {256, 256, 1}, {255, 1, 1, 600, 9});
-    transfer(traffic, opcode, {0, 0, 0}, {0, 0});
   }
   ASSERT_TRUE(traffic.succeeds());
 }

@@ -18,11 +18,17 @@ TEST_F(DataPathTransfer, EveryPadLength) {
   ASSERT_TRUE(traffic.succeeds());
 }
 
-TEST_F(DataPathTransfer, NoBytesNeedNoSgeAndNoKey) {
-  const Connection connection = connected();
+// After a loss, rxe can repeat neither an empty READ nor a READ that an empty request followed.
+TEST_F(CommonTransfer, EmptyMessagesAmongOthers) {
+  const Connection connection = connected({.sges = 3});
   Traffic traffic(connection);
-  for (const ibv_wr_opcode opcode : kTransfers) traffic.transfer(opcode, {}, {});
-  traffic.transfer_by_each_opcode(0);
+  for (const ibv_wr_opcode opcode : kTransfers) {
+    traffic.transfer(opcode, 100);
+    // With no SGE and no key, with one empty SGE, and with several.
+    traffic.transfer(opcode, {}, {});
+    traffic.transfer(opcode, 0);
+    traffic.transfer(opcode, local.memory().take_each({0, 0, 0}), {remote.take(0)});
+  }
   ASSERT_TRUE(traffic.succeeds());
 }
 
@@ -74,7 +80,7 @@ TEST_F(DataPathTransfer, RandomWorkInBothDirectionsAtOnce) {
   for (int i = 0; i < 40; ++i) {
     for (Traffic* traffic : {&out, &back}) {
       const ibv_wr_opcode opcode = random_of(kTransfers);
-      traffic->transfer(opcode, random_between(0, 2500));
+      traffic->transfer(opcode, random_between(1, 2500));
     }
     if (i % 4 == 0) out.atomic(IBV_WR_ATOMIC_FETCH_AND_ADD, counter, random_word());
   }

@@ -21,6 +21,14 @@ sent_packets_only() {
   never_counted server local_copies
 }
 
+# The link loses nothing here, so a packet that is handed to it twice would show.
+received_no_more_than_was_sent() {
+  local received sent
+  received=$(counter server rx_packets)
+  sent=$(counter client tx_packets)
+  ((received <= sent)) || fail "$received packets came, but only $sent were sent"
+}
+
 recovered_from_loss() {
   counted client retransmissions
   counted server rx_out_of_sequence rx_duplicates
@@ -45,6 +53,7 @@ check_verbs "$TOPOLOGY, ipv4" "-$PATHLESS:*Loopback.*"
 use_ipv6
 check_verbs "$TOPOLOGY, ipv6" 'DataPath*:*Datagram.*'
 check "$TOPOLOGY: all went as packets" sent_packets_only
+check "$TOPOLOGY: no packet left twice" received_no_more_than_was_sent
 
 # A new pair of devices, whose counters start from zero.
 two_namespaces

@@ -124,14 +124,14 @@ static int send_routed(struct net *net, const struct hnsx_flow *flow, struct sk_
 bool hnsx_port_transmit(struct hnsx_port *port, struct hnsx_flow *flow, struct sk_buff *frame)
 {
 	struct net_device *netdev;
-	bool sent = false;
+	int status = NET_XMIT_DROP;
 
 	rcu_read_lock();
 	netdev = rcu_dereference(port->netdev);
 	if (netdev && find_route(netdev, flow))
-		sent = !net_xmit_eval(send_routed(dev_net(netdev), flow, frame));
+		status = send_routed(dev_net(netdev), flow, frame);
 	else
 		kfree_skb(frame);
 	rcu_read_unlock();
-	return sent;
+	return !net_xmit_eval(status);
 }

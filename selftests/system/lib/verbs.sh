@@ -5,12 +5,17 @@
 # 34 ms, so that a lost packet costs little.
 readonly LOSSY_ACK_TIMEOUT=13
 
-# check_verbs NAME FILTER: the client makes the requests.
-check_verbs() {
-  local options=(--gtest_filter="$2"
+# run_verbs FILTER: the client makes the requests.
+run_verbs() {
+  local options=(--gtest_filter="$1"
     --local="${DEV[client]}:${GID[client]}" --remote="${DEV[server]}:${GID[server]}")
   [[ $NETEM == off ]] || options+=("--ack-timeout=$LOSSY_ACK_TIMEOUT")
-  check_gtest "$1" timeout --signal=KILL 300 "$VERBS_TEST" "${options[@]}"
+  timeout --signal=KILL 300 "$VERBS_TEST" "${options[@]}"
+}
+
+# check_verbs NAME FILTER
+check_verbs() {
+  check_gtest "$1" run_verbs "$2"
 }
 
 # counter SIDE NAME

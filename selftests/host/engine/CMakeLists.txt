@@ -4,7 +4,7 @@ find_package(ZLIB REQUIRED)
 
 # The engine on a simulated kernel and network, with a driver for it: for tests and for fuzzers.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kmod/engine/*.cpp)
-file(GLOB harness_sources CONFIGURE_DEPENDS sim/*.cpp driver/*.cpp)
+file(GLOB harness_sources CONFIGURE_DEPENDS sim/*.cpp rig/*.cpp)
 add_library(hnsx_host_engine STATIC ${engine_sources} ${harness_sources})
 target_include_directories(hnsx_host_engine PUBLIC .)
 target_link_libraries(hnsx_host_engine PUBLIC hnsx_host_test PRIVATE ZLIB::ZLIB)

@@ -4,8 +4,8 @@
 
 #include <gtest/gtest.h>
 
-#include "driver/peer.hpp"
 #include "os/timer.h"
+#include "rig/peer.hpp"
 
 namespace hnsx::test {
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Shared receive queues.
-#include "driver/srq.hpp"
+#include "rig/srq.hpp"
 
 #include "fixture.hpp"
 

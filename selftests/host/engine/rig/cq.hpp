@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "driver/mr.hpp"
 #include "hw/cqc.hpp"
 #include "queue/completion_ring.hpp"
+#include "rig/mr.hpp"
 
 namespace hnsx::test {
 

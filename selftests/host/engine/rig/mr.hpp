@@ -2,9 +2,9 @@
 // A memory region, and the memory behind it.
 #pragma once
 
-#include "driver/device.hpp"
 #include "hw/mpt.hpp"
 #include "hw/wqe.hpp"
+#include "rig/device.hpp"
 
 namespace hnsx::test {
 

@@ -2,12 +2,12 @@
 // A queue pair with two CQs of its own.
 #pragma once
 
-#include "driver/cq.hpp"
 #include "hw/change.hpp"
 #include "queue/completion.hpp"
 #include "queue/receive_ring.hpp"
 #include "queue/send_ring.hpp"
 #include "queue/send_wqe.hpp"
+#include "rig/cq.hpp"
 
 namespace hnsx::test {
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "driver/qp.hpp"
+#include "rig/qp.hpp"
 
 #include "queue/doorbell.hpp"
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #pragma once
 
-#include "driver/mr.hpp"
 #include "hw/srqc.hpp"
 #include "queue/doorbell.hpp"
 #include "queue/shared_receive_ring.hpp"
+#include "rig/mr.hpp"
 
 namespace hnsx::test {
 

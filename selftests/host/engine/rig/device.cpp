@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "driver/device.hpp"
+#include "rig/device.hpp"
 
 #include "hw/gmv.hpp"
 #include "hw/ownership.hpp"

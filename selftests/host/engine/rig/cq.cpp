@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "driver/cq.hpp"
+#include "rig/cq.hpp"
 
 #include "queue/doorbell.hpp"
 

@@ -2,8 +2,8 @@
 // A host that sends whatever packets it is told to, and keeps those that reach it.
 #pragma once
 
-#include "driver/qp.hpp"
 #include "engine/transport/frame.hpp"
+#include "rig/qp.hpp"
 
 namespace hnsx::test {
 

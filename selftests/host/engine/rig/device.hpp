@@ -4,12 +4,12 @@
 
 #include <span>
 
-#include "driver/pages.hpp"
 #include "engine/engine.h"
 #include "hw/command.hpp"
 #include "hw/eq.hpp"
 #include "hw/extensions.hpp"
 #include "hw/mailbox.hpp"
+#include "rig/pages.hpp"
 #include "sim/network.hpp"
 
 namespace hnsx::test {

@@ -54,7 +54,7 @@ hnsx_port::~hnsx_port() {
 
 sk_buff* hnsx_frame_alloc(u32 length, u8** bytes) {
   constexpr u8 kStale = 0xa5;  // the kernel does not clear a frame either
-  auto frame = os::make_atomic<sk_buff>(Bytes(length, kStale));
+  auto frame = os::make_atomic<sk_buff>(sk_buff{Bytes(length, kStale)});
   if (frame) *bytes = frame->bytes.data();
   return frame.release();
 }

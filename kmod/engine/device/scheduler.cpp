@@ -18,7 +18,11 @@ Scheduler::~Scheduler() {
 }
 
 void Scheduler::schedule(Runnable& runnable) {
-  if (mark_queued(runnable)) lanes_[hnsx_this_cpu()].push(runnable);
+  if (!mark_queued(runnable)) return;
+  const u32 here = hnsx_this_cpu();
+  if (runnable.lane_ != here && lanes_[runnable.lane_].push_if_recent(runnable)) return;
+  runnable.lane_ = here;
+  lanes_[here].push(runnable);
 }
 
 // Whoever comes second, of this and the lane that holds the object, frees it.
@@ -32,16 +36,33 @@ void Scheduler::Lane::push(Runnable& runnable) {
   if (!std::exchange(active_, true)) tasklet_.schedule();
 }
 
+// Another pass follows each that gave a turn, so this needs no interrupt to the lane's CPU.
+bool Scheduler::Lane::push_if_recent(Runnable& runnable) {
+  const os::IrqSpinGuard guard(lock_);
+  const bool recent = active_ && runnable.pass_ == pass_;
+  if (recent) queue_.push(&runnable);
+  return recent;
+}
+
+bool Scheduler::Lane::begin_pass() {
+  const os::IrqSpinGuard guard(lock_);
+  pass_++;
+  active_ = !queue_.empty();
+  return active_;
+}
+
 Runnable* Scheduler::Lane::pop() {
   const os::IrqSpinGuard guard(lock_);
-  active_ = !queue_.empty();
-  return queue_.pop();
+  Runnable* runnable = queue_.pop();
+  if (runnable) runnable->pass_ = pass_;
+  return runnable;
 }
 
 void Scheduler::Lane::run() {
+  if (!begin_pass()) return;
   for (Budget pass(kPass); !pass.spent();) {
     Runnable* runnable = pop();
-    if (runnable == nullptr) return;
+    if (runnable == nullptr) break;
     // Cleared before the turn, so that what arrives during it earns another.
     if ((runnable->flags_.fetch_and(static_cast<u8>(~kQueued)) & kDisposed) != 0) {
       runnable->reclaim();

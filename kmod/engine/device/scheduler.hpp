@@ -3,6 +3,9 @@
 //
 // So the work that a system call, a packet or a timer brings is done before that CPU goes back to
 // an application, and no thread has to win it from one that polls.
+//
+// Frames that leave from two CPUs can overtake each other in the network stack's per-CPU queues.
+// So a QP stays with its lane until that CPU has been round its softirqs once since the last turn.
 #pragma once
 
 #include <atomic>
@@ -33,6 +36,9 @@ class Runnable : public hnsx_rcu_head, os::Pinned {
   virtual void reclaim() = 0;
 
   std::atomic<u8> flags_{0};
+  // Where and when the last turn was. These belong to whoever has marked the object as queued.
+  u32 lane_ = 0;
+  u64 pass_ = 0;
 };
 
 class Scheduler : os::Pinned {
@@ -56,13 +62,16 @@ class Scheduler : os::Pinned {
   class alignas(64) Lane : os::Pinned {
    public:
     void push(Runnable& runnable);
+    bool push_if_recent(Runnable& runnable);
 
    private:
+    bool begin_pass();
     Runnable* pop();
     void run();
 
-    os::SpinLock<Lane> lock_{"hnsx_soft lane"};  // guards the next two
+    os::SpinLock<Lane> lock_{"hnsx_soft lane"};  // guards the next three
     Fifo<Runnable> queue_;
+    u64 pass_ = 0;
     bool active_ = false;  // the tasklet will look at the queue again
     os::Tasklet tasklet_{os::call<Lane, &Lane::run>, this};
   };

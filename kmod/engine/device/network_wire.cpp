@@ -10,6 +10,7 @@ static_assert(HNSX_NO_VLAN == hw::kNoVlan);
 void Flow::aim(const Path& path, const OwnAddress& from) {
   if (std::bit_cast<Gid>(source) == path.source &&
       std::bit_cast<Gid>(destination) == path.destination && vlan == from.vlan &&
+      std::bit_cast<Mac>(mac) == from.mac && source_port == path.source_port &&
       traffic_class == path.traffic_class)
     return;
   hnsx_flow_release(this);

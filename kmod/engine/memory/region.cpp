@@ -62,12 +62,11 @@ bool Region::fast_register(const SendWqe& wqe) {
   const bool remote =
       hr_reg_read(wqe, FRMR_RR) || hr_reg_read(wqe, FRMR_RW) || hr_reg_read(wqe, FRMR_ATOMIC);
   const os::SpinGuard guard(lock_);
-  if (!hr_reg_read(mpt_, MPT_FRE) || hr_reg_read(mpt_, MPT_ST) == MptState::Invalid ||
+  if (!hr_reg_read(mpt_, MPT_FRE) || hr_reg_read(mpt_, MPT_ST) != MptState::Free ||
       hr_reg_read(wqe, FRMR_PBL_BA) != hr_reg_read(mpt_, MPT_PBL_BA) ||
       (remote && !hr_reg_read(mpt_, MPT_RA_EN)))
     return false;
 
-  revoke_locked(MptState::Free);
   hr_reg_write(mpt_, MPT_LKEY, hr_reg_read(wqe, RC_WQE_RKEY));
   hr_reg_write(mpt_, MPT_VA, start);
   hr_reg_write(mpt_, MPT_LEN, length);

@@ -68,6 +68,12 @@ TEST_P(FastRegistration, AnOrdinaryRegionKeepsItsKey) {
   EXPECT_TRUE(opens(ordinary.key()));
 }
 
+TEST_P(FastRegistration, NeedsTheRegionToBeFree) {
+  ASSERT_EQ(register_with(mr.fast_registration(key)), CqeStatus::Success);
+  EXPECT_EQ(register_with(mr.fast_registration(key + 1)), CqeStatus::MwBind);
+  EXPECT_TRUE(opens(key));
+}
+
 TEST_P(FastRegistration, LocalInvalidateRevokesTheExactKey) {
   ASSERT_EQ(register_with(mr.fast_registration(key)), CqeStatus::Success);
   EXPECT_EQ(register_with(naming(WqeOpcode::LocalInvalidate, key + 1)), CqeStatus::MwBind);

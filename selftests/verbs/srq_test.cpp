@@ -12,7 +12,7 @@ class SharedReceives : public TwoNodes {
 
   // Gives the SRQ a receive, and returns the SEND that is to fill it.
   Request prepare(uint64_t id, uint32_t length = 50) {
-    const Request request{.id = id, .local = {local.take(length)}};
+    Request request{.id = id, .local = {local.take(length)}};
     const Slices buffers = remote.memory().take_each(random_split(length, kSges));
     expect_copy(request.local, buffers);
     srq.receive({id, buffers});

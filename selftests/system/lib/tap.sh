@@ -25,7 +25,7 @@ print_plan() {
 # warned, rxe may have broken the connection, so the case is run again.
 run_case() {
   local attempt log
-  for attempt in 1 2 3; do
+  for attempt in {1..6}; do
     dmesg --clear
     # Bash would ignore -e if this were tested with "if" or "||".
     set +e

@@ -88,12 +88,14 @@ class FakeBus : hnsx_bus {
     hnsx_free(memory);
   }
 
-  static constexpr hnsx_bus_ops kOps{
-      .read32 = [](hnsx_bus* bus, u32) { return of(bus).consumer_; },
-      .write32 = [](hnsx_bus* bus, u32 offset, u32 value) { of(bus).store(offset, value); },
-      .dma_alloc = [](hnsx_bus* bus, size_t size, u64* dma) { return of(bus).allocate(size, dma); },
-      .dma_free = [](hnsx_bus* bus, size_t, void* memory, u64) { of(bus).free(memory); },
-  };
+  static const hnsx_bus_ops kOps;
+};
+
+inline constinit const hnsx_bus_ops FakeBus::kOps{
+    .read32 = [](hnsx_bus* bus, u32) { return of(bus).consumer_; },
+    .write32 = [](hnsx_bus* bus, u32 offset, u32 value) { of(bus).store(offset, value); },
+    .dma_alloc = [](hnsx_bus* bus, size_t size, u64* dma) { return of(bus).allocate(size, dma); },
+    .dma_free = [](hnsx_bus* bus, size_t, void* memory, u64) { of(bus).free(memory); },
 };
 
 }  // namespace hnsx::driver

@@ -71,7 +71,7 @@ void EventQueue::post(const Entry& entry) {
   const os::IrqSpinGuard guard(lock_);
   if (depth_ == 0) return;
   if (!backlog_.empty() || !write_locked(entry)) {
-    if (auto deferred = os::make_atomic<Deferred>(entry, nullptr))
+    if (auto deferred = os::make_atomic<Deferred>(Deferred{entry, nullptr}))
       backlog_.push(deferred.release());
   }
   tasklet_.schedule();

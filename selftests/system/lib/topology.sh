@@ -175,7 +175,8 @@ packets_dropped() {
 remove_topology() {
   local path
   for path in /sys/class/infiniband/*; do
-    if [[ -e $path ]]; then rdma link delete "${path##*/}"; fi
+    # It may be on its way out already, with its interface.
+    [[ ! -e $path ]] || rdma link delete "${path##*/}" || wait_until test ! -e "$path"
   done
   if [[ -e /sys/class/net/eth0 ]]; then ip link delete eth0; fi
   ip -all netns delete

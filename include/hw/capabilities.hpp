@@ -18,6 +18,7 @@ enum class Capability : u8 {
   QpFlowControl = 9,
   Atomic = 10,
   OwnerDoorbell = 14,
+  Dca = 15,
   Stash = 17,
   SrqRecordDoorbell = 22,
 };

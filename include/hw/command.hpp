@@ -38,6 +38,7 @@ enum class Command : u16 {
   ClearExtendedDoorbells = 0x850d,
   ConfigureGmvEntry = 0x850f,
   ConfigureGmvPage = 0x8510,
+  SyncMailbox = 0x8511,  // as PostMailbox, but done on return
   // The engine's alone: see hw/extensions.hpp.
   QueryExtensions = 0x8f00,
   QueryEngineCounters = 0x8f01,

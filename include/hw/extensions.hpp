@@ -12,6 +12,8 @@ enum class Extension : u8 {
   LocalInvalidate = 1,  // WqeOpcode::LocalInvalidate works
   RoceV2Only = 2,       // there is no RoCEv1
   EngineCounters = 3,   // Command::QueryEngineCounters works
+  DcaParts = 4,         // a running QP may give up its send side, or its empty RQ, alone
+  AnyQpBank = 5,        // a QP's number need not suit its send CQ's
 };
 
 struct Extensions : BodyWords {};

@@ -80,6 +80,7 @@ inline constexpr Bit<Qpc, 1351> QPC_FRE{};  // fast registration and the DMA key
 inline constexpr Field<Qpc, 1375, 1352> QPC_SQ_CUR_PSN{};
 inline constexpr Address<Qpc, 1459, 1408> QPC_SQ_CUR_SGE_BLK_ADDR{};
 inline constexpr Bit<Qpc, 1536> QPC_OWNER_MODE{};
+inline constexpr Bit<Qpc, 1542> QPC_DCA_MODE{};  // the buffer may move, and WQEs carry the QPN
 inline constexpr Field<Qpc, 1567, 1544> QPC_SQ_MAX_PSN{};
 inline constexpr Address<Qpc, 1657, 1600> QPC_IRRL_BA{};
 inline constexpr Bit<Qpc, 1660> QPC_RMT_E2E{};

@@ -54,6 +54,19 @@ inline constexpr Field<SendWqe, 255, 192> RC_WQE_VA{};
 inline constexpr Field<SendWqe, 447, 384> RC_WQE_SWAP_ADD{};
 inline constexpr Field<SendWqe, 511, 448> RC_WQE_COMPARE{};
 
+// Under QPC_DCA_MODE a WQE names its QP, since its page may hold another's from before.
+inline constexpr Field<SendWqe, 6, 5> RC_WQE_SQPN_L{};
+inline constexpr Field<SendWqe, 30, 13> RC_WQE_SQPN_H{};
+
+constexpr void tag_with_qpn(SendWqe& wqe, u32 qpn) {
+  hr_reg_write(wqe, RC_WQE_SQPN_L, qpn & RC_WQE_SQPN_L.max);
+  hr_reg_write(wqe, RC_WQE_SQPN_H, qpn >> RC_WQE_SQPN_L.width);
+}
+
+constexpr u32 tagged_qpn(const SendWqe& wqe) {
+  return hr_reg_read(wqe, RC_WQE_SQPN_H) << RC_WQE_SQPN_L.width | hr_reg_read(wqe, RC_WQE_SQPN_L);
+}
+
 // The second half of an RC WQE holds its first SGEs (an atomic has one), or short inline data.
 inline constexpr u32 kRcPayloadOffset = 32;
 inline constexpr u32 kRcSgesInWqe = 2;

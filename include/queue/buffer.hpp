@@ -25,6 +25,17 @@ class ContiguousBuffer {
   u8* base_;
 };
 
+// Device pages that lie anywhere. Their owner may change the list.
+class ScatteredBuffer {
+ public:
+  explicit ScatteredBuffer(u8* const* pages) : pages_(pages) {}
+
+  void* at(size_t offset) const { return pages_[offset / hw::kPageSize] + offset % hw::kPageSize; }
+
+ private:
+  u8* const* pages_;
+};
+
 // Entries have sizes that are powers of two, so none straddles a page.
 template <class T, Buffer B>
 T* entry_at(const B& buffer, size_t offset) {

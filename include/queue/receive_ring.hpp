@@ -23,6 +23,10 @@ class ReceiveRing {
   u32 producer_index() const { return window_.producer_index(); }
   u32 outstanding() const { return window_.outstanding(); }
 
+  u32 head() const { return window_.head(); }
+  u32 head_offset() const { return window_.head_slot() * format_.bytes(); }
+  void keep_ids_in(u64* wr_ids) { window_.keep_ids_in(wr_ids); }
+
   template <Segment S>
   Posted post(u64 wr_id, std::span<const S> segments) {
     if (window_.full()) return Posted::Full;

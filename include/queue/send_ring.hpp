@@ -33,6 +33,11 @@ class SendRing {
   u32 producer_index() const { return window_.producer_index(); }
   u32 outstanding() const { return window_.outstanding(); }
 
+  u32 head() const { return window_.head(); }
+  u32 head_offset() const { return window_.head_slot() * sizeof(hw::SendWqe); }
+  u32 extended_head_offset() const { return extended_.head_slot() * sizeof(hw::Sge); }
+  void keep_ids_in(u64* wr_ids) { window_.keep_ids_in(wr_ids); }
+
   // Silicon takes no more inline data than the path MTU. Never above the limit it was built with.
   void set_max_inline(u32 bytes) { max_inline_ = bytes; }
 
@@ -100,9 +105,22 @@ class SendRing {
   // The device must have let go of the ring. Old owner bits would pass for those of the first lap.
   void reset() {
     if (window_.head() == 0) return;
-    for (u32 slot = 0; slot < window_.depth(); slot++) hr_reg_clear(wqe_in(slot), hw::WQE_OWNER);
+    rewind();
+    disown_entries();
+  }
+
+  // As reset(), for a ring that has no memory at present.
+  void rewind() {
     window_.reset();
     extended_.reset();
+  }
+
+  // Marks the whole lap ahead as not yet posted, whatever the memory held.
+  void disown_entries() {
+    const u32 depth = window_.depth();
+    const u32 head = window_.head();
+    for (u32 index = head; index != head + depth; index++)
+      hr_reg_write(wqe_in(index & (depth - 1)), hw::WQE_OWNER, !hw::owner_at(index, depth));
   }
 
  private:

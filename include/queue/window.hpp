@@ -7,25 +7,29 @@
 namespace hnsx::queue {
 
 // The head belongs to whoever holds the queue's lock and the tail to whoever holds its CQ's, so
-// posting and polling need no lock in common. reset() needs both.
+// posting and polling need no lock in common. reset() needs both. Without the queue's lock, head()
+// and outstanding() are hints.
 class Window {
  public:
   // `wr_ids` has `depth` entries, which need no initial value. A depth of 0 is always full.
   Window(u32 depth, u64* wr_ids) : wr_ids_(wr_ids), depth_(depth) {}
 
   u32 depth() const { return depth_; }
-  u32 head() const { return head_; }
+  u32 head() const { return __atomic_load_n(&head_, __ATOMIC_RELAXED); }
   u32 head_slot() const { return head_ & (depth_ - 1); }
   u32 producer_index() const { return head_ & hw::kProducerIndexMask; }
 
   // Acquire: the poller has read a slot's wr_id before the slot is used again.
-  u32 outstanding() const { return head_ - __atomic_load_n(&tail_, __ATOMIC_ACQUIRE); }
+  u32 outstanding() const { return head() - __atomic_load_n(&tail_, __ATOMIC_ACQUIRE); }
   bool full() const { return outstanding() >= depth_; }
 
   void push(u64 wr_id) {
     wr_ids_[head_slot()] = wr_id;
-    head_++;
+    __atomic_store_n(&head_, head_ + 1, __ATOMIC_RELAXED);
   }
+
+  // Only while nothing is outstanding. Null will do until the next push().
+  void keep_ids_in(u64* wr_ids) { wr_ids_ = wr_ids; }
 
   // Retires the oldest request, and returns its wr_id.
   u64 retire_oldest() { return retire_through(tail_); }

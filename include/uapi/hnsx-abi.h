@@ -46,6 +46,8 @@ struct hnsx_slot_page {
 enum hnsx_context_config {
 	/* Required: the extended SGE ring is sized for inline data too. */
 	HNSX_CONFIG_EXSGE = 1 << 0,
+	/* The context has a pool for Dynamic Context Attachment. */
+	HNSX_CONFIG_DCA = 1 << 3,
 	/*
 	 * Ring through slots, and arm CQs with REQ_NOTIFY_CQ. Without it, both are stores to the
 	 * register page at mmap offset 0.
@@ -55,6 +57,8 @@ enum hnsx_context_config {
 
 enum hnsx_context_features {
 	HNSX_FEATURE_LOCAL_INV = 1 << 0,
+	/* ATTACH and DETACH take any of enum hnsx_dca_parts, not only the whole. */
+	HNSX_FEATURE_DCA_PARTS = 1 << 1,
 };
 
 struct hnsx_ib_alloc_ucontext {
@@ -114,7 +118,7 @@ struct hnsx_ib_create_srq_resp {
 };
 
 struct hnsx_ib_create_qp {
-	__aligned_u64 buf_addr;
+	__aligned_u64 buf_addr; /* 0: an RC QP that takes its pages from the DCA pool */
 	__aligned_u64 db_addr; /* the RQ's producer index record */
 	__u8 log_sq_bb_count;
 	__u8 log_sq_stride;
@@ -134,6 +138,8 @@ enum hnsx_qp_cap_flags {
 	HNSX_QP_CAP_RQ_RECORD_DB = 1 << 0,
 	HNSX_QP_CAP_SQ_RECORD_DB = 1 << 1,
 	HNSX_QP_CAP_OWNER_DB = 1 << 2,
+	HNSX_QP_CAP_DYNAMIC_CTX_ATTACH = 1 << 4,
+	HNSX_QP_CAP_DYNAMIC_CTX_DETACH = 1 << 6, /* while it runs, and not only in RESET or ERR */
 };
 
 struct hnsx_ib_create_qp_resp {
@@ -145,6 +151,83 @@ struct hnsx_ib_create_ah_resp {
 	__u8 dmac[6];
 	__u8 priority;
 	__u8 tc_mode;
+};
+
+/*
+ * Dynamic Context Attachment. The provider registers chunks of its memory as a pool, and the
+ * driver lends their 4 KiB pages to QPs. Pages move only when the provider asks.
+ *
+ * Attributes are mandatory __u32 inputs unless noted.
+ */
+enum hnsx_ib_objects {
+	HNSX_IB_OBJECT_DCA_MEM = 0x1000,
+};
+
+enum hnsx_ib_dca_mem_methods {
+	HNSX_IB_METHOD_DCA_MEM_REG = 0x1000,
+	HNSX_IB_METHOD_DCA_MEM_DEREG,
+	HNSX_IB_METHOD_DCA_MEM_SHRINK,
+	HNSX_IB_METHOD_DCA_MEM_ATTACH,
+	HNSX_IB_METHOD_DCA_MEM_DETACH,
+	HNSX_IB_METHOD_DCA_MEM_QUERY,
+};
+
+/* Pins whole system pages, one at least. */
+enum hnsx_ib_dca_mem_reg_attrs {
+	HNSX_IB_ATTR_DCA_MEM_REG_HANDLE = 0x1000,
+	HNSX_IB_ATTR_DCA_MEM_REG_LEN,
+	HNSX_IB_ATTR_DCA_MEM_REG_ADDR, /* __u64 */
+	HNSX_IB_ATTR_DCA_MEM_REG_KEY, /* __u64: the provider's own name for the chunk */
+};
+
+/* Fails with EBUSY while a QP has a page of the chunk. */
+enum hnsx_ib_dca_mem_dereg_attrs {
+	HNSX_IB_ATTR_DCA_MEM_DEREG_HANDLE = 0x1000,
+};
+
+/* Stops lending from one unused chunk, if that leaves RESERVED_SIZE bytes in the pool. */
+enum hnsx_ib_dca_mem_shrink_attrs {
+	HNSX_IB_ATTR_DCA_MEM_SHRINK_HANDLE = 0x1000, /* any chunk's */
+	HNSX_IB_ATTR_DCA_MEM_SHRINK_RESERVED_SIZE, /* __u64 */
+	HNSX_IB_ATTR_DCA_MEM_SHRINK_OUT_FREE_KEY, /* __u64 */
+	HNSX_IB_ATTR_DCA_MEM_SHRINK_OUT_FREE_MEMS, /* 1 if FREE_KEY names such a chunk, or 0 */
+};
+
+enum hnsx_dca_parts {
+	HNSX_DCA_SEND = 1 << 0, /* the SQ and the extended SGEs */
+	HNSX_DCA_RECEIVE = 1 << 1,
+	HNSX_DCA_WHOLE = HNSX_DCA_SEND | HNSX_DCA_RECEIVE,
+};
+
+enum hnsx_dca_attach_flags {
+	HNSX_DCA_ATTACH_NEW_BUFFER = 1 << 0,
+};
+
+/* The offsets are those of each ring's head, in bytes from the start of that ring. */
+enum hnsx_ib_dca_mem_attach_attrs {
+	HNSX_IB_ATTR_DCA_MEM_ATTACH_HANDLE = 0x1000, /* the QP's */
+	HNSX_IB_ATTR_DCA_MEM_ATTACH_SQ_OFFSET,
+	HNSX_IB_ATTR_DCA_MEM_ATTACH_SGE_OFFSET,
+	HNSX_IB_ATTR_DCA_MEM_ATTACH_RQ_OFFSET,
+	HNSX_IB_ATTR_DCA_MEM_ATTACH_OUT_ALLOC_FLAGS, /* enum hnsx_dca_attach_flags */
+	HNSX_IB_ATTR_DCA_MEM_ATTACH_OUT_ALLOC_PAGES, /* 0: the pool is short */
+	HNSX_IB_ATTR_DCA_MEM_ATTACH_PARTS, /* optional; the whole by default */
+};
+
+/* Fails with EBUSY unless the device has finished with all that was posted. */
+enum hnsx_ib_dca_mem_detach_attrs {
+	HNSX_IB_ATTR_DCA_MEM_DETACH_HANDLE = 0x1000, /* the QP's */
+	HNSX_IB_ATTR_DCA_MEM_DETACH_SQ_INDEX, /* the producer index, all 16 bits of it */
+	HNSX_IB_ATTR_DCA_MEM_DETACH_PARTS, /* optional; the whole by default */
+};
+
+/* Where a page of the QP's buffer is, and how many from it on are consecutive in that chunk. */
+enum hnsx_ib_dca_mem_query_attrs {
+	HNSX_IB_ATTR_DCA_MEM_QUERY_HANDLE = 0x1000, /* the QP's */
+	HNSX_IB_ATTR_DCA_MEM_QUERY_PAGE_INDEX,
+	HNSX_IB_ATTR_DCA_MEM_QUERY_OUT_KEY, /* __u64 */
+	HNSX_IB_ATTR_DCA_MEM_QUERY_OUT_OFFSET, /* in bytes */
+	HNSX_IB_ATTR_DCA_MEM_QUERY_OUT_PAGE_COUNT,
 };
 
 #endif /* HNSX_ABI_H */

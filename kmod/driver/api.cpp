@@ -18,6 +18,7 @@ Mr& of(hnsx_mr* mr) { return *static_cast<Mr*>(mr); }
 Cq& of(hnsx_cq* cq) { return *static_cast<Cq*>(cq); }
 Srq& of(hnsx_srq* srq) { return *static_cast<Srq*>(srq); }
 Qp& of(hnsx_qp* qp) { return *static_cast<Qp*>(qp); }
+DcaChunk& of(hnsx_dca_chunk* chunk) { return *static_cast<DcaChunk*>(chunk); }
 
 // Hands the object over if `step` succeeds on it. Otherwise its destructor undoes what was done.
 template <class T, class Handle, class Step, class... Args>
@@ -71,10 +72,12 @@ int hnsx_device_set_gid(hnsx_device* device, u32 index, const hnsx_gid_entry* en
 }
 
 int hnsx_device_read_counter(hnsx_device* device, u32 index, u64* value) {
-  return unpack(of(device).read_counter(static_cast<hw::Counter>(index)), value);
+  return unpack(of(device).read_counter(index), value);
 }
 
-const char* hnsx_counter_name(u32 index) { return hw::kCounterNames[index]; }
+const char* hnsx_counter_name(hnsx_device* device, u32 index) {
+  return of(device).counter_name(index);
+}
 
 int hnsx_device_read_context(hnsx_device* device, hnsx_context_kind kind, u32 number,
                              u8 context[HNSX_MAX_CONTEXT_SIZE], u32* size) {
@@ -162,6 +165,37 @@ int hnsx_qp_modify(hnsx_qp* qp, u8 from, const hnsx_qp_attr* attr) {
 }
 
 int hnsx_qp_query(hnsx_qp* qp, hnsx_qp_attr* attr) { return unpack(of(qp).query(), attr); }
+
+int hnsx_dca_register(hnsx_user* user, u64 address, u32 length, u64 key, hnsx_dca_chunk** chunk) {
+  DcaPool* const pool = of(user).dca();
+  if (!pool) return to_kernel(Errno::NotSupported);
+  return create(os::make<DcaChunk>(*pool, key), chunk, &DcaChunk::create, of(user).device().ibdev,
+                address, length);
+}
+
+int hnsx_dca_deregister(hnsx_dca_chunk* chunk) {
+  const Errno status = of(chunk).pool().remove(of(chunk));
+  if (!failed(status)) destroy(chunk);
+  return to_kernel(status);
+}
+
+bool hnsx_dca_shrink(hnsx_dca_chunk* any, u64 reserved, u64* key) {
+  const std::optional retired = of(any).pool().shrink(reserved);
+  *key = retired.value_or(0);
+  return retired.has_value();
+}
+
+int hnsx_dca_attach(hnsx_qp* qp, const hnsx_dca_request* request, hnsx_dca_attached* attached) {
+  return unpack(of(qp).attach(*request), attached);
+}
+
+int hnsx_dca_detach(hnsx_qp* qp, u32 parts, u32 sq_index) {
+  return to_kernel(of(qp).detach(parts, sq_index));
+}
+
+int hnsx_dca_query(hnsx_qp* qp, u32 page, hnsx_dca_run* run) {
+  return unpack(of(qp).find_pages(page), run);
+}
 
 int hnsx_qp_post_send(hnsx_qp* qp, hnsx_next_send* next, void* cursor) {
   return to_kernel(of(qp).post_send({next, cursor}));

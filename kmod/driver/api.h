@@ -19,6 +19,7 @@ struct ib_device;
 struct hnsx_device;
 struct hnsx_user;
 struct hnsx_qp;
+struct hnsx_dca_chunk;
 
 /* @notify gets the owner of the object, or @ibdev for the device. It must not sleep. */
 int hnsx_device_start(struct hnsx_bus *bus, struct ib_device *ibdev,
@@ -30,7 +31,7 @@ int hnsx_device_set_mac(struct hnsx_device *device, const u8 *mac);
 /* A NULL @entry empties the slot. */
 int hnsx_device_set_gid(struct hnsx_device *device, u32 index, const struct hnsx_gid_entry *entry);
 int hnsx_device_read_counter(struct hnsx_device *device, u32 index, u64 *value);
-const char *hnsx_counter_name(u32 index);
+const char *hnsx_counter_name(struct hnsx_device *device, u32 index);
 
 /*
  * Reads a context back from the device. It goes by number (an MR's is its
@@ -91,6 +92,16 @@ u8 hnsx_qp_state(struct hnsx_qp *qp);
 /* The caller has checked the mask for a move from the state @from. */
 int hnsx_qp_modify(struct hnsx_qp *qp, u8 from, const struct hnsx_qp_attr *attr);
 int hnsx_qp_query(struct hnsx_qp *qp, struct hnsx_qp_attr *attr);
+
+int hnsx_dca_register(struct hnsx_user *user, u64 address, u32 length, u64 key,
+		      struct hnsx_dca_chunk **chunk);
+int hnsx_dca_deregister(struct hnsx_dca_chunk *chunk);
+/* In the pool of @any. True if a chunk was retired; it is then the one named @key. */
+bool hnsx_dca_shrink(struct hnsx_dca_chunk *any, u64 reserved, u64 *key);
+int hnsx_dca_attach(struct hnsx_qp *qp, const struct hnsx_dca_request *request,
+		    struct hnsx_dca_attached *attached);
+int hnsx_dca_detach(struct hnsx_qp *qp, u32 parts, u32 sq_index);
+int hnsx_dca_query(struct hnsx_qp *qp, u32 page, struct hnsx_dca_run *run);
 
 /*
  * Any context; kernel queues only. These take requests from @next until it gives false or one is

@@ -90,6 +90,7 @@ struct hnsx_device_info {
 	bool memory_extensions; /* fast registration, with local and remote invalidation */
 	bool roce_v1;
 	bool doorbell_slots;
+	bool dca;
 };
 
 #define HNSX_NO_VLAN 0xffff
@@ -233,6 +234,25 @@ struct hnsx_wc {
 	u8 network; /* enum hnsx_network, with HNSX_WC_GRH */
 	u8 service_level;
 	u8 vendor_error;
+};
+
+/* These three hold the attributes of the DCA methods, which hnsx-abi.h describes. */
+struct hnsx_dca_request {
+	u32 parts;
+	u32 sq_offset;
+	u32 sge_offset;
+	u32 rq_offset;
+};
+
+struct hnsx_dca_attached {
+	u32 flags;
+	u32 pages;
+};
+
+struct hnsx_dca_run {
+	u64 key;
+	u32 offset;
+	u32 pages;
 };
 
 enum hnsx_context_kind {

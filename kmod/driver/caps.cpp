@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "driver/caps.hpp"
 
+#include "driver/dca_counters.hpp"
 #include "hw/gmv.hpp"
 #include "hw/registers.hpp"
 #include "hw/wqe.hpp"
@@ -136,7 +137,7 @@ Caps decode_caps(const CapsAnswers& in, u32 vectors) {
 hnsx_device_info describe_device(const Caps& caps) {
   const bool fast = caps.has(hw::Capability::FastRegistration);
   const bool srq = caps.has(hw::Capability::Srq);
-  const bool counters = caps.has(hw::Extension::EngineCounters);
+  const bool dca = caps.has(hw::Capability::Dca);
   return {
       .max_mr_size = kMaxMrSize,
       .page_sizes = caps.page_sizes,
@@ -159,13 +160,14 @@ hnsx_device_info describe_device(const Caps& caps) {
       .max_srq_sge = srq ? caps.max_srq_sge : 0,
       .gids = caps.gids,
       .completion_vectors = caps.ceqs,
-      .counters = counters ? static_cast<u32>(hw::kCounterNames.size()) : 0,
+      .counters = caps.engine_counters() + (dca ? static_cast<u32>(kDcaCounterNames.size()) : 0),
       .max_mtu = static_cast<u8>(caps.max_mtu),
       .ack_delay = static_cast<u8>(caps.ack_delay),
       .atomics = caps.has(hw::Capability::Atomic),
       .memory_extensions = fast && caps.has(hw::Extension::LocalInvalidate),
       .roce_v1 = !caps.has(hw::Extension::RoceV2Only),
       .doorbell_slots = caps.has(hw::Extension::DoorbellSlots),
+      .dca = dca,
   };
 }
 

@@ -27,6 +27,9 @@ struct EqCaps {
 struct Caps {
   constexpr bool has(hw::Capability flag) const { return (flags & hw::bits_of(flag)) != 0; }
   constexpr bool has(hw::Extension flag) const { return (extensions & hw::bits_of(flag)) != 0; }
+  constexpr u32 engine_counters() const {
+    return has(hw::Extension::EngineCounters) ? hw::kCounterNames.size() : 0;
+  }
 
   u32 flags;
   u32 extensions;

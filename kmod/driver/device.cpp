@@ -61,9 +61,16 @@ Errno Device::set_gid(u32 index, const hnsx_gid_entry& entry) {
   return commands.write(hw::Command::ConfigureGmvEntry, a, b);
 }
 
-Result<u64> Device::read_counter(hw::Counter counter) {
+const char* Device::counter_name(u32 index) const {
+  const u32 first_dca = caps_.engine_counters();
+  return index < first_dca ? hw::kCounterNames[index] : kDcaCounterNames[index - first_dca];
+}
+
+Result<u64> Device::read_counter(u32 index) {
+  const u32 first_dca = caps_.engine_counters();
+  if (index >= first_dca) return dca_counters.read(static_cast<DcaCounter>(index - first_dca));
   hw::CounterQuery query{};
-  hr_reg_write(query, hw::COUNTER_INDEX, counter);
+  hr_reg_write(query, hw::COUNTER_INDEX, static_cast<hw::Counter>(index));
   RETURN_IF_FAILED(commands.read(hw::Command::QueryEngineCounters, query));
   return hr_reg_read(query, hw::COUNTER_VALUE);
 }

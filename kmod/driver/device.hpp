@@ -3,6 +3,7 @@
 #pragma once
 
 #include "driver/api.h"
+#include "driver/dca_counters.hpp"
 #include "driver/events.hpp"
 #include "driver/hem.hpp"
 #include "driver/numbers.hpp"
@@ -37,7 +38,9 @@ class Device : public hnsx_device, os::Pinned {
 
   Errno set_mac(const Mac& mac);
   Errno set_gid(u32 index, const hnsx_gid_entry& entry);
-  Result<u64> read_counter(hw::Counter counter);
+  // The engine's counters come first, then those of DCA.
+  const char* counter_name(u32 index) const;
+  Result<u64> read_counter(u32 index);
   Result<u32> read_context(hnsx_context_kind kind, u32 number, void* context);
 
   ib_device* const ibdev;
@@ -46,6 +49,7 @@ class Device : public hnsx_device, os::Pinned {
   Mailbox mailbox{bus, commands};
   DmaPool pool{bus};
   Events events;
+  DcaCounters dca_counters;
 
   NumberPool pdns{caps_.pds};
   NumberPool mpt_indices{caps_.mpts};

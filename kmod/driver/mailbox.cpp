@@ -11,6 +11,15 @@ constexpr u32 kPollIntervalUs = 20;
 constexpr u32 kTimeoutMs = 10'000;
 constexpr u32 kTokenShift = hw::MB_ST_COMPLETE.width;
 
+hw::MailboxPost describe(Mailbox::Operation operation, u64 in, u64 out) {
+  hw::MailboxPost post{};
+  hr_reg_write(post, hw::MB_IN_PARAM, in);
+  hr_reg_write(post, hw::MB_OUT_PARAM, out);
+  hr_reg_write(post, hw::MB_CMD, operation.op);
+  hr_reg_write(post, hw::MB_TAG, operation.tag);
+  return post;
+}
+
 }  // namespace
 
 Mailbox::Mailbox(Bus& bus, CommandQueue& commands) : bus_(bus), commands_(commands) {
@@ -34,10 +43,22 @@ void Mailbox::on_done(u32 token, u32 status) {
 
 Errno Mailbox::send(Operation operation, const void* context, const void* mask, size_t size) {
   const os::MutexGuard guard(lock_);
+  RETURN_IF_FAILED(fill(context, mask, size));
+  return post(operation, buffer_->dma, 0);
+}
+
+Errno Mailbox::send_at_once(Operation operation, const void* context, const void* mask,
+                            size_t size) {
+  const os::MutexGuard guard(lock_);
+  RETURN_IF_FAILED(fill(context, mask, size));
+  return commands_.write(hw::Command::SyncMailbox, describe(operation, buffer_->dma, 0));
+}
+
+Errno Mailbox::fill(const void* context, const void* mask, size_t size) {
   RETURN_IF_FAILED(wait_until_idle().error());
   __builtin_memcpy(buffer_->cpu, context, size);
   if (mask) __builtin_memcpy(buffer_->as<u8>() + size, mask, size);
-  return post(operation, buffer_->dma, 0);
+  return Errno::Ok;
 }
 
 Errno Mailbox::query(Operation operation, void* context, size_t size) {
@@ -84,11 +105,7 @@ Result<u32> Mailbox::wait_for_event() {
 }
 
 Errno Mailbox::post(Operation operation, u64 in, u64 out) {
-  hw::MailboxPost post{};
-  hr_reg_write(post, hw::MB_IN_PARAM, in);
-  hr_reg_write(post, hw::MB_OUT_PARAM, out);
-  hr_reg_write(post, hw::MB_CMD, operation.op);
-  hr_reg_write(post, hw::MB_TAG, operation.tag);
+  hw::MailboxPost post = describe(operation, in, out);
   hr_reg_write(post, hw::MB_TOKEN, ++token_);
   hr_reg_write(post, hw::MB_EVENT_EN, events_);
   RETURN_IF_FAILED(commands_.write(hw::Command::PostMailbox, post));

@@ -43,6 +43,12 @@ class Mailbox : os::Pinned {
     return send(operation, &change.value, &change.keep, size);
   }
 
+  // As modify(), through the command that firmware finishes before it answers.
+  template <class Ctx>
+  Errno modify_at_once(Operation operation, const hw::Change<Ctx>& change, size_t size) {
+    return send_at_once(operation, &change.value, &change.keep, size);
+  }
+
   Errno query(Operation operation, void* context, size_t size);
 
   // For HEM: the address of a table or chunk takes the place of the buffer's.
@@ -53,9 +59,11 @@ class Mailbox : os::Pinned {
   friend Installed;
 
   Errno send(Operation operation, const void* context, const void* mask, size_t size);
+  Errno send_at_once(Operation operation, const void* context, const void* mask, size_t size);
   void release(Operation operation) { withdraw(operation); }
 
   // These need the lock.
+  Errno fill(const void* context, const void* mask, size_t size);
   Result<u32> wait_until_idle();
   Result<u32> wait_for_event();
   Errno post(Operation operation, u64 in, u64 out);

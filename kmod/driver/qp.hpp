@@ -8,6 +8,7 @@
 #include <atomic>
 
 #include "driver/cq.hpp"
+#include "driver/dca_buffer.hpp"
 #include "driver/srq.hpp"
 #include "driver/work_queues.hpp"
 
@@ -44,6 +45,11 @@ class Qp : public hnsx_qp, os::Pinned {
   Errno modify(hw::QpState from, const hnsx_qp_attr& attr);
   Result<hnsx_qp_attr> query();
 
+  // The DCA methods of hnsx-abi.h.
+  Result<hnsx_dca_attached> attach(const hnsx_dca_request& request);
+  Errno detach(u32 parts, u32 sq_index);
+  Result<hnsx_dca_run> find_pages(u32 page);
+
   // Any context.
   void on_event(hnsx_event event);
   void on_error();
@@ -62,6 +68,8 @@ class Qp : public hnsx_qp, os::Pinned {
   Errno check_request(const hnsx_ib_create_qp& request, const hnsx_qp_sizes& sizes) const;
   MttShape buffer_shape() const;
   Errno pin_memory(const UserCall& call);
+  Errno prepare_for_dca(const UserCall& call);
+  Result<u32> existing_parts(u32 parts) const;
   Errno allocate_memory(const hnsx_qp_sizes& sizes);
   Errno reserve_entries(hnsx_qp_type type);
 
@@ -73,6 +81,8 @@ class Qp : public hnsx_qp, os::Pinned {
   Errno move(const hnsx_qp_attr& attr);
   ProducerIndices adopt(const hnsx_qp_attr& attr);
   void forget_work();
+  Errno check_finished(u32 parts, u32 sq_index);
+  Errno announce_buffer(const hnsx_dca_request& heads);
 
   Device& device_;
   void* const owner_;
@@ -90,6 +100,7 @@ class Qp : public hnsx_qp, os::Pinned {
   NumberPool::Number number_;
   Hem::Entry qpc_, sccc_, irrl_, trrl_;
   RingBuffer buffer_;
+  os::Box<DcaBuffer> dca_;  // under lock_
   Record sq_record_, rq_record_;
   User::Slot slot_;
   os::Box<WorkQueues> queues_;  // of a kernel QP

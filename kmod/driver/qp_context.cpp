@@ -2,6 +2,8 @@
 #include "driver/qp_context.hpp"
 
 #include "driver/path.hpp"
+#include "hw/doorbell.hpp"
+#include "uapi/hnsx-abi.h"
 
 namespace hnsx::driver {
 namespace {
@@ -54,14 +56,25 @@ void set_mtu(Change& change, const Caps& caps, hw::Mtu mtu) {
   hr_reg_write(change, hw::QPC_ACK_REQ_FREQ, log2_ceil(unacked / packet));
 }
 
-void enter_rtr(Change& change, const Caps& caps, const QpDescription& qp) {
+void set_table(Change& change, const QpDescription& qp) {
   hr_reg_write(change, hw::QPC_WQE_SGE_BA, qp.sq.root);
   hr_reg_write(change, hw::QPC_WQE_SGE_BA_PG_SZ, size_code(qp.sq.table_shift));
   hr_reg_write(change, hw::QPC_WQE_SGE_BUF_PG_SZ, size_code(hw::kPageShift));
   hr_reg_write(change, hw::QPC_SQ_HOP_NUM, qp.sq.hops);
   hr_reg_write(change, hw::QPC_SGE_HOP_NUM, qp.sge.hops);
   hr_reg_write(change, hw::QPC_RQ_HOP_NUM, qp.rq.hops);
+}
+
+void set_send_pages(Change& change, const QpDescription& qp) {
+  hr_reg_write(change, hw::QPC_SQ_CUR_BLK_ADDR, qp.sq.first_page);
+  hr_reg_write(change, hw::QPC_RX_SQ_CUR_BLK_ADDR, qp.sq.first_page);
+  hr_reg_write(change, hw::QPC_SQ_CUR_SGE_BLK_ADDR, qp.sge.first_page);
+}
+
+void enter_rtr(Change& change, const Caps& caps, const QpDescription& qp) {
+  set_table(change, qp);
   hr_reg_write(change, hw::QPC_RQ_CUR_BLK_ADDR, qp.rq.first_page);
+  if (qp.dca) hr_reg_enable(change, hw::QPC_DCA_MODE);
   hr_reg_write(change, hw::QPC_IRRL_BA, qp.irrl);
   hr_reg_write(change, hw::QPC_TRRL_BA, qp.trrl);
 
@@ -80,9 +93,7 @@ void enter_rtr(Change& change, const Caps& caps, const QpDescription& qp) {
 }
 
 void enter_rts(Change& change, const QpDescription& qp) {
-  hr_reg_write(change, hw::QPC_SQ_CUR_BLK_ADDR, qp.sq.first_page);
-  hr_reg_write(change, hw::QPC_RX_SQ_CUR_BLK_ADDR, qp.sq.first_page);
-  hr_reg_write(change, hw::QPC_SQ_CUR_SGE_BLK_ADDR, qp.sge.first_page);
+  set_send_pages(change, qp);
 
   // The requester's working state.
   hr_reg_clear(change, hw::QPC_IRRL_SGE_IDX);
@@ -203,6 +214,28 @@ void describe_change(Change& change, const Caps& caps, const QpDescription& qp, 
   if (names(attr, HNSX_QP_PATH_MTU)) set_mtu(change, caps, static_cast<hw::Mtu>(attr.path_mtu));
   set_requester(change, attr);
   set_responder(change, attr, rights);
+}
+
+void describe_buffer(Change& change, const QpDescription& qp, u32 parts) {
+  set_table(change, qp);
+  if (parts & HNSX_DCA_SEND) set_send_pages(change, qp);
+  if (parts & HNSX_DCA_RECEIVE) hr_reg_write(change, hw::QPC_RQ_CUR_BLK_ADDR, qp.rq.first_page);
+}
+
+// The indices are compared in all 16 bits. Modulo the depth, a full ring would pass for empty.
+bool is_finished_with(const hw::Qpc& qpc, const Caps& caps, u32 parts, ProducerIndices posted) {
+  const auto reached = [&qpc](auto field, u32 index) {
+    return hr_reg_read(qpc, field) == (index & hw::kProducerIndexMask);
+  };
+  const bool failed = hr_reg_read(qpc, hw::QPC_QP_ST) == QpState::Error;
+  // A retry goes back to QPC_RETRY_MSG_MSN. In the error state there is none, only the flush.
+  const bool sent = reached(hw::QPC_SQ_PRODUCER_IDX, posted.send) &&
+                    (failed ? reached(hw::QPC_SQ_CONSUMER_IDX, posted.send)
+                            : reached(hw::QPC_RETRY_MSG_MSN, posted.send));
+  // Silicon may read its RQ whenever a message comes.
+  const bool received = (failed || caps.has(hw::Extension::DcaParts)) &&
+                        reached(hw::QPC_RQ_CONSUMER_IDX, posted.receive);
+  return (sent || !(parts & HNSX_DCA_SEND)) && (received || !(parts & HNSX_DCA_RECEIVE));
 }
 
 hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const ResponderRights& rights) {

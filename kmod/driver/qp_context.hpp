@@ -14,6 +14,7 @@ struct QpDescription {
   hw::Service service;
   bool privileged;  // a kernel QP, which may register memory and use the DMA key
   bool signal_all;
+  bool dca;
   u32 pdn;
   u32 send_cqn;
   u32 recv_cqn;
@@ -22,7 +23,7 @@ struct QpDescription {
   u64 rq_record;
   u64 irrl;
   u64 trrl;
-  Placement sq, sge, rq;
+  Placement sq, sge, rq;  // under DCA, first_page follows the page of each ring's head
 };
 
 // Two attributes that share their bits in the context, so that a change of one needs the other.
@@ -37,6 +38,17 @@ Errno check_attributes(const Caps& caps, const hnsx_qp_attr& attr);
 // `rights`. The attributes must have been checked.
 void describe_change(hw::Change<hw::Qpc>& change, const Caps& caps, const QpDescription& qp,
                      hw::QpState from, const hnsx_qp_attr& attr, ResponderRights& rights);
+
+// Tells the device where these parts (enum hnsx_dca_parts) of the buffer are now.
+void describe_buffer(hw::Change<hw::Qpc>& change, const QpDescription& qp, u32 parts);
+
+struct ProducerIndices {
+  u32 send;
+  u32 receive;
+};
+
+// Whether the device will read no more of these parts, having been given work up to `posted`.
+bool is_finished_with(const hw::Qpc& qpc, const Caps& caps, u32 parts, ProducerIndices posted);
 
 hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const ResponderRights& rights);
 

@@ -44,7 +44,7 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
   sizes.max_recv_wr = layout.rq_depth;
   sizes.max_recv_sge = layout.rq_sges;
   if (call) {
-    call->response.cap_flags = HNSX_QP_CAP_SQ_RECORD_DB;
+    call->response.cap_flags |= HNSX_QP_CAP_SQ_RECORD_DB;
     if (layout.rq_depth > 0 && device_.caps().has(hw::Capability::QpRecordDoorbell))
       call->response.cap_flags |= HNSX_QP_CAP_RQ_RECORD_DB;
   }
@@ -89,6 +89,7 @@ Errno Qp::pin_memory(const UserCall& call) {
   RETURN_IF_FAILED(sq_record_.pin(call.user.records(), request.sdb_addr));
   if (description_.layout.rq_depth > 0)
     RETURN_IF_FAILED(rq_record_.pin(call.user.records(), request.db_addr));
+  if (request.buf_addr == 0) return prepare_for_dca(call);
   return buffer_.pin(device_.ibdev, device_.pool, buffer_shape(), request.buf_addr, Use::Read);
 }
 
@@ -107,9 +108,12 @@ Errno Qp::allocate_memory(const hnsx_qp_sizes& sizes) {
 }
 
 Errno Qp::reserve_entries(hnsx_qp_type type) {
-  ASSIGN_OR_RETURN(number_, type == HNSX_QPT_GSI
-                                ? device_.qpns.claim(kGsiQpn)
-                                : device_.qpns.lease(qp_banks_for(send_cq_.number())));
+  // With all banks to draw from, QPs fill their chunks of HEM instead of a quarter of each.
+  const Banks banks = device_.caps().has(hw::Extension::AnyQpBank)
+                          ? Banks{0, kQpBanks}
+                          : qp_banks_for(send_cq_.number());
+  ASSIGN_OR_RETURN(number_,
+                   type == HNSX_QPT_GSI ? device_.qpns.claim(kGsiQpn) : device_.qpns.lease(banks));
   description_.qpn = *number_;
   ASSIGN_OR_RETURN(qpc_, device_.qpcs.acquire(number()));
   if (device_.caps().has(hw::Capability::QpFlowControl))

@@ -18,6 +18,8 @@ class RingBuffer : os::Pinned {
   Errno allocate(Bus& bus, DmaPool& pool, const MttShape& shape);
   Errno pin(ib_device* device, DmaPool& pool, const MttShape& shape, u64 address, Use use);
 
+  // For a buffer whose pages come and go.
+  Mtt& mtt() { return mtt_; }
   Placement placement(u32 run = 0) { return mtt_.placement(run); }
   // Only for one that was allocated.
   queue::ContiguousBuffer view() const { return queue::ContiguousBuffer(block_->cpu); }

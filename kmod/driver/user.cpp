@@ -19,13 +19,16 @@ Errno User::open(const hnsx_ib_alloc_ucontext& request, hnsx_ib_alloc_ucontext_r
     return Errno::NotSupported;
   }
   if (slots) RETURN_IF_FAILED(open_slots(request.slot_root_addr));
+  if ((request.config & HNSX_CONFIG_DCA) && caps.has(hw::Capability::Dca))
+    RETURN_IF_FAILED(open_dca_pool());
 
   response.qp_tab_size = caps.qps.count;
   response.srq_tab_size = caps.srqs.count;
   response.cqe_size = caps.cqe_size;
-  response.config = config;
+  response.config = config | (dca_ ? HNSX_CONFIG_DCA : 0);
   response.max_inline_data = caps.max_inline;
   response.features = caps.has(hw::Extension::LocalInvalidate) ? HNSX_FEATURE_LOCAL_INV : 0;
+  if (dca_ && caps.has(hw::Extension::DcaParts)) response.features |= HNSX_FEATURE_DCA_PARTS;
   response.revision = device_.bus.raw().revision;
   return Errno::Ok;
 }
@@ -34,6 +37,11 @@ Errno User::open_slots(u64 root_address) {
   ASSIGN_OR_RETURN(slot_root_, slot_pages_.hold(root_address, HNSX_SLOT_PAGE_SIZE));
   slots_ = back_end().slots_open(&device_.bus.raw(), slot_root_->dma);
   return slots_ ? Errno::Ok : Errno::NoMemory;
+}
+
+Errno User::open_dca_pool() {
+  dca_ = os::make<DcaPool>(device_.dca_counters);
+  return dca_ ? dca_->open(device_.bus) : Errno::NoMemory;
 }
 
 Errno User::bind_slot(Slot& slot, const hnsx_ib_create_qp& request, u32 qpn) {

@@ -2,6 +2,7 @@
 // One process's use of the device: a verbs user context.
 #pragma once
 
+#include "driver/dca_pool.hpp"
 #include "driver/device.hpp"
 
 struct hnsx_user {};
@@ -31,6 +32,9 @@ class User : public hnsx_user, os::Pinned {
 
   Errno open(const hnsx_ib_alloc_ucontext& request, hnsx_ib_alloc_ucontext_resp& response);
 
+  Device& device() const { return device_; }
+  // Null unless the user asked for one.
+  DcaPool* dca() const { return dca_.get(); }
   u32 cq_bank() const { return *cq_bank_; }
   SharedPages& records() { return records_; }
   u64 doorbell_page() const { return slots_ ? 0 : device_.bus.raw().doorbell_page; }
@@ -44,6 +48,7 @@ class User : public hnsx_user, os::Pinned {
 
   const hnsx_bus_ops& back_end() const { return *device_.bus.raw().ops; }
   Errno open_slots(u64 root_address);
+  Errno open_dca_pool();
   void release(u32 slot) { back_end().slot_unbind(slots_, slot); }
 
   Device& device_;
@@ -52,6 +57,7 @@ class User : public hnsx_user, os::Pinned {
   SharedPages slot_pages_{device_.ibdev, Use::Write};
   SharedPages::Hold slot_root_;
   hnsx_slot_set* slots_ = nullptr;
+  os::Box<DcaPool> dca_;
 };
 
 }  // namespace hnsx::driver

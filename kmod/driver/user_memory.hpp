@@ -27,15 +27,16 @@ class UserMemory {
     return hnsx_umem_best_page_size(umem_.get(), sizes, iova);
   }
 
-  // `mtt` has an entry for each page of that size that the range touches.
-  void list_pages(u64 page_size, Mtt& mtt) const {
+  // table.page() has an entry for each page of that size that the range touches.
+  template <class Table>
+  void list_pages(u64 page_size, Table& table) const {
     struct Cursor {
-      Mtt& mtt;
+      Table& table;
       u32 next;
-    } cursor{mtt, 0};
+    } cursor{table, 0};
     const auto visit = [](void* arg, u64 dma) {
-      auto& [mtt, next] = *static_cast<Cursor*>(arg);
-      mtt.page(next++) = dma;
+      auto& [table, next] = *static_cast<Cursor*>(arg);
+      table.page(next++) = dma;
     };
     hnsx_umem_visit_pages(umem_.get(), page_size, visit, &cursor);
   }

@@ -12,11 +12,6 @@
 
 namespace hnsx::driver {
 
-struct ProducerIndices {
-  u32 send;
-  u32 receive;
-};
-
 class WorkQueues : os::Pinned {
  public:
   // `flush` says that the QP is in the error state, where doorbells do nothing: the device

@@ -41,7 +41,7 @@ int hnsx_counters_init(struct hnsx_ib_device *hdev)
 	if (!hdev->counters)
 		return -ENOMEM;
 	for (i = 0; i < hdev->info.counters; i++)
-		hdev->counters[i].name = hnsx_counter_name(i);
+		hdev->counters[i].name = hnsx_counter_name(hdev->driver, i);
 	ib_set_device_ops(&hdev->ibdev, &hnsx_counter_ops);
 	return 0;
 }

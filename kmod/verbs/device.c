@@ -90,6 +90,8 @@ int hnsx_ib_device_init(struct hnsx_ib_device *hdev)
 	if (hdev->info.doorbell_slots)
 		ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
 					  BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
+	if (hdev->info.dca)
+		ibdev->driver_def = hnsx_dca_definitions;
 
 	err = hnsx_counters_init(hdev);
 	if (err)

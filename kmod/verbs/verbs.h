@@ -95,6 +95,9 @@ void hnsx_path_to_ah_attr(const struct hnsx_path *path, struct rdma_ah_attr *att
 /* counters.c */
 int hnsx_counters_init(struct hnsx_ib_device *hdev);
 
+/* dca.c */
+extern const struct uapi_definition hnsx_dca_definitions[];
+
 /* device.c */
 int hnsx_ib_device_init(struct hnsx_ib_device *hdev);
 

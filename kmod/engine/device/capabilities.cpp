@@ -23,11 +23,12 @@ constexpr u32 kServiceLevels = 8;
 
 constexpr u32 kFlags =
     bits_of(Capability::RoceV2, Capability::CqRecordDoorbell, Capability::QpRecordDoorbell,
-            Capability::Srq, Capability::FastRegistration, Capability::Atomic, Capability::Stash,
-            Capability::SrqRecordDoorbell);
+            Capability::Srq, Capability::FastRegistration, Capability::Atomic, Capability::Dca,
+            Capability::Stash, Capability::SrqRecordDoorbell);
 
-constexpr u32 kExtensions = bits_of(Extension::DoorbellSlots, Extension::LocalInvalidate,
-                                    Extension::RoceV2Only, Extension::EngineCounters);
+constexpr u32 kExtensions =
+    bits_of(Extension::DoorbellSlots, Extension::LocalInvalidate, Extension::RoceV2Only,
+            Extension::EngineCounters, Extension::DcaParts, Extension::AnyQpBank);
 
 CapsA caps_a() {
   CapsA caps{};

@@ -94,6 +94,8 @@ CommandStatus CommandQueue::execute_locked(const CommandHeader& header,
     case Command::PostMailbox:
       post_mailbox_locked(std::bit_cast<MailboxPost>(body));
       return CommandStatus::Success;
+    case Command::SyncMailbox:
+      return status_if(contexts_.execute(std::bit_cast<MailboxPost>(body)));
     case Command::QueryMailboxStatus:
       return answer_with(body, MB_ST_COMPLETE, mailbox_status_);
     case Command::ConfigureGmvEntry:

@@ -16,10 +16,11 @@ SendQueue::~SendQueue() {
   while (SendWork* work = in_flight_.pop()) os::Delete{}(work);
 }
 
-void SendQueue::attach(const PagedBuffer& wqes, const PagedBuffer& extended_sges, bool signal_all) {
+void SendQueue::attach(const PagedBuffer& wqes, const PagedBuffer& extended_sges, const Qpc& qpc) {
   wqes_ = wqes;
   extended_.ring = extended_sges;
-  signal_all_ = signal_all;
+  signal_all_ = !hr_reg_read(qpc, QPC_SIG_TYPE);
+  tagged_ = hr_reg_read(qpc, QPC_DCA_MODE);
 }
 
 bool SendQueue::has_posted_work() const {
@@ -31,6 +32,7 @@ SendWork* SendQueue::fetch() {
   const auto& wqe = wqes_.at<const SendWqe>((fetched_ & (depth_ - 1)) * sizeof(SendWqe));
   SendWork* work = SendWork::copy_of(wqe, extended_, service_).release();
   if (work == nullptr) return nullptr;
+  if (tagged_ && tagged_qpn(work->wqe) != qpn_) work->status = CqeStatus::LocalQpOperation;
   fetched_++;
   in_flight_.push(work);
   return work;

@@ -13,7 +13,7 @@ class SendQueue : os::Pinned {
   SendQueue(u32 qpn, const hw::Qpc& qpc, CompletionQueue& cq);
   ~SendQueue();
 
-  void attach(const PagedBuffer& wqes, const PagedBuffer& extended_sges, bool signal_all);
+  void attach(const PagedBuffer& wqes, const PagedBuffer& extended_sges, const hw::Qpc& qpc);
   void ring(u32 index) { producer_.ring(index); }
 
   bool has_posted_work() const;
@@ -39,6 +39,7 @@ class SendQueue : os::Pinned {
   const u32 depth_;
   const hw::Service service_;
   bool signal_all_ = false;
+  bool tagged_ = false;  // a WQE that does not name this QP is not its own
   CompletionQueue& cq_;
   PagedBuffer wqes_;
   ExtendedSges extended_;

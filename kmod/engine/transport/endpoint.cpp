@@ -50,7 +50,7 @@ void Endpoint::attach_buffer(const Qpc& qpc) {
   };
   const auto wqes = ring(hr_reg_read(qpc, QPC_WQE_SGE_BA), hr_reg_read(qpc, QPC_SQ_HOP_NUM));
   const auto sges = ring(wqes.root_after(layout.sq_bytes()), hr_reg_read(qpc, QPC_SGE_HOP_NUM));
-  sq.attach(wqes, sges, !hr_reg_read(qpc, QPC_SIG_TYPE));
+  sq.attach(wqes, sges, qpc);
   rq.attach(ring(sges.root_after(layout.sge_bytes()), hr_reg_read(qpc, QPC_RQ_HOP_NUM)));
 }
 

@@ -13,10 +13,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # Only what the tests link is built a second time.
-if(EXISTS ${PROJECT_SOURCE_DIR}/provider/CMakeLists.txt)
-  add_subdirectory(provider EXCLUDE_FROM_ALL)
-endif()
+add_subdirectory(provider EXCLUDE_FROM_ALL)
 add_subdirectory(selftests/host)
-if(EXISTS ${PROJECT_SOURCE_DIR}/selftests/verbs/CMakeLists.txt)
-  add_subdirectory(selftests/verbs)
-endif()
+add_subdirectory(selftests/verbs)
+add_subdirectory(selftests/bench)

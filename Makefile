@@ -7,7 +7,7 @@ make install [KDIR=] [DESTDIR=]  install them under /usr; "make uninstall" undoe
 make demo                        watch stock RDMA programs run on hnsx, in a VM
 make vm [CMD='...'] [KERNEL=]    a shell, or one command, in a VM that has hnsx0 up
 make test [KERNEL=]              every test; or host-test, kunit, system-test, with [ONLY=]
-make bench [KERNEL=]             hnsx beside rxe
+make bench [KERNEL=] [ONLY=]     speed beside rxe, and what DCA saves and costs
 make lint, make format           check, or fix, the style
 make clean                       remove what was built; "distclean" the unpacked kernels too
 endef
@@ -70,7 +70,9 @@ demo: guest
 	selftests/vm/run selftests/demo
 
 bench: guest
-	TIME_LIMIT=$${TIME_LIMIT:-1800} selftests/vm/run selftests/bench
+	scripts/install-packages test
+	scripts/build-cmake tests selftests/bench/all
+	TIME_LIMIT=$${TIME_LIMIT:-1800} MEMORY=$${MEMORY:-4096} selftests/vm/run selftests/bench/run $$ONLY
 
 test:
 	selftests/run host kunit system

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 cmake_minimum_required(VERSION 3.25)
-project(hnsx_provider LANGUAGES CXX)
+project(hnsx_provider VERSION 1.0 LANGUAGES C CXX)
 
 include(GNUInstallDirs)
 include(libibverbs.cmake)
@@ -12,9 +12,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # All but the registration. Whatever links this compiles it, so the tests get it with sanitizers.
 add_library(hnsx_provider_sources INTERFACE)
 target_sources(hnsx_provider_sources INTERFACE
-  ah.cpp context.cpp cq.cpp mapping.cpp ops.cpp pool.cpp qp.cpp qp_attributes.cpp qp_post.cpp
-  qp_shape.cpp query.cpp release.cpp slots.cpp srq.cpp uverbs.cpp)
-target_include_directories(hnsx_provider_sources INTERFACE . ../include)
+  ah.cpp context.cpp cq.cpp dca_chunks.cpp dca_commands.cpp dca_pool.cpp dca_settings.cpp
+  dca_tenant.cpp direct_verbs.cpp mapping.cpp method.cpp ops.cpp pool.cpp qp.cpp qp_attributes.cpp
+  qp_post.cpp qp_shape.cpp query.cpp release.cpp rings.cpp slots.cpp srq.cpp uverbs.cpp)
+target_include_directories(hnsx_provider_sources INTERFACE . include ../include)
 target_compile_definitions(hnsx_provider_sources INTERFACE
   HNSX_VERBS_RELEASE=${verbs_release} HNSX_VERBS_PRIVATE_ABI="${verbs_private_abi}")
 # Members that a designated initialiser leaves out are meant to be zero.
@@ -22,16 +23,31 @@ target_compile_options(hnsx_provider_sources INTERFACE
   -Wall -Wextra -Werror -Wno-missing-field-initializers)
 target_link_libraries(hnsx_provider_sources INTERFACE PkgConfig::verbs ${CMAKE_DL_LIBS})
 
-add_library(hnsx_provider MODULE load.cpp)
+# One file under two names: programs link it as libhnsx, and libibverbs loads it as a provider.
+add_library(hnsx_provider SHARED load.cpp)
+target_include_directories(hnsx_provider INTERFACE include)
 target_link_libraries(hnsx_provider PRIVATE hnsx_provider_sources)
 target_precompile_headers(hnsx_provider PRIVATE <algorithm> <memory> <mutex> <span> <vector>)
 target_link_options(hnsx_provider PRIVATE
   LINKER:--no-undefined LINKER:--version-script=${PROJECT_SOURCE_DIR}/exports.map)
 set_target_properties(hnsx_provider PROPERTIES
-  OUTPUT_NAME hnsx-rdmav${verbs_private_abi}
+  OUTPUT_NAME hnsx
+  SOVERSION ${PROJECT_VERSION_MAJOR}
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON
   LINK_DEPENDS ${PROJECT_SOURCE_DIR}/exports.map)
 
-install(TARGETS hnsx_provider LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/libibverbs)
+set(library libhnsx.so.${PROJECT_VERSION_MAJOR})
+set(plugin libhnsx-rdmav${verbs_private_abi}.so)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libibverbs)
+file(CREATE_LINK ../${library} ${PROJECT_BINARY_DIR}/libibverbs/${plugin} SYMBOLIC)
+configure_file(libhnsx.pc.in libhnsx.pc @ONLY)
+
+add_subdirectory(examples)
+
+install(TARGETS hnsx_provider LIBRARY)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/libibverbs TYPE LIB)
+install(FILES ${PROJECT_BINARY_DIR}/libhnsx.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY man/ TYPE MAN)
 install(FILES hnsx.driver DESTINATION ${CMAKE_INSTALL_FULL_SYSCONFDIR}/libibverbs.d)

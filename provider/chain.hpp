@@ -38,4 +38,10 @@ ChainResult post_chain(Request* first, Request** refused, Post post) {
   return {0, first != nullptr};
 }
 
+template <class Request>
+int refuse_chain(Request* first, Request** refused, int error) {
+  *refused = first;
+  return error;
+}
+
 }  // namespace hnsx::provider

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "context.hpp"
 
+#include <cstdio>
+
 #include "error.hpp"
 #include "query.hpp"
 
 namespace hnsx::provider {
 namespace {
 
-hnsx_ib_alloc_ucontext_resp open(ibv_context& verbs, const Uverbs& uverbs, const SlotTable& slots) {
-  const hnsx_ib_alloc_ucontext request{.config = HNSX_CONFIG_EXSGE | HNSX_CONFIG_DOORBELL_SLOTS,
+hnsx_ib_alloc_ucontext_resp open(ibv_context& verbs, const Uverbs& uverbs, const SlotTable& slots,
+                                 bool dca) {
+  const u32 offered = HNSX_CONFIG_EXSGE | HNSX_CONFIG_DOORBELL_SLOTS | (dca ? HNSX_CONFIG_DCA : 0);
+  const hnsx_ib_alloc_ucontext request{.config = offered,
                                        .slot_root_addr = address_of(&slots.root())};
   hnsx_ib_alloc_ucontext_resp answer{};
   u32 comp_vectors = 0;
@@ -33,12 +37,19 @@ Limits query_limits(const Uverbs& uverbs, const hnsx_ib_alloc_ucontext_resp& ans
 
 }  // namespace
 
-Context::Context(ibv_context& verbs)
+Context::Context(ibv_context& verbs, const std::optional<DcaSettings>& dca)
     : uverbs_(verbs.cmd_fd),
-      answer_(open(verbs, uverbs_, slots_)),
+      answer_(open(verbs, uverbs_, slots_, dca.has_value())),
       limits_(query_limits(uverbs_, answer_)),
       qps_(answer_.qp_tab_size) {
   if (!(answer_.config & HNSX_CONFIG_DOORBELL_SLOTS)) registers_.emplace(verbs.cmd_fd);
+  if (!dca) return;
+  if (answer_.config & HNSX_CONFIG_DCA)
+    dca_ = std::make_unique<DcaPool>(verbs.cmd_fd, *dca);
+  else if (dca->required)
+    fail(EOPNOTSUPP);
+  else
+    std::fprintf(stderr, "hnsx: HNS_DCA is ignored, since %s has no DCA\n", verbs.device->name);
 }
 
 }  // namespace hnsx::provider

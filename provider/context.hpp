@@ -4,7 +4,9 @@
 
 #include <optional>
 
+#include "dca_pool.hpp"
 #include "libibverbs.hpp"
+#include "limits.hpp"
 #include "pool.hpp"
 #include "qp_table.hpp"
 #include "register_page.hpp"
@@ -13,24 +15,16 @@
 
 namespace hnsx::provider {
 
-struct Limits {
-  u32 max_qp_wr;
-  u32 max_sge;
-  u32 max_inline;
-  u32 max_cqe;
-  u32 max_srq_wr;
-  u32 max_srq_sge;
-  bool terminated_receives;  // see queue::ReceiveFormat
-};
-
 class Context {
  public:
-  explicit Context(ibv_context& verbs);
+  // `asked` is what hnsxdv_open_device was given, or null.
+  Context(ibv_context& verbs, const hnsxdv_context_attr* asked)
+      : Context(verbs, dca_settings(asked)) {}
 
   const Uverbs& uverbs() const { return uverbs_; }
   const Limits& limits() const { return limits_; }
   u32 cqe_size() const { return answer_.cqe_size; }
-  bool has_local_invalidate() const { return (answer_.features & HNSX_FEATURE_LOCAL_INV) != 0; }
+  bool has(hnsx_context_features feature) const { return (answer_.features & feature) != 0; }
 
   // One or the other is in force.
   bool uses_slots() const { return !registers_; }
@@ -39,8 +33,12 @@ class Context {
 
   Pool& pool() { return pool_; }
   QpTable& qps() { return qps_; }
+  // Null if DCA is off.
+  DcaPool* dca() const { return dca_.get(); }
 
  private:
+  Context(ibv_context& verbs, const std::optional<DcaSettings>& dca);
+
   Uverbs uverbs_;
   SlotTable slots_;
   hnsx_ib_alloc_ucontext_resp answer_;
@@ -48,6 +46,7 @@ class Context {
   std::optional<RegisterPage> registers_;
   Pool pool_;
   QpTable qps_;
+  std::unique_ptr<DcaPool> dca_;
 };
 
 // What libibverbs allocates for each open device.

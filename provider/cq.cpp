@@ -50,6 +50,7 @@ int Cq::destroy() {
 }
 
 int Cq::poll(int capacity, ibv_wc* completions) {
+  if (DcaPool* dca = context_.dca()) dca->tidy();
   const std::lock_guard guard(lock_);
   int count = 0;
   while (count < capacity) {

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Constructors throw when they fail, and ops.cpp turns that into errno. Nothing else throws:
-// other verbs return 0 or a positive errno, as their callers expect.
+// What allocates throws when it fails, and is caught on the way to C. Nothing else throws: other
+// verbs return 0 or a positive errno, as their callers expect.
 #pragma once
 
+#include <cerrno>
 #include <system_error>
+#include <utility>
 
 namespace hnsx::provider {
 
@@ -13,6 +15,27 @@ namespace hnsx::provider {
 
 inline void check(int error) {
   if (error != 0) fail(error);
+}
+
+template <class Action>
+int errno_from(Action action) noexcept {
+  try {
+    action();
+    return 0;
+  } catch (const std::system_error& error) {
+    return error.code().value();
+  } catch (const std::bad_alloc&) {
+    return ENOMEM;
+  }
+}
+
+// Gives null, and sets errno, if the constructor fails.
+template <class Object, class... Args>
+Object* create(Args&&... args) noexcept {
+  Object* object = nullptr;
+  if (const int error = errno_from([&] { object = new Object(std::forward<Args>(args)...); }))
+    errno = error;
+  return object;
 }
 
 }  // namespace hnsx::provider

@@ -68,6 +68,9 @@ void register_driver(const DriverOps* ops) asm("verbs_register_driver_" HNSX_VER
 void* allocate_context(ibv_device* device, int cmd_fd, size_t size, std::uintptr_t offset,
                        u32 driver_id) asm("_verbs_init_and_alloc_context");
 
+// As ibv_open_device, but alloc_context gets `private_data`.
+ibv_context* open_device(ibv_device* device, const void* private_data) asm("verbs_open_device");
+
 // A null entry keeps the library's default, which for most verbs is EOPNOTSUPP.
 void set_ops(verbs_context* context, const Op* ops) asm("verbs_set_ops");
 

@@ -5,6 +5,7 @@
 
 #include "ah.hpp"
 #include "cq.hpp"
+#include "error.hpp"
 #include "mr.hpp"
 #include "ops_table.hpp"
 #include "pd.hpp"
@@ -13,18 +14,6 @@
 
 namespace hnsx::provider {
 namespace {
-
-template <class Object, class... Args>
-Object* create(Args&&... args) noexcept {
-  try {
-    return new Object(std::forward<Args>(args)...);
-  } catch (const std::system_error& error) {
-    errno = error.code().value();
-  } catch (const std::bad_alloc&) {
-    errno = ENOMEM;
-  }
-  return nullptr;
-}
 
 // The kernel may refuse, as it does while the object is in use; then the object stays as it was.
 template <class Object, class Public>
@@ -106,7 +95,7 @@ int post_srq_recv(ibv_srq* srq, ibv_recv_wr* first, ibv_recv_wr** refused) noexc
 }
 
 ibv_qp* create_qp(ibv_pd* pd, ibv_qp_init_attr* attributes) noexcept {
-  return create<Qp>(pd, *attributes);
+  return create<Qp>(pd, *attributes, std::nullopt);
 }
 
 int modify_qp(ibv_qp* qp, ibv_qp_attr* attributes, int mask) noexcept {
@@ -171,12 +160,12 @@ void install_verbs(verbs_context& context) {
   libibverbs::set_ops(&context, ops.data());
 }
 
-verbs_context* alloc_context(ibv_device* device, int cmd_fd, void*) noexcept {
+verbs_context* alloc_context(ibv_device* device, int cmd_fd, void* asked) noexcept {
   auto* verbs = static_cast<VerbsContext*>(
       libibverbs::allocate_context(device, cmd_fd, sizeof(VerbsContext), 0, HNSX_DRIVER_ID));
   if (!verbs) return nullptr;
 
-  verbs->provider = create<Context>(verbs->context);
+  verbs->provider = create<Context>(verbs->context, static_cast<const hnsxdv_context_attr*>(asked));
   if (!verbs->provider) {
     const int error = errno;
     free_context(&verbs->context);

@@ -22,6 +22,8 @@ class Block {
   // A cache line of a page that is shared with others like it, for records.
   static Block line(Pool& pool);
 
+  // For pages() and line(), and for those who must build a block in place.
+  Block(Pool& pool, size_t size);
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
   ~Block();
@@ -30,8 +32,6 @@ class Block {
   u32& word(size_t index) const { return reinterpret_cast<u32*>(data_)[index]; }
 
  private:
-  Block(Pool& pool, size_t size);
-
   Pool& pool_;
   size_t size_;
   Mapping own_mapping_;  // of a block that is too large for the pool

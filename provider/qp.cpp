@@ -12,7 +12,7 @@ constexpr u32 bytes_in(ibv_mtu mtu) { return 128U << mtu; }
 
 }  // namespace
 
-Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes)
+Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, std::optional<bool> dca)
     : libibverbs::Qp{{.context = domain->context,
                       .qp_context = attributes.qp_context,
                       .pd = domain,
@@ -26,26 +26,48 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes)
       context_(context_of(context)),
       shape_(attributes, context_.limits()),
       forced_send_flags_(attributes.sq_sig_all ? IBV_SEND_SIGNALED : 0),
-      buffer_(Block::pages(context_.pool(), shape_.layout.bytes())),
-      records_(Block::line(context_.pool())),
-      wr_ids_(
-          std::make_unique_for_overwrite<u64[]>(shape_.layout.sq_depth + shape_.layout.rq_depth)),
-      send_ring_(queue::ContiguousBuffer(buffer_.data()), shape_.layout,
-                 {shape_.service, shape_.granted.max_send_sge, shape_.granted.max_inline_data},
-                 wr_ids_.get()),
-      receive_ring_(queue::ContiguousBuffer(buffer_.data()), shape_.layout,
-                    context_.limits().terminated_receives, wr_ids_.get() + shape_.layout.sq_depth) {
+      rings_(shape_, context_.limits()),
+      records_(Block::line(context_.pool())) {
   // The kernel sees only handles, and another context's could pass for ours.
   if (!send_cq || !recv_cq || send_cq->context != context || recv_cq->context != context ||
       (srq && srq->context != context))
     fail(EINVAL);
   if (context_.uses_slots()) slot_.emplace(context_.slots());
-  create_in_kernel();
+  if (uses_dca(dca))
+    context_.dca()->require_room_for(shape_.layout.bytes());
+  else
+    allocate_buffer();
+
+  const u64 capabilities = create_in_kernel();
+  has_receive_record_ = slot_ || (capabilities & HNSX_QP_CAP_RQ_RECORD_DB);
+  if (!buffer_) {
+    const DcaTenant::Terms terms{
+        .parts_apart = context_.has(HNSX_FEATURE_DCA_PARTS),
+        .leaves_while_running = (capabilities & HNSX_QP_CAP_DYNAMIC_CTX_DETACH) != 0};
+    tenant_.emplace(context_.dca()->commands(), handle, rings_, terms);
+  }
   context_.qps().insert(qp_num, *this);
   attributes.cap = shape_.granted;
 }
 
-void Qp::create_in_kernel() {
+bool Qp::uses_dca(std::optional<bool> asked) const {
+  const bool possible = context_.dca() && qp_type == IBV_QPT_RC;
+  if (!asked) return possible && context_.dca()->is_default();
+  if (*asked && !possible) fail(EOPNOTSUPP);
+  return *asked;
+}
+
+void Qp::allocate_buffer() {
+  const queue::PageRange pages = queue::pages_of(shape_.layout, HNSX_DCA_WHOLE);
+  const Block& buffer =
+      buffer_.emplace(context_.pool(), round_up(pages.bytes(), system_page_size()));
+  rings_.remember(rings_.parts());
+  rings_.place(0, buffer.data(), pages.count());
+  rings_.hold(rings_.parts());
+}
+
+// Returns enum hnsx_qp_cap_flags.
+u64 Qp::create_in_kernel() {
   const ib_uverbs_create_qp request{.user_handle = address_of(static_cast<ibv_qp*>(this)),
                                     .pd_handle = pd->handle,
                                     .send_cq_handle = send_cq->handle,
@@ -60,7 +82,7 @@ void Qp::create_in_kernel() {
                                     .qp_type = static_cast<u8>(qp_type),
                                     .is_srq = srq != nullptr};
   const hnsx_ib_create_qp driver_request{
-      .buf_addr = address_of(buffer_.data()),
+      .buf_addr = buffer_ ? address_of(buffer_->data()) : 0,
       .db_addr = address_of(&receive_record()),
       .log_sq_bb_count = static_cast<u8>(log2_ceil(shape_.layout.sq_depth)),
       .log_sq_stride = log2_ceil(sizeof(hw::SendWqe)),
@@ -73,16 +95,18 @@ void Qp::create_in_kernel() {
                                &driver_answer));
   handle = answer.qp_handle;
   qp_num = answer.qpn;
-  has_receive_record_ = slot_ || (driver_answer.cap_flags & HNSX_QP_CAP_RQ_RECORD_DB);
+  return driver_answer.cap_flags;
 }
 
 int Qp::destroy() {
   const ib_uverbs_destroy_qp request{.qp_handle = handle};
   ib_uverbs_destroy_qp_resp answer{};
+  const auto command = [&] {
+    return context_.uverbs().destroy(IB_USER_VERBS_CMD_DESTROY_QP, &request, &answer);
+  };
   {
     const std::lock_guard guard(transition_mutex_);
-    if (const int error =
-            context_.uverbs().destroy(IB_USER_VERBS_CMD_DESTROY_QP, &request, &answer))
+    if (const int error = tenant_ ? context_.dca()->remove(*tenant_, command) : command())
       return error;
     apply_locked({.qp_state = IBV_QPS_RESET}, IBV_QP_STATE);
   }
@@ -108,7 +132,14 @@ int Qp::modify(const ibv_qp_attr& attributes, int mask) {
     if (moves_to(IBV_QPS_ERR) && has_outstanding_work()) request_flush_locked();
   }
   if (moves_to(IBV_QPS_RESET)) discard_work();
+  if (mask & IBV_QP_STATE) tell_pool(attributes.qp_state);
   return 0;
+}
+
+void Qp::tell_pool(ibv_qp_state state) {
+  if (!tenant_) return;
+  if (state == IBV_QPS_INIT) context_.dca()->on_start(*tenant_);
+  if (state == IBV_QPS_RESET || state == IBV_QPS_ERR) context_.dca()->on_stop(*tenant_);
 }
 
 int Qp::query(ibv_qp_attr& attributes, int mask, ibv_qp_init_attr& creation) {
@@ -144,13 +175,12 @@ void Qp::suspect_error() {
 
 // Takes note of the attributes that posting depends on.
 void Qp::apply_locked(const ibv_qp_attr& attributes, int mask) {
-  const std::lock_guard send_guard(send_lock_);
-  const std::lock_guard receive_guard(receive_lock_);
+  const Rings::Guard guard(rings_);
   if (mask & IBV_QP_STATE) state_ = attributes.qp_state;
   if (mask & IBV_QP_QKEY) qkey_ = attributes.qkey;
   if (mask & IBV_QP_AV) service_level_ = attributes.ah_attr.sl;
   if ((mask & IBV_QP_PATH_MTU) && !context_.uses_slots())
-    send_ring_.set_max_inline(
+    rings_.send.set_max_inline(
         std::min(shape_.granted.max_inline_data, bytes_in(attributes.path_mtu)));
 }
 
@@ -159,6 +189,7 @@ void Qp::enter_error_locked() {
   if (state_ == IBV_QPS_ERR || state_ == IBV_QPS_RESET) return;
   apply_locked({.qp_state = IBV_QPS_ERR}, IBV_QP_STATE);
   request_flush_locked();
+  tell_pool(IBV_QPS_ERR);
 }
 
 // It fails only if the device is lost, which the application hears of through its own event.
@@ -174,9 +205,8 @@ void Qp::flush() {
 }
 
 bool Qp::has_outstanding_work() {
-  const std::lock_guard send_guard(send_lock_);
-  const std::lock_guard receive_guard(receive_lock_);
-  return send_ring_.outstanding() > 0 || receive_ring_.outstanding() > 0;
+  const Rings::Guard guard(rings_);
+  return rings_.outstanding() != 0;
 }
 
 // The device has let go of the queues. A queue with nothing outstanding has no CQE to search for.
@@ -189,10 +219,8 @@ void Qp::discard_work() {
     if (&sends != &receives) sends.purge_locked(*this);
   }
 
-  const std::lock_guard send_guard(send_lock_);
-  const std::lock_guard receive_guard(receive_lock_);
-  send_ring_.reset();
-  receive_ring_.reset();
+  const Rings::Guard guard(rings_);
+  rings_.reset();
   queue::record_produced(send_record(), 0);
   queue::record_produced(receive_record(), 0);
   if (slot_) slot_->clear();

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // A queue pair: qp.cpp has its life and its states, qp_post.cpp its data path.
 //
-// Locks nest in this order: a CQ's, transition_mutex_, send_lock_, receive_lock_.
+// Locks nest in this order: a CQ's, transition_mutex_, the DCA pool's, the send ring's, the receive
+// ring's.
 //
 // The device flushes only as far as the indices that the driver gives it, from our records, on a
 // modify to ERR. So each way of learning that the QP has failed ends in such a modify, and so does
@@ -9,19 +10,16 @@
 // records by then, or sees the new state.
 #pragma once
 
-#include "qp_shape.hpp"
 #include "queue/completion.hpp"
-#include "queue/receive_ring.hpp"
-#include "queue/send_ring.hpp"
-#include "spin_lock.hpp"
+#include "rings.hpp"
 #include "srq.hpp"
 
 namespace hnsx::provider {
 
 class Qp : public libibverbs::Qp {
  public:
-  // Leaves the granted sizes in `attributes`.
-  Qp(ibv_pd* domain, ibv_qp_init_attr& attributes);
+  // Leaves the granted sizes in `attributes`. Without `dca`, the context's default decides.
+  Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, std::optional<bool> dca);
   int destroy();
 
   int modify(const ibv_qp_attr& attributes, int mask);
@@ -33,8 +31,10 @@ class Qp : public libibverbs::Qp {
   // Frees what a CQE completes, and returns its wr_id. The caller holds that CQ's lock.
   u64 retire(const hw::Cqe& cqe) {
     const u32 wqe_index = hr_reg_read(cqe, hw::CQE_WQE_IDX);
-    if (!queue::is_receive(cqe)) return send_ring_.retire(wqe_index);
-    return srq ? static_cast<Srq*>(srq)->retire(wqe_index) : receive_ring_.retire_oldest();
+    if (!queue::is_receive(cqe))
+      return retired(rings_.send.retire(wqe_index), rings_.send, HNSX_DCA_SEND);
+    if (srq) return static_cast<Srq*>(srq)->retire(wqe_index);
+    return retired(rings_.receive.retire_oldest(), rings_.receive, HNSX_DCA_RECEIVE);
   }
 
   // A CQE has shown that the QP failed.
@@ -46,7 +46,17 @@ class Qp : public libibverbs::Qp {
   u32& send_record() const { return records_.word(0); }
   u32& receive_record() const { return records_.word(1); }
 
-  void create_in_kernel();
+  template <class Ring>
+  u64 retired(u64 wr_id, const Ring& ring, u32 part) {
+    if (tenant_ && tenant_->is_watching(part) && ring.outstanding() == 0) [[unlikely]]
+      context_.dca()->on_empty(*tenant_);
+    return wr_id;
+  }
+
+  bool uses_dca(std::optional<bool> asked) const;
+  void allocate_buffer();
+  u64 create_in_kernel();
+  void tell_pool(ibv_qp_state state);
   void apply_locked(const ibv_qp_attr& attributes, int mask);
   void enter_error_locked();
   void request_flush_locked();
@@ -54,6 +64,7 @@ class Qp : public libibverbs::Qp {
   bool has_outstanding_work();
   void discard_work();
 
+  bool can_receive_locked() const { return state_ != IBV_QPS_RESET && shape_.layout.rq_depth > 0; }
   int post_connected_locked(const ibv_send_wr& request);
   int post_datagram_locked(const ibv_send_wr& request);
   int post_payload_locked(hw::SendWqe& wqe, const ibv_send_wr& request);
@@ -63,9 +74,11 @@ class Qp : public libibverbs::Qp {
   Context& context_;
   const QpShape shape_;
   const u32 forced_send_flags_;
-  Block buffer_;
+  Rings rings_;
+  // The rings have one or the other.
+  std::optional<Block> buffer_;
+  std::optional<DcaTenant> tenant_;
   Block records_;
-  std::unique_ptr<u64[]> wr_ids_;  // the SQ's, then the RQ's
   std::optional<Slot> slot_;
   bool has_receive_record_;
 
@@ -75,13 +88,9 @@ class Qp : public libibverbs::Qp {
   // Written under that mutex and both queue locks. libibverbs writes ibv_qp::state under none.
   ibv_qp_state state_ = IBV_QPS_RESET;
 
-  SpinLock send_lock_;  // guards the three below
-  queue::SendRing<queue::ContiguousBuffer> send_ring_;
+  // Under the send ring's lock.
   u32 qkey_ = 0;
   u8 service_level_ = 0;
-
-  SpinLock receive_lock_;  // guards receive_ring_
-  queue::ReceiveRing<queue::ContiguousBuffer> receive_ring_;
 };
 
 }  // namespace hnsx::provider

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Posting to a QP. Nothing here allocates, and only waking the engine or flushing enters the
-// kernel.
+// Posting to a QP. While it has its pages nothing here allocates, and only waking the engine or
+// flushing enters the kernel.
 #include "ah.hpp"
 #include "chain.hpp"
 #include "pd.hpp"
@@ -45,14 +45,18 @@ void set_atomic_operation(hw::SendWqe& wqe, const ibv_send_wr& request) {
 }  // namespace
 
 int Qp::post_send(ibv_send_wr* first, ibv_send_wr** refused) {
-  std::unique_lock guard(send_lock_);
+  std::unique_lock guard(rings_.send_lock);
+  if (!(rings_.held() & HNSX_DCA_SEND) && first && state_ >= IBV_QPS_RTS) [[unlikely]] {
+    if (const int error = context_.dca()->attach(*tenant_, HNSX_DCA_SEND, guard))
+      return refuse_chain(first, refused, error);
+  }
   const ChainResult chain = post_chain(first, refused, [this](const ibv_send_wr& request) {
     if (state_ < IBV_QPS_RTS) return EINVAL;
     return qp_type == IBV_QPT_UD ? post_datagram_locked(request) : post_connected_locked(request);
   });
   if (!chain.posted_any) return chain.error;
 
-  queue::record_produced(send_record(), send_ring_.producer_index());
+  queue::record_produced(send_record(), rings_.send.producer_index());
   if (state_ == IBV_QPS_ERR) [[unlikely]] {
     guard.unlock();
     flush();
@@ -64,16 +68,20 @@ int Qp::post_send(ibv_send_wr* first, ibv_send_wr** refused) {
 }
 
 int Qp::post_recv(ibv_recv_wr* first, ibv_recv_wr** refused) {
-  std::unique_lock guard(receive_lock_);
+  std::unique_lock guard(rings_.receive_lock);
+  if (!(rings_.held() & HNSX_DCA_RECEIVE) && first && can_receive_locked()) [[unlikely]] {
+    if (const int error = context_.dca()->attach(*tenant_, HNSX_DCA_RECEIVE, guard))
+      return refuse_chain(first, refused, error);
+  }
   const ChainResult chain = post_chain(first, refused, [this](const ibv_recv_wr& request) {
-    if (state_ == IBV_QPS_RESET || shape_.layout.rq_depth == 0) return EINVAL;
-    return errno_of(receive_ring_.post(request.wr_id, segments_of(request)));
+    if (!can_receive_locked()) return EINVAL;
+    return errno_of(rings_.receive.post(request.wr_id, segments_of(request)));
   });
   if (!chain.posted_any) return chain.error;
 
-  queue::record_produced(receive_record(), receive_ring_.producer_index());
+  queue::record_produced(receive_record(), rings_.receive.producer_index());
   if (!has_receive_record_)
-    context_.registers().ring(queue::rq_doorbell(qp_num, receive_ring_.producer_index()));
+    context_.registers().ring(queue::rq_doorbell(qp_num, rings_.receive.producer_index()));
   if (state_ == IBV_QPS_ERR) [[unlikely]] {
     guard.unlock();
     flush();
@@ -85,6 +93,7 @@ int Qp::post_connected_locked(const ibv_send_wr& request) {
   const std::optional opcode = wqe_opcode_for(request.opcode);
   if (!opcode) return EINVAL;
   hw::SendWqe wqe = queue::begin_wqe(*opcode, request.send_flags | forced_send_flags_);
+  if (tenant_) hw::tag_with_qpn(wqe, qp_num);
 
   using enum hw::WqeOpcode;
   switch (*opcode) {
@@ -108,11 +117,11 @@ int Qp::post_connected_locked(const ibv_send_wr& request) {
     case FetchAdd:
       if (is_inline(request)) return EINVAL;
       set_atomic_operation(wqe, request);
-      return errno_of(send_ring_.post_atomic(wqe, request.wr_id, segments_of(request)));
+      return errno_of(rings_.send.post_atomic(wqe, request.wr_id, segments_of(request)));
     case LocalInvalidate:
-      if (!context_.has_local_invalidate()) return EOPNOTSUPP;
+      if (!context_.has(HNSX_FEATURE_LOCAL_INV)) return EOPNOTSUPP;
       hr_reg_write(wqe, hw::WQE_INV_KEY, request.invalidate_rkey);
-      return errno_of(send_ring_.post_as_is(wqe, request.wr_id));
+      return errno_of(rings_.send.post_as_is(wqe, request.wr_id));
     default:
       break;
   }
@@ -137,13 +146,13 @@ int Qp::post_datagram_locked(const ibv_send_wr& request) {
 
 int Qp::post_payload_locked(hw::SendWqe& wqe, const ibv_send_wr& request) {
   const std::span segments = segments_of(request);
-  return errno_of(is_inline(request) ? send_ring_.post_inline(wqe, request.wr_id, segments)
-                                     : send_ring_.post(wqe, request.wr_id, segments));
+  return errno_of(is_inline(request) ? rings_.send.post_inline(wqe, request.wr_id, segments)
+                                     : rings_.send.post(wqe, request.wr_id, segments));
 }
 
 // Returns whether the engine must be woken.
 bool Qp::ring_send_doorbell_locked() {
-  const u64 doorbell = queue::sq_doorbell(qp_num, send_ring_.producer_index(), service_level_);
+  const u64 doorbell = queue::sq_doorbell(qp_num, rings_.send.producer_index(), service_level_);
   if (slot_) return slot_->ring(doorbell);
   context_.registers().ring(doorbell);
   return false;

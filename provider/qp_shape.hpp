@@ -2,8 +2,10 @@
 // The sizes of a QP's rings, from what the application asks for.
 #pragma once
 
-#include "context.hpp"
+#include <infiniband/verbs.h>
+
 #include "hw/qp_layout.hpp"
+#include "limits.hpp"
 
 namespace hnsx::provider {
 

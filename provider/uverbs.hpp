@@ -5,31 +5,9 @@
 #include <infiniband/verbs.h>
 #include <rdma/ib_user_verbs.h>
 
-#include "hw/types.hpp"
+#include "method.hpp"
 
 namespace hnsx::provider {
-
-inline u64 address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
-
-// A structure for the kernel to read, or none.
-struct Input {
-  Input() = default;
-  template <class T>
-  Input(const T* object) : data(object), size(sizeof(T)) {}
-
-  const void* data = nullptr;
-  u16 size = 0;
-};
-
-// A structure for the kernel to fill, or none.
-struct Output {
-  Output() = default;
-  template <class T>
-  Output(T* object) : data(object), size(sizeof(T)) {}
-
-  void* data = nullptr;
-  u16 size = 0;
-};
 
 class Uverbs {
  public:

@@ -39,6 +39,13 @@ works_once_installed() {
   pingpong rc
 }
 
+# The link from the provider's name to libhnsx makes them one library, which knows its devices.
+example_runs_once_installed() {
+  expect_match "$(pkg-config --libs libhnsx)" '-lhnsx -libverbs'
+  ls /usr/include/infiniband/hnsxdv.h /usr/share/man/man3/hnsxdv_{open_device,create_qp}.3
+  LD_LIBRARY_PATH=$(pkg-config --variable=libdir libhnsx) "$BUILD/provider/examples/dca" hnsx0 16
+}
+
 is_gone_once_uninstalled() {
   remove_topology
   unload_hnsx
@@ -50,8 +57,10 @@ is_gone_once_uninstalled() {
 
 unload_hnsx
 rm /etc/libibverbs.d/hnsx.driver
+unset LD_LIBRARY_PATH
 shrink_module_directory
 check "make install and uninstall stay inside DESTDIR" stays_inside_destdir
 check "after make install, rdma link add loads the modules" works_once_installed
+check "after make install, a program can use libhnsx" example_runs_once_installed
 check "make uninstall removes the modules and the provider" is_gone_once_uninstalled
 ln -sfn "$stock_modules" "$modules"

@@ -3,6 +3,8 @@
 # Whatever is taken away in the middle of a transfer, nothing hangs and the modules still unload.
 . "$(dirname "$0")/lib.sh"
 
+transfer_options=()
+
 is_moving_data() {
   awk '/#bytes/ { getline; moving = $2 > 0 } END { exit !moving }' "$SCRATCH/client"
 }
@@ -10,7 +12,7 @@ is_moving_data() {
 # The programs stay in the initial namespace, where they keep no other one alive.
 start_transfer() {
   local -A NS=([server]='' [client]='') ADDR=([server]=127.0.0.1)
-  start_pair "ib_$1_bw" -x -F -s 65536 --run_infinitely -D 1
+  start_pair "ib_$1_bw" -x -F -s 65536 "${transfer_options[@]}" --run_infinitely -D 1
   wait_until is_moving_data || { show_output && false; }
 }
 
@@ -64,7 +66,7 @@ survives() {
 # check_removal TOPOLOGY VERB ACTION SIDE
 check_removal() {
   "$1"
-  check "$TOPOLOGY: ${3//_/ } of the $4 during ${2^^}, then rmmod" survives "${@:2}"
+  check "$TOPOLOGY: ${3//_/ } of the $4 during ${2^^}, then rmmod${HNS_DCA:+, with DCA}" survives "${@:2}"
   load_hnsx
 }
 
@@ -76,3 +78,9 @@ check_removal two_namespaces send delete_netdev client
 check_removal two_namespaces write delete_namespace server
 check_removal two_namespaces write kill_application server
 check_removal two_namespaces read kill_application client
+
+# With so small a pool, pages move between the QPs all the time.
+export HNS_DCA=1 HNS_DCA_UNIT_SIZE=4K HNS_DCA_MIN_SIZE=0
+transfer_options=(-q 8 -t 4)
+check_removal two_namespaces send delete_link server
+check_removal own_address write kill_application server

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # The distribution's RDMA programs, unmodified, between hnsx and hnsx.
 . "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/verbs.sh"
 
 describes_the_device() {
   local info
@@ -51,4 +52,13 @@ check_all() {
   check_rping
 }
 
+check_all_with_dca() {
+  TOPOLOGY+=", DCA"
+  check_all
+  check "$TOPOLOGY: QPs were attached" counted client dca_attaches
+}
+
 in_each_topology check_all
+
+export HNS_DCA=1
+in_each_topology check_all_with_dca

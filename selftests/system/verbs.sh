@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib/verbs.sh"
 
 # These do not depend on the path, and run once.
-readonly PATHLESS='HnsxLimits.*:HnsxScale.*'
+readonly PATHLESS='HnsxLimits.*:HnsxScale.*:HnsxDca*'
 
 copied_without_packets() {
   counted client local_copies
@@ -38,7 +38,7 @@ own_address hnsx
 name="$TOPOLOGY, local_copy on"
 check_verbs "$name" 'DataPath*'
 check "$name: no packet was sent" copied_without_packets
-check_verbs "$name" '-DataPath*'
+check_verbs "$name" '-DataPath*:HnsxDca*'
 use_ipv6
 check_verbs "$name, ipv6" '*Datagram.*Grh*:*Datagram.AReply*'
 

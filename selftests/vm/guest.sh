@@ -25,7 +25,8 @@ load_module() {
 load_hnsx() {
   [[ -d /sys/module/rdma_ucm ]] || modprobe rdma_ucm || return
   load_module "$MODULES/hnsx.ko" && load_module "$MODULES/hnsx_soft.ko" || return
-  echo "driver $BUILD/provider/libhnsx" >/etc/libibverbs.d/hnsx.driver
+  echo "driver $BUILD/provider/libibverbs/libhnsx" >/etc/libibverbs.d/hnsx.driver
+  export LD_LIBRARY_PATH=$BUILD/provider # for programs that link libhnsx
 }
 
 unload_hnsx() {

@@ -28,6 +28,7 @@ Call::Call(const void* message) {
   const auto& header = *static_cast<const ib_uverbs_ioctl_hdr*>(message);
   EXPECT_EQ(header.driver_id, 0x4801U);
   EXPECT_EQ(header.length, sizeof(header) + header.num_attrs * sizeof(ib_uverbs_attr));
+  object_ = header.object_id;
   method_ = header.method_id;
   for (u16 i = 0; i < header.num_attrs; i++)
     attributes_[header.attrs[i].attr_id] = {header.attrs[i].len, header.attrs[i].data};
@@ -49,6 +50,7 @@ FakeKernel::FakeKernel() { current_kernel = this; }
 FakeKernel::~FakeKernel() { current_kernel = nullptr; }
 
 int FakeKernel::handle(const Call& call) {
+  if (call.object() == HNSX_IB_OBJECT_DCA_MEM) return dca.handle(call);
   if (call.method() == UVERBS_METHOD_GET_CONTEXT) {
     get_context(call);
     return 0;
@@ -93,12 +95,14 @@ int FakeKernel::handle(const Call& call) {
 
 void FakeKernel::get_context(const Call& call) {
   const auto request = call.read<hnsx_ib_alloc_ucontext>(UVERBS_ATTR_UHW_IN);
-  EXPECT_EQ(request.config, 0x10001U);
+  EXPECT_EQ(request.config & ~HNSX_CONFIG_DCA, 0x10001U);
+  const u32 supported = HNSX_CONFIG_EXSGE | (slots ? HNSX_CONFIG_DOORBELL_SLOTS : 0) |
+                        (has_dca ? HNSX_CONFIG_DCA : 0);
   root = at_address<hnsx_slot_root>(request.slot_root_addr);
   call.write(UVERBS_ATTR_UHW_OUT,
              hnsx_ib_alloc_ucontext_resp{.qp_tab_size = 1 << 20,
                                          .cqe_size = revision == hw::kRevisionHip08 ? 32U : 64U,
-                                         .config = slots ? request.config : u32{HNSX_CONFIG_EXSGE},
+                                         .config = request.config & supported,
                                          .max_inline_data = 1024,
                                          .features = features,
                                          .revision = revision});
@@ -126,7 +130,8 @@ void FakeKernel::create_qp(const Call& call) {
                  request.max_inline_data, call.read<hnsx_ib_create_qp>(UVERBS_ATTR_UHW_IN)});
   call.write(UVERBS_ATTR_CORE_OUT,
              ib_uverbs_create_qp_resp{.qp_handle = index, .qpn = kFirstQpn + index});
-  call.write(UVERBS_ATTR_UHW_OUT, hnsx_ib_create_qp_resp{.cap_flags = records});
+  const u64 detaches = request.max_recv_wr == 0 ? HNSX_QP_CAP_DYNAMIC_CTX_DETACH : 0;
+  call.write(UVERBS_ATTR_UHW_OUT, hnsx_ib_create_qp_resp{.cap_flags = records | detaches});
 }
 
 void FakeKernel::modify_qp(const Call& call) {

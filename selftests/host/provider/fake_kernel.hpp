@@ -11,6 +11,7 @@
 #include <map>
 #include <vector>
 
+#include "fake_dca.hpp"
 #include "hw/registers.hpp"
 #include "uapi/hnsx-abi.h"
 
@@ -21,7 +22,9 @@ class Call {
  public:
   explicit Call(const void* message);
 
+  u16 object() const { return object_; }
   u16 method() const { return method_; }
+  u32 handle(u16 attribute) const { return attributes_.at(attribute).data; }
 
   template <class T>
   T read(u16 attribute) const {
@@ -44,6 +47,7 @@ class Call {
   const void* find(u16 attribute, size_t size) const;
   void* find_output(u16 attribute, size_t size) const;
 
+  u16 object_;
   u16 method_;
   std::map<u16, Attribute> attributes_;
 };
@@ -85,6 +89,7 @@ struct FakeKernel {
   // What the device is like.
   bool slots = true;
   bool records = true;
+  bool has_dca = true;
   u32 revision = hw::kRevisionHip09;
   u32 features = HNSX_FEATURE_LOCAL_INV;
   std::map<u64, int> errors;           // by command
@@ -96,6 +101,7 @@ struct FakeKernel {
   std::vector<Cq> cqs;
   std::vector<hnsx_ib_create_srq> srqs;
   std::vector<Qp> qps;
+  FakeDca dca;
 
  private:
   void get_context(const Call& call);

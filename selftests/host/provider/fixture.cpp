@@ -27,6 +27,7 @@ ibv_recv_wr receive_request(u64 wr_id, std::vector<ibv_sge>& segments) {
 void ProviderTest::open() {
   const int fd = memfd_create("uverbs", 0);
   ASSERT_EQ(ftruncate(fd, getpagesize()), 0);
+  device_.ops = &provider::kDriverOps;
   device_.references = 2;  // one for the context, and one so that the library never frees it
   verbs_context* verbs = provider::kDriverOps.alloc_context(&device_, fd, nullptr);
   ASSERT_NE(verbs, nullptr);

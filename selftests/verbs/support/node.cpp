@@ -4,6 +4,9 @@
 #include <netinet/in.h>
 
 #include <bit>
+#include <filesystem>
+#include <fstream>
+#include <thread>
 
 #include "support/wait.hpp"
 
@@ -17,12 +20,13 @@ bool is_ipv4(const ibv_gid& gid) {
   return IN6_IS_ADDR_V4MAPPED(&address);
 }
 
-Handle<ibv_context> open_device(const std::string& name) {
+Handle<ibv_context> open_device(const std::string& name, const hnsxdv_context_attr* direct) {
   const auto list = own(ibv_get_device_list(nullptr), "list of devices");
   ibv_device** device = list.get();
   while (*device && name != ibv_get_device_name(*device)) ++device;
   errno = ENODEV;
-  return own(*device ? ibv_open_device(*device) : nullptr, name.c_str());
+  require_created(*device, name.c_str());
+  return own(direct ? hnsxdv_open_device(*device, direct) : ibv_open_device(*device), name.c_str());
 }
 
 void find_gid(ibv_context* context, const DeviceChoice& choice, ibv_gid_entry& gid) {
@@ -40,8 +44,8 @@ void find_gid(ibv_context* context, const DeviceChoice& choice, ibv_gid_entry& g
 
 }  // namespace
 
-Node::Node(const DeviceChoice& choice)
-    : context_(open_device(choice.name)),
+Node::Node(const DeviceChoice& choice, const hnsxdv_context_attr* direct)
+    : context_(open_device(choice.name, direct)),
       gid_{},
       pd_(own(ibv_alloc_pd(context()), "PD")),
       memory_(pd(), kMemorySize) {
@@ -54,6 +58,18 @@ ibv_device_attr Node::limits() const {
   ibv_device_attr limits{};
   EXPECT_EQ(ibv_query_device(context(), &limits), 0);
   return limits;
+}
+
+Counters Node::counters() const {
+  const auto directory =
+      std::filesystem::path(context_->device->ibdev_path) / "ports/1/hw_counters";
+  // Even with no lifespan, the kernel answers from its cache until the next tick.
+  std::ofstream(directory / "lifespan") << 0;
+  std::this_thread::sleep_for(std::chrono::milliseconds(11));
+  Counters counters;
+  for (const auto& file : std::filesystem::directory_iterator(directory))
+    std::ifstream(file.path()) >> counters[file.path().filename()];
+  return counters;
 }
 
 ibv_ah_attr Node::route_to(const Node& peer) const {

@@ -2,6 +2,10 @@
 // One side of a test: an open device, its address, a PD and some memory.
 #pragma once
 
+#include <infiniband/hnsxdv.h>
+
+#include <map>
+
 #include "support/memory.hpp"
 #include "support/options.hpp"
 
@@ -12,15 +16,19 @@ inline constexpr uint8_t kHopLimit = 61;
 // The two ECN bits stay clear.
 inline constexpr uint8_t kTrafficClass = 0x68;
 
+using Counters = std::map<std::string, uint64_t>;
+
 class Node {
  public:
-  explicit Node(const DeviceChoice& choice);
+  // With `direct`, the device is opened through hnsxdv_open_device.
+  explicit Node(const DeviceChoice& choice, const hnsxdv_context_attr* direct = nullptr);
 
   ibv_context* context() const { return context_.get(); }
   ibv_pd* pd() const { return pd_.get(); }
   const ibv_gid& gid() const { return gid_.gid; }
   bool uses_ipv4() const;
   ibv_device_attr limits() const;
+  Counters counters() const;
   ibv_ah_attr route_to(const Node& peer) const;
 
   Memory& memory() { return memory_; }

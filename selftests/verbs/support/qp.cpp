@@ -12,6 +12,18 @@ std::shared_ptr<Cq> cq_for(const Node& node, const QpShape& shape) {
   return shape.cq ? shape.cq : std::make_shared<Cq>(node, 2 * std::max(shape.depth, kDepth));
 }
 
+ibv_qp* create_with_dca(const Node& node, ibv_qp_init_attr& attributes) {
+  ibv_qp_init_attr_ex extended{};
+  std::memcpy(&extended, &attributes, sizeof(attributes));
+  extended.comp_mask = IBV_QP_INIT_ATTR_PD;
+  extended.pd = node.pd();
+  const hnsxdv_qp_init_attr direct{.comp_mask = HNSXDV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
+                                   .create_flags = HNSXDV_QP_CREATE_ENABLE_DCA_MODE};
+  ibv_qp* qp = hnsxdv_create_qp(node.context(), &extended, &direct);
+  attributes.cap = extended.cap;
+  return qp;
+}
+
 }  // namespace
 
 Srq::Srq(const Node& node, uint32_t depth, uint32_t sges) {
@@ -40,7 +52,8 @@ Qp::Qp(Node& node, const QpShape& shape)
       .qp_type = shape.type,
       .sq_sig_all = shape.signal_all,
   };
-  qp_ = own(ibv_create_qp(node.pd(), &attributes), "QP");
+  qp_ = own(shape.dca ? create_with_dca(node, attributes) : ibv_create_qp(node.pd(), &attributes),
+            "QP");
   granted_ = attributes.cap;
 }
 

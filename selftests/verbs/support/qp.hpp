@@ -34,6 +34,8 @@ struct QpShape {
   const Srq* srq = nullptr;
   // For both queues. By default each gets a CQ of its own.
   std::shared_ptr<Cq> cq{};
+  // Made by hnsxdv_create_qp, with DCA.
+  bool dca = false;
 };
 
 // What is set on the way to RTS.

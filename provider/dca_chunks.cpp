@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "dca_chunks.hpp"
+
+#include "error.hpp"
+
+namespace hnsx::provider {
+
+int DcaChunks::grow(u64 shortfall) {
+  const u64 bytes =
+      std::min(div_round_up(shortfall, sizes_.unit) * sizes_.unit, sizes_.max - bytes_);
+  if (bytes < shortfall) return ENOMEM;
+  return errno_from([&] { add(static_cast<u32>(bytes)); });
+}
+
+// Listed first, since nothing may fail once the kernel can lend the chunk's pages.
+void DcaChunks::add(u32 bytes) {
+  Mapping memory = Mapping::anonymous(bytes);
+  const u64 address = address_of(memory.data());
+  Chunk& chunk = chunks_[address] = {std::move(memory), bytes, 0};
+  if (const int error = commands_.register_chunk(address, bytes, chunk.handle)) {
+    chunks_.erase(address);
+    fail(error);
+  }
+  bytes_ += bytes;
+}
+
+void DcaChunks::shrink() {
+  while (above_minimum()) {
+    const std::optional address = commands_.shrink(chunks_.begin()->second.handle, sizes_.min);
+    const auto spare = address ? chunks_.find(*address) : chunks_.end();
+    if (spare == chunks_.end()) return;
+    // This fails only if the device is lost, and has let go of everything.
+    std::ignore = commands_.deregister_chunk(spare->second.handle);
+    bytes_ -= spare->second.bytes;
+    chunks_.erase(spare);
+  }
+}
+
+}  // namespace hnsx::provider

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The memory of a DCA pool: the chunks that the kernel has pinned, and lends from.
+#pragma once
+
+#include <unordered_map>
+
+#include "dca_commands.hpp"
+#include "dca_settings.hpp"
+#include "mapping.hpp"
+
+namespace hnsx::provider {
+
+// All under the pool's lock. The kernel lets go of the chunks when the context closes.
+class DcaChunks {
+ public:
+  DcaChunks(const DcaCommands& commands, const DcaSizes& sizes)
+      : commands_(commands), sizes_(sizes) {}
+
+  u64 bytes() const { return bytes_; }
+  bool above_minimum() const { return bytes_ > sizes_.min; }
+
+  // Adds at least `shortfall` bytes, in whole units where the maximum allows. Returns an errno.
+  int grow(u64 shortfall);
+  // Gives unused chunks back to the system, down to the minimum.
+  void shrink();
+
+ private:
+  struct Chunk {
+    Mapping memory;
+    u32 bytes;
+    u32 handle;
+  };
+
+  void add(u32 bytes);
+
+  const DcaCommands commands_;
+  const DcaSizes sizes_;
+  std::unordered_map<u64, Chunk> chunks_;  // by address
+  u64 bytes_ = 0;
+};
+
+}  // namespace hnsx::provider

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "dca_pool.hpp"
+
+#include <cinttypes>
+#include <cstdio>
+#include <ctime>
+
+#include "error.hpp"
+
+namespace hnsx::provider {
+namespace {
+
+// Above the minimum, a QP keeps its pages for as long as it is posted to this often.
+constexpr std::chrono::milliseconds kGrace{200};
+// Each of these costs system calls, and the bounds keep a post or a poll short.
+constexpr size_t kGuessesBeforeGrowing = 2;
+constexpr size_t kReviewsPerPoll = 64;
+
+}  // namespace
+
+DcaPool::DcaPool(int fd, const DcaSettings& settings)
+    : settings_(settings), commands_(fd), chunks_(commands_, settings.sizes) {}
+
+// The coarse clock is a read of memory, and a tick is fine enough.
+DcaPool::Time DcaPool::now() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  return std::chrono::seconds(time.tv_sec) + Time(time.tv_nsec);
+}
+
+void DcaPool::require_room_for(u64 bytes) const {
+  if (bytes <= settings_.sizes.max) return;
+  std::fprintf(stderr,
+               "hnsx: the QP needs %" PRIu64 " bytes, but the DCA pool may have only %" PRIu64
+               " (HNS_DCA_MAX_SIZE, dca_max_size)\n",
+               bytes, settings_.sizes.max);
+  fail(ENOMEM);
+}
+
+int DcaPool::attach(DcaTenant& tenant, u32 part, std::unique_lock<SpinLock>& ring_lock) {
+  ring_lock.unlock();
+  const std::lock_guard guard(mutex_);
+  int error = 0;
+  if (const u32 parts = tenant.missing_for(part)) {
+    const u64 bytes = tenant.bytes_of(parts);
+    // Asked even if there is no room, so that the kernel counts the failure.
+    const int shortage = make_room_locked(bytes);
+    error = tenant.attach(parts);
+    if (!error) lent_bytes_ += bytes;
+    if (error && shortage) error = shortage;
+    // Pages that are wanted again so soon show a load that comes and goes.
+    tenant.short_stay_ = now() > last_dismissal_ + kGrace;
+    relist_locked(tenant, part);
+    schedule_review_locked();
+  }
+  // Before the pool is unlocked, or the pages could be gone again.
+  ring_lock.lock();
+  return error;
+}
+
+int DcaPool::make_room_locked(u64 bytes) {
+  const auto enough = [&] { return lent_bytes_ + bytes <= chunks_.bytes(); };
+  const auto grow = [&] {
+    return enough() ? 0 : chunks_.grow(lent_bytes_ + bytes - chunks_.bytes());
+  };
+  const auto evict = [&](Standing standing, size_t attempts, bool insist) {
+    for (size_t left = std::min(attempts, tenants(standing).size()); left > 0 && !enough(); left--)
+      evict_locked(*tenants(standing).front(), insist);
+  };
+
+  evict(Standing::Idle, SIZE_MAX, false);
+  evict(Standing::Sending, kGuessesBeforeGrowing, false);
+  if (grow() == 0) return 0;
+  // Before a post is refused, the device is asked about every page.
+  for (const Standing standing : {Standing::Sending, Standing::Idle, Standing::Waiting})
+    evict(standing, SIZE_MAX, true);
+  return grow();
+}
+
+// A single burst is over as soon as it has been polled, and may be the last call for a long time.
+void DcaPool::on_empty(DcaTenant& tenant) {
+  const std::lock_guard guard(mutex_);
+  if (tenant.short_stay_ && chunks_.above_minimum())
+    dismiss_locked(tenant);
+  else
+    relist_locked(tenant);
+  schedule_review_locked();
+}
+
+void DcaPool::on_stop(DcaTenant& tenant) {
+  const std::lock_guard guard(mutex_);
+  tenant.set_running(false);
+  evict_locked(tenant, true);
+  chunks_.shrink();
+  schedule_review_locked();
+}
+
+void DcaPool::on_start(DcaTenant& tenant) {
+  const std::lock_guard guard(mutex_);
+  tenant.set_running(true);
+}
+
+// Another thread that has the pool is not waited for: the next poll will do.
+void DcaPool::review() {
+  const std::unique_lock guard(mutex_, std::try_to_lock);
+  if (!guard) return;
+  for (size_t left = kReviewsPerPoll; left > 0; left--) {
+    DcaTenant* tenant = first_to_review_locked();
+    if (!tenant || tenant->review_at_ > now()) break;
+    if (tenant->was_used()) {
+      tenant->short_stay_ = false;
+      relist_locked(*tenant);
+    } else {
+      dismiss_locked(*tenant);
+    }
+  }
+  schedule_review_locked();
+}
+
+DcaTenant* DcaPool::first_to_review_locked() {
+  if (!chunks_.above_minimum()) return nullptr;
+  DcaTenant* idle = tenants(Standing::Idle).front();
+  DcaTenant* sending = tenants(Standing::Sending).front();
+  return !idle || (sending && sending->review_at_ < idle->review_at_) ? sending : idle;
+}
+
+void DcaPool::schedule_review_locked() {
+  const DcaTenant* first = first_to_review_locked();
+  next_review_.store(first ? first->review_at_ : kNever, std::memory_order_relaxed);
+}
+
+void DcaPool::evict_locked(DcaTenant& tenant, bool insist) {
+  const u64 before = tenant.held_bytes();
+  tenant.detach(insist);
+  lent_bytes_ -= before - tenant.held_bytes();
+  relist_locked(tenant);
+}
+
+// Evicts for the system's sake, not another tenant's.
+void DcaPool::dismiss_locked(DcaTenant& tenant) {
+  const u64 before = lent_bytes_;
+  evict_locked(tenant, false);
+  if (lent_bytes_ == before) return;
+  last_dismissal_ = now();
+  chunks_.shrink();
+}
+
+void DcaPool::forget_locked(DcaTenant& tenant) {
+  lent_bytes_ -= tenant.held_bytes();
+  tenant.forget();
+  relist_locked(tenant);
+  chunks_.shrink();
+}
+
+void DcaPool::relist_locked(DcaTenant& tenant, u32 posting) {
+  if (tenant.standing_ != Standing::Absent) tenants(tenant.standing_).remove(tenant);
+  tenant.standing_ = tenant.assess(posting);
+  tenant.review_at_ = now() + kGrace;
+  if (tenant.standing_ != Standing::Absent) tenants(tenant.standing_).push_back(tenant);
+}
+
+}  // namespace hnsx::provider

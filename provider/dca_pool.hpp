@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A context's DCA pool: who gets pages, who loses them, and when memory goes back to the system.
+// It has no thread. Posters make room, and pollers do the tidying.
+#pragma once
+
+#include <mutex>
+
+#include "dca_chunks.hpp"
+#include "dca_tenant.hpp"
+
+namespace hnsx::provider {
+
+// Unless noted, callers hold no lock of any ring.
+class DcaPool {
+ public:
+  DcaPool(int fd, const DcaSettings& settings);
+
+  const DcaCommands& commands() const { return commands_; }
+  bool is_default() const { return settings_.by_default; }
+  // Throws ENOMEM for a buffer that the pool could never hold.
+  void require_room_for(u64 bytes) const;
+
+  // Makes `part` ready for posting, or returns an errno. `ring_lock` is that part's, and is let go
+  // in between.
+  int attach(DcaTenant& tenant, u32 part, std::unique_lock<SpinLock>& ring_lock);
+
+  // A ring that the tenant is watching has been polled empty.
+  void on_empty(DcaTenant& tenant);
+  // The QP has entered RESET or ERR; or has left RESET.
+  void on_stop(DcaTenant& tenant);
+  void on_start(DcaTenant& tenant);
+
+  // Calls `destroy`, which returns an errno, while nobody else can use the QP's handle.
+  template <class Destroy>
+  int remove(DcaTenant& tenant, Destroy destroy) {
+    const std::lock_guard guard(mutex_);
+    const int error = destroy();
+    if (!error) forget_locked(tenant);
+    return error;
+  }
+
+  // For every poll: takes back the pages of tenants that have gone quiet.
+  void tidy() {
+    const Time due = next_review_.load(std::memory_order_relaxed);
+    if (due != kNever && now() >= due) [[unlikely]]
+      review();
+  }
+
+ private:
+  using Time = std::chrono::nanoseconds;
+
+  static constexpr Time kNever = Time::max();
+  static Time now();
+
+  util::List<DcaTenant>& tenants(Standing standing) {
+    return tenants_[static_cast<size_t>(standing)];
+  }
+
+  void review();
+  DcaTenant* first_to_review_locked();
+  void schedule_review_locked();
+
+  int make_room_locked(u64 bytes);
+  void evict_locked(DcaTenant& tenant, bool insist);
+  void dismiss_locked(DcaTenant& tenant);
+  void forget_locked(DcaTenant& tenant);
+  void relist_locked(DcaTenant& tenant, u32 posting = 0);
+
+  const DcaSettings settings_;
+  const DcaCommands commands_;
+  std::atomic<Time> next_review_ = kNever;
+
+  std::mutex mutex_;  // guards all below, the tenants, and changes to what their rings hold
+  DcaChunks chunks_;
+  u64 lent_bytes_ = 0;
+  // By standing, for all but the absent; in each, the one that was looked at last is last.
+  std::array<util::List<DcaTenant>, static_cast<size_t>(Standing::Absent)> tenants_;
+  Time last_dismissal_ = Time::min();
+};
+
+}  // namespace hnsx::provider

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Direct verbs for hnsx devices; see hnsxdv(7). Link with -lhnsx. */
+#ifndef INFINIBAND_HNSXDV_H
+#define INFINIBAND_HNSXDV_H
+
+#include <infiniband/verbs.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+bool hnsxdv_is_supported(struct ibv_device *device);
+
+enum hnsxdv_context_flags {
+	HNSXDV_CONTEXT_FLAGS_DCA = 1 << 0, /* the context has a DCA pool */
+};
+
+enum hnsxdv_context_mask {
+	HNSXDV_CONTEXT_MASK_DCA_UNIT_SIZE = 1 << 0,
+	HNSXDV_CONTEXT_MASK_DCA_MAX_SIZE = 1 << 1,
+	HNSXDV_CONTEXT_MASK_DCA_MIN_SIZE = 1 << 2,
+};
+
+struct hnsxdv_context_attr {
+	uint64_t flags; /* enum hnsxdv_context_flags */
+	uint64_t comp_mask; /* enum hnsxdv_context_mask: which of the fields below are set */
+	uint64_t dca_unit_size;
+	uint64_t dca_max_size;
+	uint64_t dca_min_size;
+};
+
+struct ibv_context *hnsxdv_open_device(struct ibv_device *device,
+				       const struct hnsxdv_context_attr *attr);
+
+enum hnsxdv_qp_create_flags {
+	HNSXDV_QP_CREATE_ENABLE_DCA_MODE = 1 << 0,
+};
+
+enum hnsxdv_qp_init_attr_mask {
+	HNSXDV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS = 1 << 0,
+};
+
+struct hnsxdv_qp_init_attr {
+	uint64_t comp_mask; /* enum hnsxdv_qp_init_attr_mask */
+	uint64_t create_flags; /* enum hnsxdv_qp_create_flags */
+};
+
+struct ibv_qp *hnsxdv_create_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *qp_attr,
+				const struct hnsxdv_qp_init_attr *hnsx_attr);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* INFINIBAND_HNSXDV_H */

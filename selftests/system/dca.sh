@@ -1,0 +1,55 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Dynamic Context Attachment: its own verbs tests, the others on DCA QPs, and the pool's accounting.
+. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/verbs.sh"
+
+readonly EXAMPLE=$BUILD/provider/examples/dca
+
+pool_is() {
+  (("$(counter server dca_pool_bytes)" == $1))
+}
+
+a_bad_setting_is_named() {
+  ! HNS_DCA=1 HNS_DCA_MAX_SIZE=lots ibv_devinfo &>"$SCRATCH/server" || fail "the device opened"
+  expect_match "$(<"$SCRATCH/server")" "^hnsx: HNS_DCA_MAX_SIZE='lots' is not a size"
+}
+
+# example_within LIMIT UNIT: root may lock what it likes, unless it gives that up.
+example_within() {
+  HNS_DCA_UNIT_SIZE=$2 prlimit --memlock="$1" setpriv --bounding-set=-ipc_lock "$EXAMPLE" hnsx0 2 2>&1
+}
+
+the_pool_counts_against_memlock() {
+  local output
+  example_within $((2 << 20)) 1M
+  ! output=$(example_within $((2 << 20)) 2M) || fail "the pool passed the limit"
+  expect_match "$output" 'ibv_post_send: Cannot allocate memory'
+}
+
+# The server has posted its receives, and waits for a client.
+the_pool_goes_with_its_process() {
+  HNS_DCA=1 HNS_DCA_UNIT_SIZE=1m start server ibv_rc_pingpong -d hnsx0 -g "${GID[server]}"
+  wait_until pool_is $((1 << 20))
+  expect_equal "attached QPs" "$(counter server dca_attached_qps)" 1
+  kill_side server
+  wait_until pool_is 0
+  never_counted server dca_attached_qps dca_attached_bytes
+}
+
+own_address hnsx
+check_verbs "$TOPOLOGY" 'HnsxDca*'
+check "the example" "$EXAMPLE" hnsx0 200
+check "a bad setting is named" a_bad_setting_is_named
+check "the pool counts against RLIMIT_MEMLOCK" the_pool_counts_against_memlock
+check "the pool goes with its process" the_pool_goes_with_its_process
+
+# With no minimum, QPs lose their pages whenever they can.
+HNS_DCA=1 HNS_DCA_UNIT_SIZE=4K HNS_DCA_MIN_SIZE=0 \
+  check_verbs "$TOPOLOGY, HNS_DCA=1" '-HnsxDca*:*Datagram.*'
+
+two_namespaces
+netem on
+check_verbs "$TOPOLOGY, lossy" 'HnsxDcaStress.*'
+check "$TOPOLOGY, lossy: pages were kept for retries" \
+  counted client retransmissions dca_detach_refusals dca_attach_failures

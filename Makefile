@@ -71,7 +71,7 @@ demo: guest
 
 bench: guest
 	scripts/install-packages test
-	scripts/build-cmake tests selftests/bench/all
+	scripts/build-cmake tests selftests/bench/all cm-storm
 	TIME_LIMIT=$${TIME_LIMIT:-1800} MEMORY=$${MEMORY:-4096} selftests/vm/run selftests/bench/run $$ONLY
 
 test:

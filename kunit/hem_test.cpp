@@ -43,10 +43,10 @@ TEST(hem, chunks_grow_until_the_root_slots_suffice) {
 
 TEST(hem, an_entry_never_straddles_a_chunk) {
   const HemShape shape = HemShape::flat(1600);
-  EXPECT_EQ(shape.offset_of(1), 1600);
-  EXPECT_EQ(shape.offset_of(2), 0);
-  EXPECT_EQ(shape.node_of(2, 0), 1);
-  EXPECT_EQ(HemShape::flat(6400).chunk_shift, 13);
+  EXPECT_EQ(shape.offset_of(9), 9 * 1600);
+  EXPECT_EQ(shape.offset_of(10), 0);
+  EXPECT_EQ(shape.node_of(10, 0), 1);
+  EXPECT_EQ(HemShape::flat(6400).chunk_shift, 16);
 }
 
 TEST(hem, the_table_is_announced_before_its_chunk_and_points_to_it) {

@@ -103,6 +103,32 @@ TEST(qp_context, reads_and_atomics_need_a_responder_depth) {
   EXPECT_FALSE(hr_reg_read(model->qpc, hw::QPC_RWE) || hr_reg_read(model->qpc, hw::QPC_ATE));
 }
 
+// Bits 603 and 605.
+TEST(qp_context, wide_atomics_are_allowed_exactly_when_plain_ones_are) {
+  const auto model = os::make<Model>();
+  ASSERT_TRUE(model);
+  const auto bits = [&] { return model->qpc.words[18] & 0x2800'0000; };
+  const auto move = [&](QpState to, u32 access) {
+    model->move(to, {.mask = HNSX_QP_ACCESS_FLAGS, .access = access});
+    return bits();
+  };
+  EXPECT_EQ(move(QpState::Init, kAllRemote), 0);
+  model->move(QpState::Rtr, {.mask = HNSX_QP_MAX_DEST_RD_ATOMIC, .max_dest_rd_atomic = 1});
+  EXPECT_EQ(bits(), 0x2800'0000);
+  EXPECT_EQ(move(QpState::Rts, HNSX_ACCESS_REMOTE_READ), 0);
+  EXPECT_EQ(move(QpState::Rts, HNSX_ACCESS_REMOTE_ATOMIC), 0x2800'0000);
+}
+
+TEST(caps, wide_atomics_need_a_responder_entry_of_100_bytes) {
+  const auto answers = os::make<CapsAnswers>();
+  ASSERT_TRUE(answers);
+  hr_reg_write(answers->c, hw::PF_CAPS_C_CAP_FLAGS, hw::bits_of(hw::Capability::Atomic));
+  for (const u32 bytes : {48, 99, 100}) {
+    hr_reg_write(answers->b, hw::PF_CAPS_B_TRRL_ENTRY_SZ, bytes);
+    EXPECT_EQ(decode_caps(*answers, 4).wide_atomics, bytes == 100);
+  }
+}
+
 TEST(qp_context, odd_depths_never_let_a_requester_overrun_its_responder) {
   const auto model = os::make<Model>();
   ASSERT_TRUE(model);

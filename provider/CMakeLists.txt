@@ -11,10 +11,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # All but the registration. Whatever links this compiles it, so the tests get it with sanitizers.
 add_library(hnsx_provider_sources INTERFACE)
-target_sources(hnsx_provider_sources INTERFACE
-  ah.cpp context.cpp cq.cpp dca_chunks.cpp dca_commands.cpp dca_pool.cpp dca_settings.cpp
-  dca_tenant.cpp direct_verbs.cpp mapping.cpp method.cpp ops.cpp pool.cpp qp.cpp qp_attributes.cpp
-  qp_post.cpp qp_shape.cpp query.cpp release.cpp rings.cpp slots.cpp srq.cpp uverbs.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/load\\.cpp$")
+target_sources(hnsx_provider_sources INTERFACE ${sources})
 target_include_directories(hnsx_provider_sources INTERFACE . include ../include)
 target_compile_definitions(hnsx_provider_sources INTERFACE
   HNSX_VERBS_RELEASE=${verbs_release} HNSX_VERBS_PRIVATE_ABI="${verbs_private_abi}")

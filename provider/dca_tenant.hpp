@@ -19,7 +19,7 @@ enum class Standing : u8 {
 };
 
 // All under the pool's lock, unless noted. `parts` holds enum hnsx_dca_parts.
-class DcaTenant : public util::Link {
+class DcaTenant : public util::Link<> {
  public:
   // What the device allows.
   struct Terms {

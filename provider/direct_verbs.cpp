@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The functions of <infiniband/hnsxdv.h>, which are all that the library exports.
-#include <cstring>
-
 #pragma GCC visibility push(default)
 #include <infiniband/hnsxdv.h>
 #pragma GCC visibility pop
 
+#include "batch_ops.hpp"
+#include "context.hpp"
 #include "error.hpp"
+#include "hw/atomics.hpp"
 #include "ops.hpp"
-#include "qp.hpp"
+#include "qp_extended.hpp"
 
 namespace {
 
@@ -17,11 +18,6 @@ using namespace hnsx::provider;
 
 constexpr u64 kContextMasks = HNSXDV_CONTEXT_MASK_DCA_UNIT_SIZE | HNSXDV_CONTEXT_MASK_DCA_MAX_SIZE |
                               HNSXDV_CONTEXT_MASK_DCA_MIN_SIZE;
-
-std::nullptr_t refuse(int error) {
-  errno = error;
-  return nullptr;
-}
 
 }  // namespace
 
@@ -43,9 +39,6 @@ ibv_qp* hnsxdv_create_qp(ibv_context* context, ibv_qp_init_attr_ex* qp_attr,
                          const hnsxdv_qp_init_attr* hnsx_attr) {
   if (!context || !qp_attr) return refuse(EINVAL);
   if (!hnsxdv_is_supported(context->device)) return refuse(EOPNOTSUPP);
-  if (qp_attr->comp_mask & ~u32{IBV_QP_INIT_ATTR_PD}) return refuse(EOPNOTSUPP);
-  if (qp_attr->comp_mask == 0 || !qp_attr->pd || qp_attr->pd->context != context)
-    return refuse(EINVAL);
 
   std::optional<bool> dca;
   if (hnsx_attr && hnsx_attr->comp_mask != 0) {
@@ -54,11 +47,30 @@ ibv_qp* hnsxdv_create_qp(ibv_context* context, ibv_qp_init_attr_ex* qp_attr,
       return refuse(EOPNOTSUPP);
     dca = hnsx_attr->create_flags != 0;
   }
+  return create_extended_qp(context, *qp_attr, dca);
+}
 
-  // The extended structure begins as the plain one does.
-  ibv_qp_init_attr plain;
-  std::memcpy(&plain, qp_attr, sizeof(plain));
-  ibv_qp* qp = create<Qp>(qp_attr->pd, plain, dca);
-  qp_attr->cap = plain.cap;
-  return qp;
+int hnsxdv_query_device(ibv_context* context, hnsxdv_device_attr* attr) {
+  if (!context || !attr) return EINVAL;
+  if (!hnsxdv_is_supported(context->device)) return EOPNOTSUPP;
+  const Context& device = context_of(context);
+  attr->comp_mask = 0;
+  attr->flags = device.has(HNSX_FEATURE_DCA) ? HNSXDV_DEVICE_FLAGS_DCA : 0;
+  attr->atomic_widths = device.has(HNSX_FEATURE_ATOMICS) ? hw::kPlainAtomicBytes : 0;
+  if (device.has(HNSX_FEATURE_WIDE_ATOMICS)) attr->atomic_widths |= 16 | 32 | 64;
+  return 0;
+}
+
+void hnsxdv_wr_atomic_fetch_add(ibv_qp_ex* qp, u32 rkey, u64 remote_addr, const void* add,
+                                size_t width) {
+  add_atomic(qp, IBV_WR_ATOMIC_FETCH_AND_ADD, rkey, remote_addr);
+  if (!add) batch_of(qp).refuse(EINVAL);
+  batch_of(qp).set_operands(add, nullptr, width);
+}
+
+void hnsxdv_wr_atomic_cmp_swp(ibv_qp_ex* qp, u32 rkey, u64 remote_addr, const void* compare,
+                              const void* swap, size_t width) {
+  add_atomic(qp, IBV_WR_ATOMIC_CMP_AND_SWP, rkey, remote_addr);
+  if (!compare || !swap) batch_of(qp).refuse(EINVAL);
+  batch_of(qp).set_operands(compare, swap, width);
 }

@@ -17,6 +17,12 @@ inline void check(int error) {
   if (error != 0) fail(error);
 }
 
+// For a verb that makes an object.
+inline std::nullptr_t refuse(int error) {
+  errno = error;
+  return nullptr;
+}
+
 template <class Action>
 int errno_from(Action action) noexcept {
   try {

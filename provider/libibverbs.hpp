@@ -39,8 +39,12 @@ struct Mr : ibv_mr {
 static_assert(sizeof(Mr) == 56);
 
 struct Qp : ibv_qp {
+  static constexpr u32 kExtended = 1 << 1;
+
+  ibv_qp_ex& extended() { return *reinterpret_cast<ibv_qp_ex*>(static_cast<ibv_qp*>(this)); }
+
   u8 rest_of_qp_ex[sizeof(ibv_qp_ex) - sizeof(ibv_qp)];
-  u32 comp_mask;  // 0: not an ibv_qp_ex
+  u32 comp_mask;  // without kExtended, ibv_qp_to_qp_ex gives null
   void* xrcd;
 };
 static_assert(sizeof(Qp) == sizeof(ibv_qp_ex) + 16);

@@ -10,6 +10,7 @@
 #include "ops_table.hpp"
 #include "pd.hpp"
 #include "qp.hpp"
+#include "qp_extended.hpp"
 #include "query.hpp"
 
 namespace hnsx::provider {
@@ -95,7 +96,11 @@ int post_srq_recv(ibv_srq* srq, ibv_recv_wr* first, ibv_recv_wr** refused) noexc
 }
 
 ibv_qp* create_qp(ibv_pd* pd, ibv_qp_init_attr* attributes) noexcept {
-  return create<Qp>(pd, *attributes, std::nullopt);
+  return create<Qp>(pd, *attributes, Qp::Options{});
+}
+
+ibv_qp* create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* attributes) noexcept {
+  return create_extended_qp(context, *attributes, std::nullopt);
 }
 
 int modify_qp(ibv_qp* qp, ibv_qp_attr* attributes, int mask) noexcept {
@@ -122,8 +127,8 @@ void free_context(ibv_context* context) noexcept {
   std::free(verbs);
 }
 
-// There is no create_qp_ex or create_srq_ex: <infiniband/verbs.h> turns the forms that we support
-// into the plain verbs, and the library refuses the others with EOPNOTSUPP.
+// There is no create_srq_ex: <infiniband/verbs.h> turns the forms that we support into the plain
+// verb, and the library refuses the others with EOPNOTSUPP.
 void install_verbs(verbs_context& context) {
   using enum libibverbs::Verb;
   libibverbs::OpsTable<HNSX_VERBS_RELEASE> ops;
@@ -152,6 +157,7 @@ void install_verbs(verbs_context& context) {
   ops.set(PostSrqRecv, post_srq_recv);
 
   ops.set(CreateQp, create_qp);
+  ops.set(CreateQpEx, create_qp_ex);
   ops.set(DestroyQp, destroy<Qp, ibv_qp>);
   ops.set(ModifyQp, modify_qp);
   ops.set(QueryQp, query_qp);

@@ -14,6 +14,7 @@ enum class Verb : u8 {
   CreateAh = 13,
   CreateCq = 15,
   CreateQp = 19,
+  CreateQpEx = 20,
   CreateSrq = 22,
   DeallocPd = 26,
   DeregMr = 28,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "qp.hpp"
 
+#include "batch_ops.hpp"
 #include "cq.hpp"
 #include "error.hpp"
 #include "qp_attributes.hpp"
@@ -12,7 +13,7 @@ constexpr u32 bytes_in(ibv_mtu mtu) { return 128U << mtu; }
 
 }  // namespace
 
-Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, std::optional<bool> dca)
+Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
     : libibverbs::Qp{{.context = domain->context,
                       .qp_context = attributes.qp_context,
                       .pd = domain,
@@ -32,8 +33,13 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, std::optional<bool> dca)
   if (!send_cq || !recv_cq || send_cq->context != context || recv_cq->context != context ||
       (srq && srq->context != context))
     fail(EINVAL);
+  if (options.batches) {
+    batch_ = std::make_unique<Batch>(shape_.granted);
+    comp_mask = kExtended;
+    install_batch_ops(extended());
+  }
   if (context_.uses_slots()) slot_.emplace(context_.slots());
-  if (uses_dca(dca))
+  if (uses_dca(options.dca))
     context_.dca()->require_room_for(shape_.layout.bytes());
   else
     allocate_buffer();

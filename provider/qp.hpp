@@ -10,6 +10,8 @@
 // records by then, or sees the new state.
 #pragma once
 
+#include "batch.hpp"
+#include "chain.hpp"
 #include "queue/completion.hpp"
 #include "rings.hpp"
 #include "srq.hpp"
@@ -18,8 +20,13 @@ namespace hnsx::provider {
 
 class Qp : public libibverbs::Qp {
  public:
-  // Leaves the granted sizes in `attributes`. Without `dca`, the context's default decides.
-  Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, std::optional<bool> dca);
+  struct Options {
+    std::optional<bool> dca;  // or else the context's default
+    bool batches;             // it takes the ibv_wr_* calls
+  };
+
+  // Leaves the granted sizes in `attributes`.
+  Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options);
   int destroy();
 
   int modify(const ibv_qp_attr& attributes, int mask);
@@ -27,6 +34,8 @@ class Qp : public libibverbs::Qp {
 
   int post_send(ibv_send_wr* first, ibv_send_wr** refused);
   int post_recv(ibv_recv_wr* first, ibv_recv_wr** refused);
+  int post_all_or_none(ibv_send_wr* first);
+  Batch& batch() { return *batch_; }
 
   // Frees what a CQE completes, and returns its wr_id. The caller holds that CQ's lock.
   u64 retire(const hw::Cqe& cqe) {
@@ -65,6 +74,10 @@ class Qp : public libibverbs::Qp {
   void discard_work();
 
   bool can_receive_locked() const { return state_ != IBV_QPS_RESET && shape_.layout.rq_depth > 0; }
+  int attach_for_sending(std::unique_lock<SpinLock>& guard);
+  ChainResult post_sends_locked(ibv_send_wr* first, ibv_send_wr** refused);
+  void announce_sends(std::unique_lock<SpinLock>& guard);
+  int post_atomic_locked(hw::SendWqe& wqe, const ibv_send_wr& request);
   int post_connected_locked(const ibv_send_wr& request);
   int post_datagram_locked(const ibv_send_wr& request);
   int post_payload_locked(hw::SendWqe& wqe, const ibv_send_wr& request);
@@ -79,6 +92,7 @@ class Qp : public libibverbs::Qp {
   std::optional<Block> buffer_;
   std::optional<DcaTenant> tenant_;
   Block records_;
+  std::unique_ptr<Batch> batch_;
   std::optional<Slot> slot_;
   bool has_receive_record_;
 

@@ -33,29 +33,49 @@ constexpr std::optional<hw::WqeOpcode> wqe_opcode_for(ibv_wr_opcode opcode) {
 
 bool is_inline(const ibv_send_wr& request) { return (request.send_flags & IBV_SEND_INLINE) != 0; }
 
-void set_atomic_operation(hw::SendWqe& wqe, const ibv_send_wr& request) {
-  const auto& atomic = request.wr.atomic;
-  queue::set_remote(wqe, atomic.remote_addr, atomic.rkey);
-  if (request.opcode == IBV_WR_ATOMIC_CMP_AND_SWP)
-    queue::set_compare_swap(wqe, atomic.compare_add, atomic.swap);
-  else
-    queue::set_fetch_add(wqe, atomic.compare_add);
+const u8* operand_at(u64 address) {
+  return reinterpret_cast<const u8*>(static_cast<std::uintptr_t>(address));
 }
 
 }  // namespace
 
 int Qp::post_send(ibv_send_wr* first, ibv_send_wr** refused) {
+  if (!first) return 0;
   std::unique_lock guard(rings_.send_lock);
-  if (!(rings_.held() & HNSX_DCA_SEND) && first && state_ >= IBV_QPS_RTS) [[unlikely]] {
-    if (const int error = context_.dca()->attach(*tenant_, HNSX_DCA_SEND, guard))
-      return refuse_chain(first, refused, error);
-  }
-  const ChainResult chain = post_chain(first, refused, [this](const ibv_send_wr& request) {
+  if (const int error = attach_for_sending(guard)) return refuse_chain(first, refused, error);
+  const ChainResult chain = post_sends_locked(first, refused);
+  if (chain.posted_any) announce_sends(guard);
+  return chain.error;
+}
+
+int Qp::post_all_or_none(ibv_send_wr* first) {
+  if (!first) return 0;
+  std::unique_lock guard(rings_.send_lock);
+  if (const int error = attach_for_sending(guard)) return error;
+  const auto mark = rings_.send.mark();
+  ibv_send_wr* refused = nullptr;
+  const int error = post_sends_locked(first, &refused).error;
+  if (error)
+    rings_.send.roll_back(mark);
+  else
+    announce_sends(guard);
+  return error;
+}
+
+inline int Qp::attach_for_sending(std::unique_lock<SpinLock>& guard) {
+  if ((rings_.held() & HNSX_DCA_SEND) || state_ < IBV_QPS_RTS) [[likely]]
+    return 0;
+  return context_.dca()->attach(*tenant_, HNSX_DCA_SEND, guard);
+}
+
+inline ChainResult Qp::post_sends_locked(ibv_send_wr* first, ibv_send_wr** refused) {
+  return post_chain(first, refused, [this](const ibv_send_wr& request) {
     if (state_ < IBV_QPS_RTS) return EINVAL;
     return qp_type == IBV_QPT_UD ? post_datagram_locked(request) : post_connected_locked(request);
   });
-  if (!chain.posted_any) return chain.error;
+}
 
+inline void Qp::announce_sends(std::unique_lock<SpinLock>& guard) {
   queue::record_produced(send_record(), rings_.send.producer_index());
   if (state_ == IBV_QPS_ERR) [[unlikely]] {
     guard.unlock();
@@ -64,7 +84,6 @@ int Qp::post_send(ibv_send_wr* first, ibv_send_wr** refused) {
     guard.unlock();  // the engine may do the work inside the call
     wake_engine();
   }
-  return chain.error;
 }
 
 int Qp::post_recv(ibv_recv_wr* first, ibv_recv_wr** refused) {
@@ -115,9 +134,7 @@ int Qp::post_connected_locked(const ibv_send_wr& request) {
       break;
     case CompareSwap:
     case FetchAdd:
-      if (is_inline(request)) return EINVAL;
-      set_atomic_operation(wqe, request);
-      return errno_of(rings_.send.post_atomic(wqe, request.wr_id, segments_of(request)));
+      return post_atomic_locked(wqe, request);
     case LocalInvalidate:
       if (!context_.has(HNSX_FEATURE_LOCAL_INV)) return EOPNOTSUPP;
       hr_reg_write(wqe, hw::WQE_INV_KEY, request.invalidate_rkey);
@@ -126,6 +143,27 @@ int Qp::post_connected_locked(const ibv_send_wr& request) {
       break;
   }
   return post_payload_locked(wqe, request);
+}
+
+// The length of the SGE is the width. The operands of a wide atomic are pointers.
+int Qp::post_atomic_locked(hw::SendWqe& wqe, const ibv_send_wr& request) {
+  if (is_inline(request) || request.num_sge != 1) return EINVAL;
+  const auto& atomic = request.wr.atomic;
+  const bool swaps = request.opcode == IBV_WR_ATOMIC_CMP_AND_SWP;
+  queue::set_remote(wqe, atomic.remote_addr, atomic.rkey);
+
+  if (request.sg_list->length == hw::kPlainAtomicBytes) {
+    if (swaps)
+      queue::set_compare_swap(wqe, atomic.compare_add, atomic.swap);
+    else
+      queue::set_fetch_add(wqe, atomic.compare_add);
+    return errno_of(rings_.send.post_atomic(wqe, request.wr_id, segments_of(request)));
+  }
+
+  const u8* swap_add = operand_at(swaps ? atomic.swap : atomic.compare_add);
+  if (!context_.has(HNSX_FEATURE_WIDE_ATOMICS) || !swap_add || !atomic.compare_add) return EINVAL;
+  return errno_of(rings_.send.post_wide_atomic(wqe, request.wr_id, *request.sg_list, swap_add,
+                                               swaps ? operand_at(atomic.compare_add) : nullptr));
 }
 
 int Qp::post_datagram_locked(const ibv_send_wr& request) {

@@ -33,14 +33,15 @@ enum class Counter : u8 {
   AckTimeouts,
   RnrNaksReceived,
   LocalCopies,
+  GsiRxDropped,
 };
 
 inline constexpr std::array kCounterNames{
     "tx_packets",   "tx_errors",         "rx_packets",    "rx_malformed",       "rx_icrc_errors",
     "rx_no_qp",     "rx_no_buffer",      "rx_duplicates", "rx_out_of_sequence", "retransmissions",
-    "ack_timeouts", "rnr_naks_received", "local_copies",
+    "ack_timeouts", "rnr_naks_received", "local_copies",  "gsi_rx_dropped",
 };
-static_assert(kCounterNames.size() == static_cast<size_t>(Counter::LocalCopies) + 1);
+static_assert(kCounterNames.size() == static_cast<size_t>(Counter::GsiRxDropped) + 1);
 
 // One descriptor reads one counter.
 struct CounterQuery : BodyWords {};

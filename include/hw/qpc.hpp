@@ -11,6 +11,8 @@ struct Qpc : Words<512> {};
 inline constexpr u32 kQpcBaseSize = 256;
 
 enum class Service : u8 { Rc = 0, Ud = 3, Xrc = 5 };
+inline constexpr u32 kGsiQpn = 1;
+
 enum class QpState : u8 { Reset, Init, Rtr, Rts, Sqd, Sqe, Error, SqDraining };
 enum class Mtu : u8 { B256 = 1, B512, B1024, B2048, B4096 };
 
@@ -54,6 +56,7 @@ inline constexpr Bit<Qpc, 600> QPC_SRQ_EN{};
 inline constexpr Bit<Qpc, 601> QPC_RRE{};
 inline constexpr Bit<Qpc, 602> QPC_RWE{};
 inline constexpr Bit<Qpc, 603> QPC_ATE{};
+inline constexpr Bit<Qpc, 605> QPC_EXT_ATE{};  // wide atomics too
 inline constexpr Field<Qpc, 631, 608> QPC_RX_CQN{};
 inline constexpr Field<Qpc, 639, 635> QPC_MIN_RNR_TIME{};
 inline constexpr Field<Qpc, 655, 640> QPC_RQ_PRODUCER_IDX{};

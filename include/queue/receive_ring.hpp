@@ -37,6 +37,11 @@ class ReceiveRing {
     return Posted::Ok;
   }
 
+  // Until that receive is retired.
+  const hw::Sge& first_sge_in(u32 slot) const {
+    return *entry_at<hw::Sge>(buffer_, offset_ + slot % window_.depth() * format_.bytes());
+  }
+
   // Receives complete in order. Returns the wr_id.
   u64 retire_oldest() { return window_.retire_oldest(); }
 

@@ -2,6 +2,7 @@
 // A send queue. The caller begins a WQE (send_wqe.hpp), posts it here, and rings the doorbell.
 #pragma once
 
+#include "hw/atomics.hpp"
 #include "hw/ownership.hpp"
 #include "queue/extended_ring.hpp"
 #include "queue/request.hpp"
@@ -87,13 +88,46 @@ class SendRing {
   // The operands take the place of the second SGE, so the result goes to exactly one.
   template <Segment S>
   Posted post_atomic(hw::SendWqe& wqe, u64 wr_id, std::span<const S> segments) {
-    if (segments.size() != 1 || segments[0].length != sizeof(u64)) return Posted::Invalid;
+    if (segments.size() != 1 || segments[0].length != hw::kPlainAtomicBytes) return Posted::Invalid;
     return post(wqe, wr_id, segments);
+  }
+
+  // The operands are as long as `result`, and are copied now. An addition has no `compare`.
+  template <Segment S>
+  Posted post_wide_atomic(hw::SendWqe& wqe, u64 wr_id, const S& result, const u8* swap_add,
+                          const u8* compare) {
+    static constexpr u8 kZeroes[hw::kWidestAtomicBytes]{};
+    const u32 width = result.length;
+    if (window_.full()) return Posted::Full;
+    if (!hw::is_wide_atomic(width) || hw::kRcSgesInWqe + 2 * width / sizeof(hw::Sge) > max_sge_)
+      return Posted::Invalid;
+
+    hr_reg_write(wqe, hw::WQE_MSG_LEN, width);
+    hr_reg_write(wqe, hw::WQE_SGE_NUM, 1);
+    hr_reg_write(wqe, hw::WQE_MSG_START_SGE_IDX, extended_.head_slot());
+    put_sge(wqe, 0, encode(result));
+    extended_.append(buffer_, swap_add, width);
+    extended_.append(buffer_, compare ? compare : kZeroes, width);
+    return push(wqe, wr_id);
   }
 
   // For a WQE with no payload, all of whose fields the caller has filled in.
   Posted post_as_is(const hw::SendWqe& wqe, u64 wr_id) {
     return window_.full() ? Posted::Full : push(wqe, wr_id);
+  }
+
+  // For taking back requests that no doorbell has announced.
+  struct Mark {
+    u32 head;
+    ExtendedRing extended;
+  };
+
+  Mark mark() const { return {window_.head(), extended_}; }
+
+  void roll_back(const Mark& mark) {
+    disown(mark.head, window_.head());
+    window_.roll_back(mark.head);
+    extended_ = mark.extended;
   }
 
   // A completion also retires the unsignalled requests before it. Returns its wr_id.
@@ -116,14 +150,15 @@ class SendRing {
   }
 
   // Marks the whole lap ahead as not yet posted, whatever the memory held.
-  void disown_entries() {
+  void disown_entries() { disown(window_.head(), window_.head() + window_.depth()); }
+
+ private:
+  void disown(u32 first, u32 end) {
     const u32 depth = window_.depth();
-    const u32 head = window_.head();
-    for (u32 index = head; index != head + depth; index++)
+    for (u32 index = first; index != end; index++)
       hr_reg_write(wqe_in(index & (depth - 1)), hw::WQE_OWNER, !hw::owner_at(index, depth));
   }
 
- private:
   static u8* payload_of(hw::SendWqe& wqe) {
     return reinterpret_cast<u8*>(wqe.words) + hw::kRcPayloadOffset;
   }

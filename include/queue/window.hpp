@@ -28,6 +28,8 @@ class Window {
     __atomic_store_n(&head_, head_ + 1, __ATOMIC_RELAXED);
   }
 
+  void roll_back(u32 head) { __atomic_store_n(&head_, head, __ATOMIC_RELAXED); }
+
   // Only while nothing is outstanding. Null will do until the next push().
   void keep_ids_in(u64* wr_ids) { wr_ids_ = wr_ids; }
 

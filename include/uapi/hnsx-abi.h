@@ -59,6 +59,9 @@ enum hnsx_context_features {
 	HNSX_FEATURE_LOCAL_INV = 1 << 0,
 	/* ATTACH and DETACH take any of enum hnsx_dca_parts, not only the whole. */
 	HNSX_FEATURE_DCA_PARTS = 1 << 1,
+	HNSX_FEATURE_DCA = 1 << 2, /* whether or not this context asked for it */
+	HNSX_FEATURE_ATOMICS = 1 << 3,
+	HNSX_FEATURE_WIDE_ATOMICS = 1 << 4, /* on 16, 32 and 64 bytes */
 };
 
 struct hnsx_ib_alloc_ucontext {

@@ -23,6 +23,8 @@ struct hnsx_bus_ops {
 	/* Zeroed, coherent, contiguous to the device and aligned to 4 KiB. NULL if there is none. */
 	void *(*dma_alloc)(struct hnsx_bus *bus, size_t size, u64 *dma);
 	void (*dma_free)(struct hnsx_bus *bus, size_t size, void *cpu, u64 dma);
+	/* Any context. Where the CPU sees what the device sees, in a buffer that is mapped for DMA. */
+	const void *(*dma_to_cpu)(struct hnsx_bus *bus, u64 dma);
 
 	/*
 	 * A handler runs in hard or soft interrupt context, never beside itself. It is not running

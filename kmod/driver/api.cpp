@@ -50,8 +50,9 @@ int unpack(const Result<T>& result, T* value) {
 
 }  // namespace
 
-int hnsx_device_start(hnsx_bus* bus, ib_device* ibdev, Notify notify, hnsx_device** device) {
-  return create(os::make<Device>(*bus, ibdev, notify), device, &Device::start);
+int hnsx_device_start(hnsx_bus* bus, ib_device* ibdev, Notify notify, const int* mad_window,
+                      hnsx_device** device) {
+  return create(os::make<Device>(*bus, ibdev, notify, mad_window), device, &Device::start);
 }
 
 void hnsx_device_stop(hnsx_device* device) { destroy(device); }

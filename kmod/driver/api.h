@@ -21,9 +21,12 @@ struct hnsx_user;
 struct hnsx_qp;
 struct hnsx_dca_chunk;
 
-/* @notify gets the owner of the object, or @ibdev for the device. It must not sleep. */
+/*
+ * @notify gets the owner of the object, or @ibdev for the device. It must not sleep.
+ * @mad_window is read at each use: 0 is off, and below 0 leaves the size to the driver.
+ */
 int hnsx_device_start(struct hnsx_bus *bus, struct ib_device *ibdev,
-		      void (*notify)(void *owner, enum hnsx_event event),
+		      void (*notify)(void *owner, enum hnsx_event event), const int *mad_window,
 		      struct hnsx_device **device);
 void hnsx_device_stop(struct hnsx_device *device);
 void hnsx_device_get_info(struct hnsx_device *device, struct hnsx_device_info *info);

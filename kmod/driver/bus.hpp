@@ -51,6 +51,8 @@ class Bus : os::Pinned {
     return DmaBlock(*this, span);
   }
 
+  const u8* cpu_view(u64 dma) { return static_cast<const u8*>(bus_.ops->dma_to_cpu(&bus_, dma)); }
+
   Result<Interrupt> request_interrupt(u32 vector, void (*handler)(void*), void* arg) {
     if (const int error = bus_.ops->request_irq(&bus_, vector, handler, arg))
       return from_kernel(error);

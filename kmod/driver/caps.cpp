@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "driver/caps.hpp"
 
-#include "driver/dca_counters.hpp"
+#include "driver/counters.hpp"
+#include "hw/atomics.hpp"
 #include "hw/gmv.hpp"
 #include "hw/registers.hpp"
 #include "hw/wqe.hpp"
@@ -48,6 +49,8 @@ void decode_queues(Caps& caps, const CapsAnswers& in) {
   caps.max_recv_sge = std::bit_ceil(hr_reg_read(in.a, hw::PF_CAPS_A_MAX_RQ_SG));
   caps.max_inline = hr_reg_read(in.a, hw::PF_CAPS_A_MAX_SQ_INLINE);
   caps.max_rd_atomic = std::bit_floor(hr_reg_read(in.c, hw::PF_CAPS_C_MAX_ORD));
+  caps.wide_atomics = caps.has(hw::Capability::Atomic) &&
+                      hr_reg_read(in.b, hw::PF_CAPS_B_TRRL_ENTRY_SZ) >= hw::kWideResponderEntrySize;
   caps.max_unacked_bytes = hr_reg_read(in.f, hw::PF_CAPS_F_MAX_ACK_REQ_MSG_LEN);
   caps.max_mtu = hr_reg_read(in.b, hw::PF_CAPS_B_MAX_MTU);
   caps.ack_delay = hr_reg_read(in.a, hw::PF_CAPS_A_LOCAL_CA_ACK_DELAY);
@@ -137,7 +140,6 @@ Caps decode_caps(const CapsAnswers& in, u32 vectors) {
 hnsx_device_info describe_device(const Caps& caps) {
   const bool fast = caps.has(hw::Capability::FastRegistration);
   const bool srq = caps.has(hw::Capability::Srq);
-  const bool dca = caps.has(hw::Capability::Dca);
   return {
       .max_mr_size = kMaxMrSize,
       .page_sizes = caps.page_sizes,
@@ -160,14 +162,14 @@ hnsx_device_info describe_device(const Caps& caps) {
       .max_srq_sge = srq ? caps.max_srq_sge : 0,
       .gids = caps.gids,
       .completion_vectors = caps.ceqs,
-      .counters = caps.engine_counters() + (dca ? static_cast<u32>(kDcaCounterNames.size()) : 0),
+      .counters = caps.engine_counters() + static_cast<u32>(kCounterNames.size()),
       .max_mtu = static_cast<u8>(caps.max_mtu),
       .ack_delay = static_cast<u8>(caps.ack_delay),
       .atomics = caps.has(hw::Capability::Atomic),
       .memory_extensions = fast && caps.has(hw::Extension::LocalInvalidate),
       .roce_v1 = !caps.has(hw::Extension::RoceV2Only),
       .doorbell_slots = caps.has(hw::Extension::DoorbellSlots),
-      .dca = dca,
+      .dca = caps.has(hw::Capability::Dca),
   };
 }
 

@@ -49,6 +49,7 @@ struct Caps {
   u32 max_recv_sge;
   u32 max_inline;
   u32 max_rd_atomic;
+  bool wide_atomics;
   u32 max_unacked_bytes;  // between requests for an ACK
   hw::Mtu max_mtu;
   u32 ack_delay;

@@ -20,8 +20,8 @@ void describe_datagram(hnsx_wc& wc, const hw::Cqe& cqe) {
   if (hr_reg_read(cqe, hw::CQE_VID_VLD)) wc.flags |= HNSX_WC_VLAN;
 }
 
-hnsx_wc completion_of(const hw::Cqe& cqe, Qp& qp) {
-  hnsx_wc wc{.wr_id = qp.retire(cqe),
+hnsx_wc completion_of(const hw::Cqe& cqe, const Qp& qp, u64 wr_id) {
+  hnsx_wc wc{.wr_id = wr_id,
              .qp_owner = qp.owner(),
              .byte_len = hr_reg_read(cqe, hw::CQE_BYTE_CNT),
              .status = static_cast<u8>(queue::wc_status(cqe)),
@@ -48,7 +48,9 @@ Errno Cq::create(hnsx_cq_init& init, const UserCall* call) {
   if (init.entries == 0) return Errno::Invalid;
   RETURN_IF_FAILED(device_.check(
       {{"cqe", init.entries, caps.max_cqes}, {"comp_vector", init.vector, caps.ceqs - 1}}));
-  depth_ = hw::queue_depth_for(init.entries);
+  // Until there is a QP1, a kernel CQ may become its, and then holds completions of the gate's too.
+  const u32 hidden = call || device_.has_mad_gate() ? 0 : MadGate::kSlots;
+  depth_ = hw::queue_depth_for(std::min(init.entries + hidden, caps.max_cqes));
 
   const MttShape shape{run_of(u64{depth_} * caps.cqe_size, caps.ring_hops)};
   RETURN_IF_FAILED(call ? pin_memory(*call, shape) : allocate_memory(shape));
@@ -60,7 +62,7 @@ Errno Cq::create(hnsx_cq_init& init, const UserCall* call) {
   ASSIGN_OR_RETURN(context_, device_.mailbox.install(hw::MailboxOp::CreateCqc,
                                                      hw::MailboxOp::DestroyCqc, number(), cqc));
 
-  init.entries = std::max(init.entries, depth_ - 1);
+  init.entries = std::max(init.entries, depth_ - 1 - hidden);
   if (call) {
     call->response.cqn = number();
     if (caps.has(hw::Capability::CqRecordDoorbell))
@@ -101,13 +103,21 @@ bool Cq::arm(bool solicited_only) {
   }
   const os::IrqSpinGuard guard(lock_);
   ring_arm(ring_->consumer_index());
-  return ring_->peek() != nullptr;
+  return ring_->peek() != nullptr || (early_.gate && early_.gate->has_early_completions());
 }
 
 u32 Cq::poll(std::span<hnsx_wc> completions) {
   const os::IrqSpinGuard guard(lock_);
   const u32 tail = ring_->consumer_index();
   u32 count = 0;
+  while (early_.gate && count < completions.size()) {
+    const std::optional wr_id = early_.gate->take_early_completion();
+    if (!wr_id) break;
+    completions[count++] = {.wr_id = *wr_id,
+                            .qp_owner = early_.qp_owner,
+                            .status = static_cast<u8>(queue::WcStatus::Success),
+                            .opcode = static_cast<u8>(queue::WcOpcode::Send)};
+  }
   for (const hw::Cqe* cqe; count < completions.size() && (cqe = ring_->peek()); ring_->pop()) {
     const u32 qpn = hr_reg_read(*cqe, hw::CQE_LCL_QPN);
     Qp* const qp = device_.events.qps.find(qpn);
@@ -116,7 +126,8 @@ u32 Cq::poll(std::span<hnsx_wc> completions) {
                      qpn);
       continue;
     }
-    completions[count++] = completion_of(*cqe, *qp);
+    if (const auto wr_id = qp->retire(*cqe))
+      completions[count++] = completion_of(*cqe, *qp, *wr_id);
     if (queue::shows_qp_error(*cqe)) qp->on_error();
   }
   if (ring_->consumer_index() != tail) publish_tail();
@@ -131,6 +142,11 @@ void Cq::forget(Qp& qp) {
     return true;
   });
   if (removed > 0) publish_tail();
+}
+
+void Cq::set_early_source(EarlySource source) {
+  const os::IrqSpinGuard guard(lock_);
+  early_ = source;
 }
 
 void Cq::publish_tail() {

@@ -29,6 +29,14 @@ class Cq : public hnsx_cq, os::Pinned {
   // Drops the completions of a QP that the device has let go of. No poller holds it afterwards.
   void forget(Qp& qp);
 
+  // QP1's gate completes some sends itself.
+  struct EarlySource {
+    MadGate* gate;
+    void* qp_owner;
+  };
+  void set_early_source(EarlySource source);
+  void announce_completion() { device_.events.notify(owner_, HNSX_EVENT_CQ_COMPLETION); }
+
  private:
   Errno pin_memory(const UserCall& call, const MttShape& shape);
   Errno allocate_memory(const MttShape& shape);
@@ -39,9 +47,10 @@ class Cq : public hnsx_cq, os::Pinned {
   u32 depth_ = 0;
   u32 arm_sequence_ = 0;  // events so far; written by the CEQ's interrupt alone
 
-  // Guards ring_, the record, and the tails of the work queues that complete here.
+  // Guards ring_, early_, the record, and the tails of the work queues that complete here.
   os::SpinLock<Cq> lock_{"hnsx CQ"};
   std::optional<queue::CompletionRing<queue::ContiguousBuffer>> ring_;
+  EarlySource early_{};
 
   // The device lets go of the memory before it is freed.
   NumberPool::Number number_;

@@ -21,8 +21,8 @@ Errno DcaBuffer::take(u32 parts) {
     if (held_ == 0) pages_.reset();
     return Errno::NoSpace;
   }
-  if (held_ == 0) counters().add(DcaCounter::AttachedQps);
-  counters().add(DcaCounter::Attaches);
+  if (held_ == 0) counters().add(Counter::DcaAttachedQps);
+  counters().add(Counter::DcaAttaches);
   held_ |= parts;
   return Errno::Ok;
 }
@@ -30,10 +30,10 @@ Errno DcaBuffer::take(u32 parts) {
 void DcaBuffer::give_back(u32 parts) {
   if (parts == 0) return;
   pool_.give_back(pages_of(parts));
-  counters().add(DcaCounter::Detaches);
+  counters().add(Counter::DcaDetaches);
   held_ &= ~parts;
   if (held_ != 0) return;
-  counters().subtract(DcaCounter::AttachedQps);
+  counters().subtract(Counter::DcaAttachedQps);
   pages_.reset();
 }
 

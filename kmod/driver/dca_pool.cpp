@@ -47,14 +47,14 @@ void DcaPool::add(DcaChunk& chunk) {
   lenders_.push_back(chunk);
   bytes_ += chunk.bytes();
   free_pages_ += chunk.pages_;
-  counters_.add(DcaCounter::PoolBytes, chunk.bytes());
+  counters_.add(Counter::DcaPoolBytes, chunk.bytes());
 }
 
 Errno DcaPool::remove(DcaChunk& chunk) {
   const os::MutexGuard guard(lock_);
   if (!chunk.is_unused()) return Errno::Busy;
   if (!chunk.retired_) retire_locked(chunk);
-  counters_.subtract(DcaCounter::PoolBytes, chunk.bytes());
+  counters_.subtract(Counter::DcaPoolBytes, chunk.bytes());
   return Errno::Ok;
 }
 
@@ -86,7 +86,7 @@ bool DcaPool::take(std::span<DcaPage> pages) {
     page = last = {&chunk, chunk.take_lowest(&chunk == last.chunk ? last.index : 0)};
     if (chunk.free_ == 0) lenders_.remove(chunk);
   }
-  counters_.add(DcaCounter::AttachedBytes, pages.size() * hw::kPageSize);
+  counters_.add(Counter::DcaAttachedBytes, pages.size() * hw::kPageSize);
   return true;
 }
 
@@ -100,7 +100,7 @@ void DcaPool::give_back(std::span<const DcaPage> pages) {
     lenders_.remove(*chunk);
     lenders_.push_back(*chunk);
   }
-  counters_.subtract(DcaCounter::AttachedBytes, pages.size() * hw::kPageSize);
+  counters_.subtract(Counter::DcaAttachedBytes, pages.size() * hw::kPageSize);
 }
 
 }  // namespace hnsx::driver

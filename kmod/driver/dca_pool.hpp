@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "driver/dca_counters.hpp"
+#include "driver/counters.hpp"
 #include "driver/user_memory.hpp"
 #include "util/list.hpp"
 
@@ -16,7 +16,7 @@ namespace hnsx::driver {
 class DcaPool;
 
 // One registration. It leaves its pool before it is destroyed.
-class DcaChunk : public hnsx_dca_chunk, public util::Link {
+class DcaChunk : public hnsx_dca_chunk, public util::Link<> {
  public:
   DcaChunk(DcaPool& pool, u64 key) : pool_(pool), key_(key) {}
 
@@ -58,13 +58,13 @@ struct DcaPage {
 
 class DcaPool : os::Pinned {
  public:
-  explicit DcaPool(DcaCounters& counters) : counters_(counters) {}
+  explicit DcaPool(Counters& counters) : counters_(counters) {}
 
   Errno open(Bus& bus);
 
   // Zeroes, for a QP to point at while it has no pages. No other user's QP does.
   u64 safe_page() const { return safe_page_->dma; }
-  DcaCounters& counters() const { return counters_; }
+  Counters& counters() const { return counters_; }
 
   void add(DcaChunk& chunk);
   Errno remove(DcaChunk& chunk);
@@ -78,7 +78,7 @@ class DcaPool : os::Pinned {
  private:
   void retire_locked(DcaChunk& chunk);
 
-  DcaCounters& counters_;
+  Counters& counters_;
   DmaBlock safe_page_;
 
   os::Mutex<DcaPool> lock_{"hnsx DCA pool"};  // inside a QP's; guards all below

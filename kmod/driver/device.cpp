@@ -2,6 +2,7 @@
 #include "driver/device.hpp"
 
 #include "driver/function.hpp"
+#include "driver/mad_gate.hpp"
 #include "hw/cqc.hpp"
 #include "hw/gmv.hpp"
 #include "hw/mpt.hpp"
@@ -46,6 +47,11 @@ Errno Device::set_mac(const Mac& mac) {
 }
 
 Errno Device::set_gid(u32 index, const hnsx_gid_entry& entry) {
+  {
+    // What waits to be sent from the old address must not go from the new one.
+    const os::MutexGuard guard(gate_lock_);
+    if (mad_gate_) mad_gate_->forget_gid(index);
+  }
   const Gid gid = std::to_array(entry.gid);
   const hw::GidType routable = is_ipv4(gid) ? hw::GidType::Ipv4 : hw::GidType::Ipv6;
   hw::GmvEntryA a{};
@@ -61,14 +67,24 @@ Errno Device::set_gid(u32 index, const hnsx_gid_entry& entry) {
   return commands.write(hw::Command::ConfigureGmvEntry, a, b);
 }
 
+bool Device::has_mad_gate() {
+  const os::MutexGuard guard(gate_lock_);
+  return mad_gate_ != nullptr;
+}
+
+void Device::set_mad_gate(MadGate* gate) {
+  const os::MutexGuard guard(gate_lock_);
+  mad_gate_ = gate;
+}
+
 const char* Device::counter_name(u32 index) const {
-  const u32 first_dca = caps_.engine_counters();
-  return index < first_dca ? hw::kCounterNames[index] : kDcaCounterNames[index - first_dca];
+  const u32 first_own = caps_.engine_counters();
+  return index < first_own ? hw::kCounterNames[index] : kCounterNames[index - first_own];
 }
 
 Result<u64> Device::read_counter(u32 index) {
-  const u32 first_dca = caps_.engine_counters();
-  if (index >= first_dca) return dca_counters.read(static_cast<DcaCounter>(index - first_dca));
+  const u32 first_own = caps_.engine_counters();
+  if (index >= first_own) return counters.read(static_cast<Counter>(index - first_own));
   hw::CounterQuery query{};
   hr_reg_write(query, hw::COUNTER_INDEX, static_cast<hw::Counter>(index));
   RETURN_IF_FAILED(commands.read(hw::Command::QueryEngineCounters, query));

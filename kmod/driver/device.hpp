@@ -3,7 +3,7 @@
 #pragma once
 
 #include "driver/api.h"
-#include "driver/dca_counters.hpp"
+#include "driver/counters.hpp"
 #include "driver/events.hpp"
 #include "driver/hem.hpp"
 #include "driver/numbers.hpp"
@@ -12,6 +12,8 @@
 struct hnsx_device {};
 
 namespace hnsx::driver {
+
+class MadGate;
 
 // A request, and the most that is allowed.
 struct Limit {
@@ -27,8 +29,11 @@ class Device : public hnsx_device, os::Pinned {
   bool configured_ = false;
 
  public:
-  Device(hnsx_bus& back_end, ib_device* verbs_device, Notify notify)
-      : ibdev(verbs_device), bus(back_end), events(bus, mailbox, notify, verbs_device) {}
+  Device(hnsx_bus& back_end, ib_device* verbs_device, Notify notify, const int* window)
+      : ibdev(verbs_device),
+        mad_window(window),
+        bus(back_end),
+        events(bus, mailbox, notify, verbs_device) {}
   ~Device();
 
   Errno start();
@@ -38,18 +43,22 @@ class Device : public hnsx_device, os::Pinned {
 
   Errno set_mac(const Mac& mac);
   Errno set_gid(u32 index, const hnsx_gid_entry& entry);
-  // The engine's counters come first, then those of DCA.
+  // The engine's counters come first, then the driver's.
   const char* counter_name(u32 index) const;
   Result<u64> read_counter(u32 index);
+  bool has_mad_gate();
+  void set_mad_gate(MadGate* gate);
+
   Result<u32> read_context(hnsx_context_kind kind, u32 number, void* context);
 
   ib_device* const ibdev;
+  const int* const mad_window;  // the setting, which may change
   Bus bus;
   CommandQueue commands{bus};
   Mailbox mailbox{bus, commands};
   DmaPool pool{bus};
   Events events;
-  DcaCounters dca_counters;
+  Counters counters;
 
   NumberPool pdns{caps_.pds};
   NumberPool mpt_indices{caps_.mpts};
@@ -68,6 +77,8 @@ class Device : public hnsx_device, os::Pinned {
 
  private:
   Scratch scratch_{bus, commands, mailbox};
+  os::Mutex<Device> gate_lock_{"hnsx QP1"};  // guards mad_gate_, and keeps it alive
+  MadGate* mad_gate_ = nullptr;
 };
 
 }  // namespace hnsx::driver

@@ -25,9 +25,9 @@ struct HemShape {
     return smallest;
   }
 
-  // For entries whose addresses the device is given one by one.
+  // For entries whose addresses the device is given one by one. Eight to a chunk leave little over.
   static constexpr HemShape flat(u32 entry_size) {
-    return {entry_size, std::max(hw::kPageShift, log2_ceil(entry_size)), 0, ~0U};
+    return {entry_size, std::max(hw::kPageShift, log2_ceil(8 * entry_size)), 0, ~0U};
   }
 
   constexpr u32 entries_per_chunk() const { return (1U << chunk_shift) / entry_size; }

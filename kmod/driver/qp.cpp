@@ -15,6 +15,7 @@ constexpr hnsx_qp_attr only_state(QpState state) { return {.state = static_cast<
 // A move to RESET is all that destroys a QP in the device.
 Qp::~Qp() {
   const os::MutexGuard guard(lock_);
+  if (mad_gate_) send_cq_.set_early_source({});
   if (!failed(move(only_state(QpState::Reset)))) return;
   hnsx_log_error(device_.bus.log(), "the device did not let go of QP %#x", number());
   adopt(only_state(QpState::Reset));
@@ -58,6 +59,7 @@ Errno Qp::move(const hnsx_qp_attr& attr) {
 
 ProducerIndices Qp::adopt(const hnsx_qp_attr& attr) {
   state_ = static_cast<QpState>(attr.state);
+  if (mad_gate_) mad_gate_->follow(state_);
   if (queues_) return queues_->follow(attr);
   return {sq_record_.read_user(), rq_record_.read_user()};
 }
@@ -102,7 +104,7 @@ void Qp::flush() {
 }
 
 Errno Qp::post_send(Requests<hnsx_send_request> requests) {
-  return finish_post(queues_->post_send(requests));
+  return finish_post(mad_gate_ ? mad_gate_->post(requests) : queues_->post_send(requests));
 }
 
 Errno Qp::post_recv(Requests<hnsx_recv_request> requests) {
@@ -118,10 +120,17 @@ bool Qp::completes_in(const Cq& cq, const hw::Cqe& cqe) const {
   return &cq == (queue::is_receive(cqe) ? &recv_cq_ : &send_cq_);
 }
 
-u64 Qp::retire(const hw::Cqe& cqe) {
+std::optional<u64> Qp::retire(const hw::Cqe& cqe) {
   const u32 index = hr_reg_read(cqe, hw::CQE_WQE_IDX);
-  if (!queue::is_receive(cqe)) return queues_->retire_send(index);
-  return srq_ ? srq_->retire(index) : queues_->retire_receive();
+  if (!queue::is_receive(cqe)) {
+    const u64 wr_id = queues_->retire_send(index);
+    return mad_gate_ && mad_gate_->claims_completion(wr_id) ? std::nullopt : std::optional(wr_id);
+  }
+  if (srq_) return srq_->retire(index);
+  if (mad_gate_ && queue::wc_status(cqe) == queue::WcStatus::Success)
+    mad_gate_->on_receive(queues_->receive_buffer(index), hr_reg_read(cqe, hw::CQE_BYTE_CNT),
+                          hr_reg_read(cqe, hw::CQE_PORT_TYPE) == hw::NetworkType::Ipv4);
+  return queues_->retire_receive();
 }
 
 // The QP's own rings are about to be emptied, but an SRQ outlives it and needs its slot back.

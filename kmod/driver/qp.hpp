@@ -9,6 +9,7 @@
 
 #include "driver/cq.hpp"
 #include "driver/dca_buffer.hpp"
+#include "driver/mad_gate.hpp"
 #include "driver/srq.hpp"
 #include "driver/work_queues.hpp"
 
@@ -58,9 +59,10 @@ class Qp : public hnsx_qp, os::Pinned {
   Errno post_send(Requests<hnsx_send_request> requests);
   Errno post_recv(Requests<hnsx_recv_request> requests);
 
-  // For kernel QPs, under the lock of the CQ that holds `cqe`. retire() gives the wr_id.
+  // For kernel QPs, under the lock of the CQ that holds `cqe`. retire() gives the wr_id,
+  // unless the request was the driver's own.
   bool completes_in(const Cq& cq, const hw::Cqe& cqe) const;
-  u64 retire(const hw::Cqe& cqe);
+  std::optional<u64> retire(const hw::Cqe& cqe);
   void discard(const hw::Cqe& cqe);
 
  private:
@@ -71,6 +73,7 @@ class Qp : public hnsx_qp, os::Pinned {
   Errno prepare_for_dca(const UserCall& call);
   Result<u32> existing_parts(u32 parts) const;
   Errno allocate_memory(const hnsx_qp_sizes& sizes);
+  Errno open_mad_gate(const hnsx_qp_sizes& asked);
   Errno reserve_entries(hnsx_qp_type type);
 
   void request_flush();
@@ -104,6 +107,7 @@ class Qp : public hnsx_qp, os::Pinned {
   Record sq_record_, rq_record_;
   User::Slot slot_;
   os::Box<WorkQueues> queues_;  // of a kernel QP
+  os::Box<MadGate> mad_gate_;   // of QP1
   os::Work flusher_{os::call<Qp, &Qp::flush>, this};
   Directory<Qp>::Listing listing_;
 };

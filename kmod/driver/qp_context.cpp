@@ -163,7 +163,9 @@ void set_responder(Change& change, const hnsx_qp_attr& attr, ResponderRights& ri
   const u32 access = rights.depth > 0 ? rights.access : rights.access & HNSX_ACCESS_REMOTE_WRITE;
   hr_reg_write(change, hw::QPC_RWE, (access & HNSX_ACCESS_REMOTE_WRITE) != 0);
   hr_reg_write(change, hw::QPC_RRE, (access & HNSX_ACCESS_REMOTE_READ) != 0);
-  hr_reg_write(change, hw::QPC_ATE, (access & HNSX_ACCESS_REMOTE_ATOMIC) != 0);
+  const bool atomics = (access & HNSX_ACCESS_REMOTE_ATOMIC) != 0;
+  hr_reg_write(change, hw::QPC_ATE, atomics);
+  hr_reg_write(change, hw::QPC_EXT_ATE, atomics);
 }
 
 hnsx_path path_in(const hw::Qpc& qpc) {

@@ -3,11 +3,6 @@
 #include "driver/qp.hpp"
 
 namespace hnsx::driver {
-namespace {
-
-constexpr u32 kGsiQpn = 1;
-
-}  // namespace
 
 Qp::Qp(const hnsx_qp_init& init)
     : device_(static_cast<Pd*>(init.pd)->device()),
@@ -27,6 +22,10 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
   hnsx_qp_sizes& sizes = init.sizes;
   if (srq_) sizes.max_recv_wr = sizes.max_recv_sge = 0;
   RETURN_IF_FAILED(check_sizes(sizes));
+  const hnsx_qp_sizes asked = sizes;
+  const bool gated = init.type == HNSX_QPT_GSI;
+  if (gated)
+    sizes.max_send_wr = std::min(sizes.max_send_wr + MadGate::kSlots, device_.caps().max_wqes);
   const hw::QpLayout& layout = description_.layout = layout_for(service(), sizes);
   if (call) RETURN_IF_FAILED(check_request(call->request, sizes));
 
@@ -40,7 +39,9 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
   description_.rq = buffer_.placement(2);
   ASSIGN_OR_RETURN(listing_, device_.events.qps.add(number(), *this));
 
-  sizes.max_send_wr = layout.sq_depth;
+  if (gated) RETURN_IF_FAILED(open_mad_gate(asked));
+
+  sizes.max_send_wr = gated ? asked.max_send_wr : layout.sq_depth;
   sizes.max_recv_wr = layout.rq_depth;
   sizes.max_recv_sge = layout.rq_sges;
   if (call) {
@@ -107,13 +108,23 @@ Errno Qp::allocate_memory(const hnsx_qp_sizes& sizes) {
   return queues_ ? Errno::Ok : Errno::NoMemory;
 }
 
+Errno Qp::open_mad_gate(const hnsx_qp_sizes& asked) {
+  if (!description_.signal_all || srq_) return Errno::NotSupported;
+  mad_gate_ = os::make<MadGate>(
+      device_, MadGate::Setup{*queues_, send_cq_, asked.max_send_wr, asked.max_recv_wr});
+  if (!mad_gate_) return Errno::NoMemory;
+  RETURN_IF_FAILED(mad_gate_->open());
+  send_cq_.set_early_source({mad_gate_.get(), owner_});
+  return Errno::Ok;
+}
+
 Errno Qp::reserve_entries(hnsx_qp_type type) {
   // With all banks to draw from, QPs fill their chunks of HEM instead of a quarter of each.
   const Banks banks = device_.caps().has(hw::Extension::AnyQpBank)
                           ? Banks{0, kQpBanks}
                           : qp_banks_for(send_cq_.number());
-  ASSIGN_OR_RETURN(number_,
-                   type == HNSX_QPT_GSI ? device_.qpns.claim(kGsiQpn) : device_.qpns.lease(banks));
+  ASSIGN_OR_RETURN(
+      number_, type == HNSX_QPT_GSI ? device_.qpns.claim(hw::kGsiQpn) : device_.qpns.lease(banks));
   description_.qpn = *number_;
   ASSIGN_OR_RETURN(qpc_, device_.qpcs.acquire(number()));
   if (device_.caps().has(hw::Capability::QpFlowControl))

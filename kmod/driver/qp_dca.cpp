@@ -55,7 +55,7 @@ Result<hnsx_dca_attached> Qp::attach(const hnsx_dca_request& request) {
     dca_->hide(missing.parts);
     dca_->give_back(missing.parts);
   }
-  dca_->counters().add(DcaCounter::AttachFailures);
+  dca_->counters().add(Counter::DcaAttachFailures);
   if (status == Errno::NoSpace) return hnsx_dca_attached{};
   return status;
 }
@@ -92,7 +92,7 @@ Result<hnsx_dca_run> Qp::find_pages(u32 page) {
   RETURN_IF_FAILED(device_.read_context(HNSX_QPC, number(), &qpc).error());
   if (is_finished_with(qpc, device_.caps(), parts, {sq_index, rq_record_.read_user()}))
     return Errno::Ok;
-  dca_->counters().add(DcaCounter::DetachRefusals);
+  dca_->counters().add(Counter::DcaDetachRefusals);
   return Errno::Busy;
 }
 

@@ -29,6 +29,9 @@ Errno User::open(const hnsx_ib_alloc_ucontext& request, hnsx_ib_alloc_ucontext_r
   response.max_inline_data = caps.max_inline;
   response.features = caps.has(hw::Extension::LocalInvalidate) ? HNSX_FEATURE_LOCAL_INV : 0;
   if (dca_ && caps.has(hw::Extension::DcaParts)) response.features |= HNSX_FEATURE_DCA_PARTS;
+  if (caps.has(hw::Capability::Atomic)) response.features |= HNSX_FEATURE_ATOMICS;
+  if (caps.wide_atomics) response.features |= HNSX_FEATURE_WIDE_ATOMICS;
+  if (caps.has(hw::Capability::Dca)) response.features |= HNSX_FEATURE_DCA;
   response.revision = device_.bus.raw().revision;
   return Errno::Ok;
 }
@@ -40,7 +43,7 @@ Errno User::open_slots(u64 root_address) {
 }
 
 Errno User::open_dca_pool() {
-  dca_ = os::make<DcaPool>(device_.dca_counters);
+  dca_ = os::make<DcaPool>(device_.counters);
   return dca_ ? dca_->open(device_.bus) : Errno::NoMemory;
 }
 

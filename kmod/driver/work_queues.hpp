@@ -37,6 +37,7 @@ class WorkQueues : os::Pinned {
   // Under the lock of the ring's CQ. These give the wr_id.
   u64 retire_send(u32 wqe_index) { return sq_.retire(wqe_index); }
   u64 retire_receive() { return rq_.retire_oldest(); }
+  const hw::Sge& receive_buffer(u32 wqe_index) const { return rq_.first_sge_in(wqe_index); }
 
  private:
   queue::Posted post_connected(const hnsx_send_request& request);

@@ -32,4 +32,6 @@ static inline struct ib_udata *hnsx_create_cq_udata(struct hnsx_create_cq_args *
 #define HNSX_HAVE_SRQ_RESTRACK
 #endif
 
+#define HNSX_CORE_PACES_MADS (KERNEL_VERSION(6, 17, 0) <= LINUX_VERSION_CODE)
+
 #endif /* HNSX_OS_COMPAT_H */

@@ -25,3 +25,14 @@ void hnsx_log_debug(const struct device *device, const char *format, ...)
 	va_end(args);
 }
 EXPORT_SYMBOL_GPL(hnsx_log_debug);
+
+void hnsx_warn(const char *format, ...)
+{
+	va_list args;
+	struct va_format message = { .fmt = format, .va = &args };
+
+	va_start(args, format);
+	WARN_ONCE(true, "hnsx: %pV\n", &message);
+	va_end(args);
+}
+EXPORT_SYMBOL_GPL(hnsx_warn);

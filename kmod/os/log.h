@@ -18,6 +18,8 @@ struct device;
 /* For faults of the device. Whatever a user can bring about is logged for debugging only. */
 HNSX_PRINTF(2, 3) void hnsx_log_error(const struct device *device, const char *format, ...);
 HNSX_PRINTF(2, 3) void hnsx_log_debug(const struct device *device, const char *format, ...);
+/* For a bug of our own: a WARNING, with a backtrace, the first time. */
+HNSX_PRINTF(1, 2) void hnsx_warn(const char *format, ...);
 
 HNSX_C_END
 

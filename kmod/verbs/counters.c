@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* "rdma statistic": the port's counters, on a device that has any. */
+/* "rdma statistic": the port's counters. */
 #include <linux/slab.h>
 
 #include "verbs/verbs.h"
@@ -35,8 +35,6 @@ int hnsx_counters_init(struct hnsx_ib_device *hdev)
 {
 	u32 i;
 
-	if (!hdev->info.counters)
-		return 0;
 	hdev->counters = kcalloc(hdev->info.counters, sizeof(*hdev->counters), GFP_KERNEL);
 	if (!hdev->counters)
 		return -ENOMEM;

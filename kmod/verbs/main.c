@@ -4,7 +4,12 @@
 #include <linux/netdevice.h>
 #include <linux/rtnetlink.h>
 
+#include "os/compat.h"
 #include "verbs/verbs.h"
+
+static int mad_window = HNSX_CORE_PACES_MADS ? 0 : -1;
+module_param(mad_window, int, 0644);
+MODULE_PARM_DESC(mad_window, "CM requests outstanding (0: no limit, -1: 1/4 of QP1's receives)");
 
 /* Guards the list. It nests inside the RTNL. */
 static DEFINE_MUTEX(devices_lock);
@@ -72,7 +77,7 @@ int hnsx_bus_attach(struct hnsx_bus *bus, const char *name)
 	INIT_LIST_HEAD(&hdev->node);
 	ib_set_device_ops(&hdev->ibdev, &hnsx_lifetime_ops);
 
-	err = hnsx_device_start(bus, &hdev->ibdev, hnsx_notify, &hdev->driver);
+	err = hnsx_device_start(bus, &hdev->ibdev, hnsx_notify, &mad_window, &hdev->driver);
 	if (err)
 		goto err_dealloc;
 	err = hnsx_ib_device_init(hdev);

@@ -9,19 +9,6 @@ readonly WORKLOADS=(
   'send_lat -s 64 -n 300'
 )
 
-# build_path own|veth TYPE. rxe works in the initial namespace only, where both ends of its veth
-# pair are local addresses; bound to their interfaces, its packets still cross the link.
-build_path() {
-  case $1-$2 in
-    own-*) own_address "$2" ;;
-    veth-hnsx) two_namespaces ;;
-    veth-rxe)
-      over_veth rxe '' rxe ''
-      sysctl --quiet net.ipv4.conf.eth{0,1}.accept_local=1
-      ;;
-  esac
-}
-
 measure() {
   local workload
   build_path "$1" "$2"

@@ -31,6 +31,8 @@ check_direction() {
 
 check_direction rxe_and_hnsx
 check "$TOPOLOGY, lossy: hnsx sent packets again" counted client retransmissions
+rxe_and_hnsx
+check_verbs "$TOPOLOGY" 'ToRxe*'
 check_direction rxe_to_hnsx
 check "$TOPOLOGY, lossy: hnsx saw gaps and duplicates" \
   counted server rx_out_of_sequence rx_duplicates

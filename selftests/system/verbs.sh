@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib/verbs.sh"
 
 # These do not depend on the path, and run once.
-readonly PATHLESS='HnsxLimits.*:HnsxScale.*:HnsxDca*'
+readonly PATHLESS='HnsxLimits.*:HnsxScale.*:HnsxDca*:ToRxe*'
 
 copied_without_packets() {
   counted client local_copies
@@ -38,7 +38,8 @@ own_address hnsx
 name="$TOPOLOGY, local_copy on"
 check_verbs "$name" 'DataPath*'
 check "$name: no packet was sent" copied_without_packets
-check_verbs "$name" '-DataPath*:HnsxDca*'
+check_verbs "$name" '-DataPath*:HnsxDca*:ToRxe*'
+check "$name: the example of a wide atomic" "$BUILD/provider/examples/versioned_pointer" hnsx0
 use_ipv6
 check_verbs "$name, ipv6" '*Datagram.*Grh*:*Datagram.AReply*'
 
@@ -58,5 +59,5 @@ check "$TOPOLOGY: no packet left twice" received_no_more_than_was_sent
 # A new pair of devices, whose counters start from zero.
 two_namespaces
 netem on
-check_verbs "$TOPOLOGY, lossy" 'DataPath*:HnsxOrdering.*:CommonTransfer.Empty*'
+check_verbs "$TOPOLOGY, lossy" 'DataPath*:HnsxOrdering.*:CommonTransfer.Empty*:Hnsx*Contend*'
 check "$TOPOLOGY, lossy: packets were sent again" recovered_from_loss

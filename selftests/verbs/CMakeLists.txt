@@ -14,7 +14,7 @@ set(provider ${PROJECT_SOURCE_DIR}/provider)
 add_executable(hnsx-verbs-test
   main.cpp ${test_sources} ${provider}/dca_commands.cpp ${provider}/method.cpp)
 target_include_directories(hnsx-verbs-test PRIVATE ${provider} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(hnsx-verbs-test PRIVATE hnsx_verbs_support)
+target_link_libraries(hnsx-verbs-test PRIVATE hnsx_verbs_support gmpxx gmp)
 set_source_files_properties(${provider}/method.cpp PROPERTIES
   COMPILE_OPTIONS -Wno-missing-field-initializers)
 # Megabytes are filled and compared here, often on an emulated CPU.

@@ -20,6 +20,7 @@ The default GID is a device's first for RoCEv2 over IPv4.
   --gtest_filter=  'DataPath*'  holds for any two RoCE devices, even on a lossy link
                    'Common*'    holds for hnsx and for rxe, on a link that loses nothing
                    'Hnsx*'      hnsx's own choices, and rules that rxe does not keep
+                   'ToRxe*'     what hnsx gets when it asks rxe for what rxe lacks
 )";
 
 // Makes a failed ASSERT in a helper end the whole test.

@@ -3,6 +3,7 @@
 
 #include "engine/device/hem_table.hpp"
 #include "engine/limits.hpp"
+#include "hw/atomics.hpp"
 #include "hw/capabilities.hpp"
 #include "hw/cqc.hpp"
 #include "hw/extensions.hpp"
@@ -49,9 +50,9 @@ CapsA caps_a() {
 CapsB caps_b() {
   CapsB caps{};
   hr_reg_write(caps, PF_CAPS_B_MTPT_ENTRY_SZ, sizeof(Mpt));
-  // The engine keeps READs in its own memory; these are the least that stay aligned.
+  // The requester has no use for its table; this is the least that stays aligned.
   hr_reg_write(caps, PF_CAPS_B_IRRL_ENTRY_SZ, 4);
-  hr_reg_write(caps, PF_CAPS_B_TRRL_ENTRY_SZ, 4);
+  hr_reg_write(caps, PF_CAPS_B_TRRL_ENTRY_SZ, kWideResponderEntrySize);
   hr_reg_write(caps, PF_CAPS_B_CQC_ENTRY_SZ, sizeof(Cqc));
   hr_reg_write(caps, PF_CAPS_B_SRQC_ENTRY_SZ, sizeof(Srqc));
   hr_reg_write(caps, PF_CAPS_B_IDX_ENTRY_SZ, sizeof(u32));

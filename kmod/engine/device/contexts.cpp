@@ -181,7 +181,9 @@ bool Contexts::modify_qp(u32 qpn, const Change<Qpc>& change) {
       break;
     case QpState::Rtr:
     case QpState::Rts:
-      if (qp == nullptr || hr_reg_read(qpc, QPC_WQE_SGE_BA) == 0) return false;
+      if (qp == nullptr || hr_reg_read(qpc, QPC_WQE_SGE_BA) == 0 ||
+          hr_reg_read(qpc, QPC_TRRL_BA) == 0)
+        return false;
       break;
     case QpState::Error:
       break;
@@ -200,8 +202,9 @@ Qp* Contexts::create_qp(u32 qpn, const Qpc& qpc) {
   SharedReceiveQueue* shared = has_srq ? srq(hr_reg_read(qpc, QPC_SRQN)) : nullptr;
   if (!fits_limits(qpc) || !send_cq || !receive_cq || (has_srq && !shared)) return nullptr;
 
-  auto qp = Qp::create(fabric_, qpn, qpc,
-                       {regions_, *send_cq, *receive_cq, shared, aeq(), fabric_.counters});
+  auto qp = Qp::create(
+      fabric_, qpn, qpc,
+      {regions_, *send_cq, *receive_cq, shared, aeq(), fabric_.counters, fabric_.atomics});
   if (!qp || failed(fabric_.qps.insert_atomic(qpn, qp.get()))) return nullptr;
   count_users(*qp, 1);
   return qp.release();

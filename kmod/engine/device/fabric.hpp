@@ -5,6 +5,7 @@
 #include "engine/counters.hpp"
 #include "engine/device/gid_table.hpp"
 #include "engine/device/scheduler.hpp"
+#include "engine/memory/atomic_unit.hpp"
 #include "engine/net/port.h"
 
 namespace hnsx::engine {
@@ -22,6 +23,7 @@ class Fabric : os::Pinned {
 
   hnsx_port* const port;
   Counters counters;
+  AtomicUnit atomics;
   GidTable gids;
   os::XArray<Qp> qps;
   Scheduler scheduler;

@@ -31,7 +31,10 @@ void Qp::modify(const Change<Qpc>& change, const Qpc& qpc) {
     requester_.start_at(endpoint_.datagram_psn);
   }
   endpoint_.configure(qpc);
-  if (before == QpState::Init && endpoint_.can_receive()) take_path(qpc);
+  if (before == QpState::Init && endpoint_.can_receive()) {
+    responder_.keep_replies_at(hr_reg_read(qpc, QPC_TRRL_BA));
+    take_path(qpc);
+  }
 
   if (to_error && change.selects(QPC_SQ_PRODUCER_IDX))
     endpoint_.sq.flush_up_to(hr_reg_read(qpc, QPC_SQ_PRODUCER_IDX));

@@ -16,6 +16,7 @@ enum class Payload : u8 { Refused, None, Outgoing, Incoming };
 struct Attachment {
   u32 inline_bytes = 0;
   u32 sges = 0;
+  u32 operand_bytes = 0;
   bool valid = true;
 };
 
@@ -43,6 +44,10 @@ Payload payload_of(WqeOpcode opcode, Service service) {
 
 constexpr u32 sges_in_wqe(Service service) { return service == Service::Rc ? kRcSgesInWqe : 0; }
 
+constexpr bool is_atomic_opcode(WqeOpcode opcode) {
+  return opcode == WqeOpcode::CompareSwap || opcode == WqeOpcode::FetchAdd;
+}
+
 const u8* rc_payload(const SendWqe& wqe) {
   return reinterpret_cast<const u8*>(&wqe) + kRcPayloadOffset;
 }
@@ -65,7 +70,12 @@ Attachment attachment_of(const SendWqe& wqe, u32 extended_depth, Service service
                                         : kMalformed;
   const u32 sges = hr_reg_read(wqe, WQE_SGE_NUM);
   if (sges > std::min(kMaxSges, sges_in_wqe(service) + extended_depth)) return kMalformed;
-  return {.sges = sges};
+  if (sges != 1 || !is_atomic_opcode(hr_reg_read(wqe, WQE_OPCODE))) return {.sges = sges};
+
+  const u32 width = hr_reg_read(*reinterpret_cast<const Sge*>(rc_payload(wqe)), SGE_LEN);
+  const u32 operand_bytes = is_wide_atomic(width) ? 2 * width : 0;
+  if (operand_bytes > extended_depth * sizeof(Sge)) return kMalformed;
+  return {.sges = 1, .operand_bytes = operand_bytes};
 }
 
 }  // namespace
@@ -74,8 +84,8 @@ os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& e
                                     Service service) {
   const SendWqe wqe = snapshot(shared);
   const Attachment attachment = attachment_of(wqe, extended.depth, service);
-  const size_t trailer_bytes =
-      round_up(attachment.inline_bytes, sizeof(Sge)) + attachment.sges * sizeof(Segment);
+  const size_t trailer_bytes = round_up(attachment.inline_bytes, sizeof(Sge)) +
+                               attachment.sges * sizeof(Segment) + attachment.operand_bytes;
   auto work = os::construct_in<SendWork>(hnsx_alloc_atomic(sizeof(SendWork) + trailer_bytes), wqe);
   if (!work) return work;
 
@@ -85,6 +95,7 @@ os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& e
     work->copy_inline(attachment.inline_bytes, extended, service);
   else
     work->copy_segments(attachment.sges, extended, service);
+  work->copy_extended(work->operands(), attachment.operand_bytes, extended);
   return work;
 }
 
@@ -101,16 +112,14 @@ void SendWork::copy_segments(u32 count, const ExtendedSges& extended, Service se
   length = total;
 
   const u32 longest = service == Service::Rc ? kMaxMessageSize : bytes_of(Mtu::B4096);
-  if (total > longest || (is_atomic() && (count != 1 || total != sizeof(u64))))
-    status = CqeStatus::LocalLength;
+  const bool is_operand = count == 1 && (total == kPlainAtomicBytes || hw::is_wide_atomic(total));
+  if (total > longest || (is_atomic() && !is_operand)) status = CqeStatus::LocalLength;
 }
 
 void SendWork::copy_inline(u32 bytes, const ExtendedSges& extended, Service service) {
   length = bytes;
   if (hr_reg_read(wqe, WQE_INL_TYPE)) {
-    u32 slot = hr_reg_read(wqe, WQE_MSG_START_SGE_IDX);
-    for (u32 offset = 0; offset < bytes; offset += sizeof(Sge))
-      __builtin_memcpy(trailer() + offset, &extended[slot++], sizeof(Sge));
+    copy_extended(trailer(), bytes, extended);
   } else if (service == Service::Rc) {
     __builtin_memcpy(trailer(), rc_payload(wqe), bytes);
   } else {
@@ -122,11 +131,15 @@ void SendWork::copy_inline(u32 bytes, const ExtendedSges& extended, Service serv
   }
 }
 
+void SendWork::copy_extended(u8* to, u32 bytes, const ExtendedSges& extended) const {
+  u32 slot = hr_reg_read(wqe, WQE_MSG_START_SGE_IDX);
+  for (u32 offset = 0; offset < bytes; offset += sizeof(Sge))
+    __builtin_memcpy(to + offset, &extended[slot++], sizeof(Sge));
+}
+
 bool SendWork::is_local() const { return payload_of(opcode(), Service::Rc) == Payload::None; }
 
-bool SendWork::is_atomic() const {
-  return opcode() == WqeOpcode::CompareSwap || opcode() == WqeOpcode::FetchAdd;
-}
+bool SendWork::is_atomic() const { return is_atomic_opcode(opcode()); }
 
 bool SendWork::uses_region_of(u32 key) const {
   return std::ranges::any_of(segments(), [key](const Segment& segment) {

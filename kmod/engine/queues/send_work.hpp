@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/memory/cursor.hpp"
+#include "hw/atomics.hpp"
 #include "hw/cqe.hpp"
 #include "hw/qpc.hpp"
 #include "os/memory.hpp"
@@ -18,7 +19,7 @@ struct ExtendedSges {
   }
 };
 
-// Its segments, or its inline data, follow it in memory.
+// Its segments and any wide operands, or its inline data, follow it in memory.
 class SendWork : os::Pinned {
  public:
   // Empty only if memory is short: a malformed WQE gives work whose status says what is wrong.
@@ -32,11 +33,14 @@ class SendWork : os::Pinned {
   bool is_fenced() const { return hr_reg_read(wqe, hw::WQE_FENCE) || hr_reg_read(wqe, hw::WQE_SO); }
   bool is_local() const;
   bool is_atomic() const;
+  bool is_wide_atomic() const { return is_atomic() && hw::is_wide_atomic(length); }
   bool expects_response() const { return is_atomic() || opcode() == hw::WqeOpcode::Read; }
   bool uses_region_of(u32 key) const;
 
   // The local buffer, from `offset` on.
   Cursor payload(const Domain& domain, u32 offset);
+
+  u8* operands() { return trailer() + segment_count_ * sizeof(Segment); }
 
   const hw::SendWqe wqe;
   SendWork* next = nullptr;
@@ -56,6 +60,7 @@ class SendWork : os::Pinned {
 
   void copy_segments(u32 count, const ExtendedSges& extended, hw::Service service);
   void copy_inline(u32 bytes, const ExtendedSges& extended, hw::Service service);
+  void copy_extended(u8* to, u32 bytes, const ExtendedSges& extended) const;
 
   u32 segment_count_ = 0;
 };

@@ -64,8 +64,10 @@ void Requester::receive_response(const Header& header, u64 sequence, Cursor& pay
   const bool atomic = header.operation == Operation::AtomicAck;
   const bool fits = header.length == remaining ||
                     (header.length != 0 && header.length < remaining && header.length % mtu == 0);
-  const bool expected = atomic ? work.is_atomic() && header.length == 0
-                               : work.opcode() == WqeOpcode::Read && fits && end <= highest_;
+  bool expected = work.opcode() == WqeOpcode::Read && fits && end <= highest_;
+  if (atomic) expected = work.is_atomic() && !work.is_wide_atomic() && header.length == 0;
+  if (header.operation == Operation::WideAtomicAck)
+    expected = work.is_wide_atomic() && header.length == work.length;
   if (!expected) return give_up(CqeStatus::BadResponse);
 
   u64 original = header.original;

@@ -40,8 +40,10 @@ void receive_datagram(Endpoint& endpoint, const Path& path, u32 vlan, const Head
   if (header.qkey != endpoint.settings.qkey) return endpoint.count(Counter::RxNoQp);
   // Anybody can send a datagram, so one that is too long must not cost the QP anything.
   const ReceiveWork* work = endpoint.rq.claim();
-  if (work == nullptr || kGrhSize + header.length > work->capacity)
+  if (work == nullptr || kGrhSize + header.length > work->capacity) {
+    if (work == nullptr && endpoint.qpn == kGsiQpn) endpoint.count(Counter::GsiRxDropped);
     return endpoint.count(Counter::RxNoBuffer);
+  }
 
   std::array<u8, kGrhSize> grh = grh_of(path, header);
   Cursor prefix(grh);

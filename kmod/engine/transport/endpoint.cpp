@@ -14,6 +14,7 @@ Endpoint::Endpoint(u32 number, const Qpc& qpc, const Attachments& attachments,
       domain{&attachments.regions, hr_reg_read(qpc, QPC_PD), hr_reg_read(qpc, QPC_FRE)},
       receive_domain{domain.regions, attachments.srq ? attachments.srq->pd() : domain.pd,
                      domain.privileged},
+      atomics(attachments.atomics),
       sq(number, qpc, attachments.send_cq),
       rq(number, qpc, attachments.receive_cq, attachments.srq, receive_room),
       aeq_(attachments.aeq),
@@ -32,6 +33,7 @@ void Endpoint::configure(const Qpc& qpc) {
       .remote_read = hr_reg_read(qpc, QPC_RRE),
       .remote_write = hr_reg_read(qpc, QPC_RWE),
       .remote_atomic = hr_reg_read(qpc, QPC_ATE),
+      .remote_wide_atomic = hr_reg_read(qpc, QPC_ATE) && hr_reg_read(qpc, QPC_EXT_ATE),
   };
 
   const QpState wanted = hr_reg_read(qpc, QPC_QP_ST);

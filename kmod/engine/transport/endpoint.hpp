@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/counters.hpp"
+#include "engine/memory/atomic_unit.hpp"
 #include "engine/queues/receive_queue.hpp"
 #include "engine/queues/send_queue.hpp"
 #include "engine/transport/header.hpp"
@@ -17,6 +18,7 @@ struct Attachments {
   SharedReceiveQueue* srq;
   EventQueue& aeq;
   Counters& counters;
+  AtomicUnit& atomics;
 };
 
 // Decoded from the QPC at each change.
@@ -32,6 +34,7 @@ struct Settings {
   bool remote_read;
   bool remote_write;
   bool remote_atomic;
+  bool remote_wide_atomic;
 };
 
 // All under the QP's lock.
@@ -64,6 +67,7 @@ class Endpoint : os::Pinned {
   const u32 qpn;
   const Domain domain;
   const Domain receive_domain;  // an SRQ has a protection domain of its own
+  AtomicUnit& atomics;
   Settings settings{};
   SendQueue sq;
   ReceiveQueue rq;

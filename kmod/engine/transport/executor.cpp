@@ -16,6 +16,8 @@ Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
     verdict = execute_send(header, payload);
   else if (header.operation == Operation::Write)
     verdict = execute_write(header, payload);
+  else if (is_wide(header.operation))
+    verdict = execute_wide_atomic(header, payload);
   else if (header.length == 0 && replies_.has_room())
     verdict = header.operation == Operation::Read ? execute_read(header) : execute_atomic(header);
   if (verdict != Verdict::Accepted) return verdict;
@@ -72,25 +74,41 @@ Responder::Verdict Responder::execute_read(const Header& header) {
   const Segment memory{header.address, header.dma_length, header.rkey};
   Cursor source(endpoint_.domain, {&memory, 1}, Access::RemoteRead);
   if (memory.length != 0 && source.peek(1).empty()) return Verdict::AccessError;
-  replies_.add(header, expected_, expected_ + packets_of(header), msn_ + 1);
+  replies_.add_read(header, expected_, expected_ + packets_of(header), msn_ + 1);
   return Verdict::Accepted;
 }
 
 Responder::Verdict Responder::execute_atomic(const Header& header) {
-  if (!endpoint_.settings.remote_atomic || header.address % sizeof(u64) != 0)
-    return Verdict::InvalidRequest;
-  const Segment memory{header.address, sizeof(u64), header.rkey};
-  Cursor target(endpoint_.domain, {&memory, 1}, Access::RemoteAtomic);
-  const std::span<u8> bytes = target.peek(memory.length);
-  if (bytes.size() != memory.length) return Verdict::AccessError;
+  if (!endpoint_.settings.remote_atomic) return Verdict::InvalidRequest;
+  return run_atomic(header, kPlainAtomicBytes, &header.swap_add, &header.compare);
+}
 
-  const std::atomic_ref<u64> word(*reinterpret_cast<u64*>(bytes.data()));
-  u64 original = header.compare;
-  if (header.operation == Operation::FetchAdd)
-    original = word.fetch_add(header.swap_add);
-  else
-    word.compare_exchange_strong(original, header.swap_add);
-  replies_.add(header, expected_, expected_ + 1, msn_ + 1, original);
+Responder::Verdict Responder::execute_wide_atomic(const Header& header, Cursor& payload) {
+  const u32 width = header.dma_length;
+  if (!endpoint_.settings.remote_wide_atomic || !is_wide_atomic(width) ||
+      header.length != operand_bytes(header.operation, width) || !replies_.has_room())
+    return Verdict::InvalidRequest;
+  u64 operands[2 * kWidestAtomicBytes / sizeof(u64)];
+  Cursor copy({reinterpret_cast<u8*>(operands), sizeof(operands)});
+  if (!transfer(copy, payload, header.length)) return Verdict::Lost;
+  return run_atomic(header, width, operands, operands + width / sizeof(u64));
+}
+
+// Being aligned, the value lies within one page.
+Responder::Verdict Responder::run_atomic(const Header& header, u32 width, const u64* swap_add,
+                                         const u64* compare) {
+  if (header.address % width != 0) return Verdict::InvalidRequest;
+  const Segment memory{header.address, width, header.rkey};
+  Cursor target(endpoint_.domain, {&memory, 1}, Access::RemoteAtomic);
+  const std::span<u8> bytes = target.peek(width);
+  if (bytes.size() != width) return Verdict::AccessError;
+
+  const std::span words(reinterpret_cast<u64*>(bytes.data()), width / sizeof(u64));
+  const bool adds =
+      header.operation == Operation::FetchAdd || header.operation == Operation::WideFetchAdd;
+  replies_.add_atomic(header, expected_, msn_ + 1,
+                      adds ? endpoint_.atomics.fetch_add(words, swap_add)
+                           : endpoint_.atomics.compare_swap(words, compare, swap_add));
   return Verdict::Accepted;
 }
 

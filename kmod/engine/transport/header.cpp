@@ -43,6 +43,10 @@ constexpr Opcode kOpcodes[] = {
     {0x17, Send, true, true, Rider::Invalidate},
     {0x64, Datagram, true, true},
     {0x65, Datagram, true, true, Rider::Immediate},
+    // The specification leaves 0xc0 and above to manufacturers.
+    {0xc0, WideCompareSwap, true, true},
+    {0xc1, WideFetchAdd, true, true},
+    {0xc2, WideAtomicAck, true, true},
 };
 
 constexpr u8 kLastRcCode = 0x1f;
@@ -91,7 +95,8 @@ void walk_extensions(Io& io, H& header) {
   if (operation == Datagram) {  // DETH
     io.template field<4>(header.qkey);
     io.template field<4>(header.source_qpn);
-  } else if (operation == Read || (operation == Write && header.first)) {  // RETH
+  } else if (operation == Read || is_wide(operation) ||
+             (operation == Write && header.first)) {  // RETH
     io.template field<8>(header.address);
     io.template field<4>(header.rkey);
     io.template field<4>(header.dma_length);

@@ -15,12 +15,24 @@ enum class Operation : u8 {
   Read,
   CompareSwap,
   FetchAdd,
+  WideCompareSwap,  // the wide ones are our own, and carry their values as payload
+  WideFetchAdd,
   Unsupported,  // an RC request that we do not know
   ReadResponse,
   Ack,
   AtomicAck,
+  WideAtomicAck,
   Datagram,
 };
+
+constexpr bool is_wide(Operation request) {
+  return request == Operation::WideCompareSwap || request == Operation::WideFetchAdd;
+}
+
+// A wide addition carries its addend; a wide swap the new value, then the one to compare with.
+constexpr u32 operand_bytes(Operation request, u32 width) {
+  return request == Operation::WideCompareSwap ? 2 * width : width;
+}
 
 // What the last packet of a message may bring besides its payload.
 enum class Rider : u8 { None, Immediate, Invalidate };
@@ -63,7 +75,7 @@ struct Header {
 
   bool is_response() const {
     return operation == Operation::ReadResponse || operation == Operation::Ack ||
-           operation == Operation::AtomicAck;
+           operation == Operation::AtomicAck || operation == Operation::WideAtomicAck;
   }
 };
 

@@ -5,20 +5,32 @@
 
 namespace hnsx::engine {
 
-void Replies::add(const Header& request, u64 first, u64 end, u32 msn, u64 original) {
+void Replies::keep_at(u64 table) {
+  ring_ = translate<Reply>(table);
+  std::fill_n(ring_, kMaxReads, Reply{});
+}
+
+void Replies::add_read(const Header& request, u64 first, u64 end, u32 msn) {
+  add(request, first, end, msn).memory = {request.address, request.dma_length, request.rkey};
+}
+
+void Replies::add_atomic(const Header& request, u64 packet, u32 msn, const AtomicValue& original) {
+  Reply& reply = add(request, packet, packet + 1, msn);
+  reply.original = original;
+  reply.width = request.dma_length;
+}
+
+Replies::Reply& Replies::add(const Header& request, u64 first, u64 end, u32 msn) {
   const u32 index = added_++ % kMaxReads;
   Reply& reply = ring_[index];
   reply.first = reply.resume = first;
-  if (request.operation == Operation::Read)
-    reply.memory = {request.address, request.dma_length, request.rkey};
-  else
-    reply.original = original;
   reply.packets = end - first;
   reply.sent = 0;
   reply.msn = msn;
   reply.request = request.operation;
   reply.owed = true;
   pending_ |= 1U << index;
+  return reply;
 }
 
 void Replies::repeat(const Header& request, u64 first, u64 end) {
@@ -71,15 +83,20 @@ bool Replies::send_next(Reply& reply, Endpoint& endpoint, Wire& wire, Budget& bu
     header.length = std::min(reply.memory.length - reply.sent, wire.longest_run(mtu));
     header.first = reply.sent == 0;
     header.last = reply.sent + header.length == reply.memory.length;
+  } else if (is_wide(reply.request)) {
+    header.operation = Operation::WideAtomicAck;
+    header.length = reply.width;
   } else {
-    header.original = reply.original;
+    header.original = reply.original[0];
   }
 
-  Cursor payload(endpoint.domain, {&reply.memory, 1}, Access::RemoteRead, reply.sent);
+  Cursor payload = reply.request == Operation::Read
+                       ? Cursor(endpoint.domain, {&reply.memory, 1}, Access::RemoteRead, reply.sent)
+                       : Cursor({reinterpret_cast<u8*>(&reply.original), header.length});
   wire.send(header, payload);
   budget.spend_on_bytes(header.length);
   if (payload.faulted()) return false;
-  reply.sent += header.length;
+  if (reply.request == Operation::Read) reply.sent += header.length;
   return true;
 }
 

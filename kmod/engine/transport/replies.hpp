@@ -10,12 +10,16 @@ namespace hnsx::engine {
 
 class Replies {
  public:
+  // `table` is the QP's TRRL, which the driver provides on the way to RTR.
+  void keep_at(u64 table);
+
   // Whether one more fits without forgetting an answer that was never sent in full.
   bool has_room() const { return !ring_[added_ % kMaxReads].owed; }
   bool pending() const { return pending_ != 0; }
 
-  // For the request that takes the packets [first, end). An atomic's result is `original`.
-  void add(const Header& request, u64 first, u64 end, u32 msn, u64 original = 0);
+  // For the request that takes the packets [first, end).
+  void add_read(const Header& request, u64 first, u64 end, u32 msn);
+  void add_atomic(const Header& request, u64 packet, u32 msn, const AtomicValue& original);
 
   // Answers a duplicate, which may ask for just the rest of a READ. An atomic is not run again,
   // and a request that is too old to be remembered is ignored.
@@ -31,18 +35,21 @@ class Replies {
     u64 resume;  // the packet that `memory` starts in
     union {
       Segment memory;
-      u64 original;
+      AtomicValue original;
     };
     u32 packets;
     u32 sent;  // bytes of `memory`
     u32 msn;
     Operation request;
+    u8 width;  // of a wide atomic
     bool owed;
   };
+  static_assert(sizeof(Reply) <= hw::kWideResponderEntrySize);
 
+  Reply& add(const Header& request, u64 first, u64 end, u32 msn);
   static bool send_next(Reply& reply, Endpoint& endpoint, Wire& wire, Budget& budget);
 
-  std::array<Reply, kMaxReads> ring_{};
+  Reply* ring_ = nullptr;  // kMaxReads of them
   u32 added_ = 0;
   u32 pending_ = 0;  // a bit for each entry of ring_
 };

@@ -15,8 +15,8 @@ struct Meaning {
   Rider rider = Rider::None;
 };
 
-Meaning meaning_of(WqeOpcode opcode) {
-  switch (opcode) {
+Meaning meaning_of(const SendWork& work) {
+  switch (work.opcode()) {
     case WqeOpcode::SendWithInv:
       return {Operation::Send, Rider::Invalidate};
     case WqeOpcode::SendWithImm:
@@ -28,9 +28,9 @@ Meaning meaning_of(WqeOpcode opcode) {
     case WqeOpcode::Read:
       return {Operation::Read};
     case WqeOpcode::CompareSwap:
-      return {Operation::CompareSwap};
+      return {work.is_wide_atomic() ? Operation::WideCompareSwap : Operation::CompareSwap};
     case WqeOpcode::FetchAdd:
-      return {Operation::FetchAdd};
+      return {work.is_wide_atomic() ? Operation::WideFetchAdd : Operation::FetchAdd};
     default:
       return {Operation::Send};
   }
@@ -102,7 +102,7 @@ void Requester::execute_locally(SendWork& work) const {
 
 Header Requester::header_for(const SendWork& work, u32 offset) const {
   return {
-      .operation = meaning_of(work.opcode()).operation,
+      .operation = meaning_of(work).operation,
       .dest_qpn = endpoint_.settings.dest_qpn,
       .psn = next_psn(),
       .rkey = hr_reg_read(work.wqe, RC_WQE_RKEY),
@@ -123,7 +123,7 @@ bool Requester::send_data(SendWork& work, Wire& wire, Budget& budget) {
   header.last = end == work.end;
   header.ack_request = header.last || end / kAckInterval != next_ / kAckInterval;
   if (header.last) {
-    header.rider = meaning_of(work.opcode()).rider;
+    header.rider = meaning_of(work).rider;
     header.rider_value = hr_reg_read(work.wqe, WQE_IMMTDATA);
     const bool takes_receive = header.operation == Operation::Send || header.rider != Rider::None;
     header.solicited = takes_receive && hr_reg_read(work.wqe, WQE_SE);
@@ -155,8 +155,9 @@ bool Requester::send_request(SendWork& work, Wire& wire) {
   header.swap_add = hr_reg_read(work.wqe, RC_WQE_SWAP_ADD);
   header.compare = hr_reg_read(work.wqe, RC_WQE_COMPARE);
 
-  Cursor nothing;
-  wire.send(header, nothing);
+  if (is_wide(header.operation)) header.length = operand_bytes(header.operation, work.length);
+  Cursor operands({work.operands(), header.length});
+  wire.send(header, operands);
   request_ends_[requests_sent_++ % kMaxReads] = end;
   sent_up_to(end);
   return true;

@@ -15,6 +15,7 @@ class Responder : os::Pinned {
   explicit Responder(Endpoint& endpoint) : endpoint_(endpoint) {}
 
   void start_at(u32 psn);
+  void keep_replies_at(u64 table) { replies_.keep_at(table); }
   u32 expected_psn() const;
   u32 msn() const { return msn_; }
 
@@ -48,6 +49,8 @@ class Responder : os::Pinned {
   Verdict execute_write(const Header& header, Cursor& payload);
   Verdict execute_read(const Header& header);
   Verdict execute_atomic(const Header& header);
+  Verdict execute_wide_atomic(const Header& header, Cursor& payload);
+  Verdict run_atomic(const Header& header, u32 width, const u64* swap_add, const u64* compare);
   void complete_receive(const Header& header);
 
   u32 packets_of(const Header& header) const;

@@ -50,6 +50,24 @@ struct hnsxdv_qp_init_attr {
 struct ibv_qp *hnsxdv_create_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *qp_attr,
 				const struct hnsxdv_qp_init_attr *hnsx_attr);
 
+enum hnsxdv_device_flags {
+	HNSXDV_DEVICE_FLAGS_DCA = 1 << 0,
+};
+
+struct hnsxdv_device_attr {
+	uint64_t comp_mask; /* for fields to come; set it to 0 */
+	uint64_t flags; /* enum hnsxdv_device_flags */
+	uint64_t atomic_widths; /* in bytes, each a power of two, ORed together */
+};
+
+int hnsxdv_query_device(struct ibv_context *context, struct hnsxdv_device_attr *attr);
+
+/* Between ibv_wr_start and ibv_wr_complete. Follow each with ibv_wr_set_sge, of the same width. */
+void hnsxdv_wr_atomic_fetch_add(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t remote_addr,
+				const void *add, size_t width);
+void hnsxdv_wr_atomic_cmp_swp(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t remote_addr,
+			      const void *compare, const void *swap, size_t width);
+
 #ifdef __cplusplus
 }
 #endif

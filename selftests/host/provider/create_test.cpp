@@ -66,7 +66,8 @@ TEST_F(Create, OtherKindsOfQpAreNotSupported) {
                                  .cap = kSmall,
                                  .qp_type = IBV_QPT_RC,
                                  .comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
-                                 .pd = pd};
+                                 .pd = pd,
+                                 .send_ops_flags = IBV_QP_EX_WITH_TSO};
   EXPECT_EQ(ibv_create_qp_ex(context, &attributes), nullptr);
   EXPECT_EQ(errno, EOPNOTSUPP);
 

@@ -91,7 +91,7 @@ struct FakeKernel {
   bool records = true;
   bool has_dca = true;
   u32 revision = hw::kRevisionHip09;
-  u32 features = HNSX_FEATURE_LOCAL_INV;
+  u32 features = HNSX_FEATURE_LOCAL_INV | HNSX_FEATURE_ATOMICS | HNSX_FEATURE_WIDE_ATOMICS;
   std::map<u64, int> errors;           // by command
   std::function<void()> after_modify;  // runs once, just before the next modify_qp returns
 

@@ -82,6 +82,23 @@ TEST_F(Post, Atomics) {
                                2, 1, 0, 0}));
 }
 
+TEST_F(Post, WideAtomicsKeepTheirOperandsInTheExtendedRing) {
+  ibv_qp* qp = ready_qp({64, 0, 4, 0, 0});
+  constexpr ibv_sge kWideResult{0x1000, 16, 0xee00};
+  ibv_send_wr request{.opcode = IBV_WR_ATOMIC_CMP_AND_SWP,
+                      .wr = {.atomic = {0x2000, bytes(0, 16).addr, bytes(16, 16).addr, 0x4200}}};
+  ASSERT_EQ(post(qp, request, {kWideResult}), 0);
+  request.opcode = IBV_WR_ATOMIC_FETCH_AND_ADD;
+  ASSERT_EQ(post(qp, request, {kWideResult}), 0);
+
+  EXPECT_EQ(wqe(qp, 1), (Words{0x87, 16, 0, 0x01000000, 2, 0x4200, 0x2000, 0, 16, 0xee00, 0x1000, 0,
+                               0, 0, 0, 0}));
+  EXPECT_EQ(read(qp, kSecondRing, 16),
+            (Words{0x14131211, 0x18171615, 0x1c1b1a19, 0x201f1e1d,  //
+                   0x04030201, 0x08070605, 0x0c0b0a09, 0x100f0e0d,  //
+                   0x04030201, 0x08070605, 0x0c0b0a09, 0x100f0e0d, 0, 0, 0, 0}));
+}
+
 TEST_F(Post, Invalidations) {
   ibv_qp* qp = ready_qp();
   ASSERT_EQ(post(qp, {.opcode = IBV_WR_SEND_WITH_INV, .invalidate_rkey = 0x4200}), 0);

@@ -89,9 +89,9 @@ expect_match() {
   grep -qE -- "$2" <<<"$1" || fail "nothing matches '$2' in: $1"
 }
 
-# wait_until COMMAND [ARGUMENT...]: polls until the command succeeds, for up to 30 s.
+# wait_until COMMAND [ARGUMENT...]: polls until the command succeeds, for up to WAIT_LIMIT s.
 wait_until() {
-  local deadline=$((SECONDS + 30))
+  local deadline=$((SECONDS + ${WAIT_LIMIT:-30}))
   until "$@"; do
     ((SECONDS < deadline)) || fail "gave up waiting until: $*" || return
     sleep 0.05

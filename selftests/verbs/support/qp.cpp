@@ -12,14 +12,22 @@ std::shared_ptr<Cq> cq_for(const Node& node, const QpShape& shape) {
   return shape.cq ? shape.cq : std::make_shared<Cq>(node, 2 * std::max(shape.depth, kDepth));
 }
 
-ibv_qp* create_with_dca(const Node& node, ibv_qp_init_attr& attributes) {
+ibv_qp* create(const Node& node, const QpShape& shape, ibv_qp_init_attr& attributes) {
+  if (!shape.dca && !shape.batches) return ibv_create_qp(node.pd(), &attributes);
   ibv_qp_init_attr_ex extended{};
   std::memcpy(&extended, &attributes, sizeof(attributes));
-  extended.comp_mask = IBV_QP_INIT_ATTR_PD;
+  extended.comp_mask = IBV_QP_INIT_ATTR_PD | (shape.batches ? IBV_QP_INIT_ATTR_SEND_OPS_FLAGS : 0);
   extended.pd = node.pd();
+  extended.send_ops_flags = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM;
+  if (shape.type == IBV_QPT_RC) {
+    extended.send_ops_flags |= IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM |
+                               IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP |
+                               IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
+  }
   const hnsxdv_qp_init_attr direct{.comp_mask = HNSXDV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
                                    .create_flags = HNSXDV_QP_CREATE_ENABLE_DCA_MODE};
-  ibv_qp* qp = hnsxdv_create_qp(node.context(), &extended, &direct);
+  ibv_qp* qp = shape.dca ? hnsxdv_create_qp(node.context(), &extended, &direct)
+                         : ibv_create_qp_ex(node.context(), &extended);
   attributes.cap = extended.cap;
   return qp;
 }
@@ -52,8 +60,7 @@ Qp::Qp(Node& node, const QpShape& shape)
       .qp_type = shape.type,
       .sq_sig_all = shape.signal_all,
   };
-  qp_ = own(shape.dca ? create_with_dca(node, attributes) : ibv_create_qp(node.pd(), &attributes),
-            "QP");
+  qp_ = own(create(node, shape, attributes), "QP");
   granted_ = attributes.cap;
 }
 

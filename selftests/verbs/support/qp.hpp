@@ -36,6 +36,8 @@ struct QpShape {
   std::shared_ptr<Cq> cq{};
   // Made by hnsxdv_create_qp, with DCA.
   bool dca = false;
+  // It takes the ibv_wr_* calls.
+  bool batches = false;
 };
 
 // What is set on the way to RTS.

@@ -13,7 +13,8 @@ Qp::Qp(Device& owner, const Tweak<QpChange>& tweak, u32 cq_depth)
       receive_cq(owner, cq_depth),
       qpn(owner.new_object(MailboxOp::WriteQpcBt0)),
       context_(initial_context(tweak)),
-      sq_(buffer.view(), kLayout, {hr_reg_read(context_.value, QPC_TST), kMaxSges, kMaxInline},
+      sq_(buffer.view(), kLayout,
+          {hr_reg_read(context_.value, QPC_TST), kMaxSges + kRcSgesInWqe, kMaxInline},
           send_ids_.data()) {
   sim::require(move_to(QpState::Init, context_), "a QP can be made");
 }
@@ -37,6 +38,8 @@ QpChange Qp::initial_context(const Tweak<QpChange>& tweak) const {
   hr_reg_enable(change, QPC_RRE);
   hr_reg_enable(change, QPC_RWE);
   hr_reg_enable(change, QPC_ATE);
+  hr_reg_enable(change, QPC_EXT_ATE);
+  hr_reg_write(change, QPC_TRRL_BA, dma_of(replies_.data()));
   hr_reg_write(change, QPC_QKEY_XRCD, kQkey);
   hr_reg_write(change, QPC_MTU, Mtu::B1024);
   hr_reg_write(change, QPC_HOPLIMIT, 64);
@@ -82,6 +85,12 @@ u64 Qp::stage(SendWqe wqe, const Sges& sges) {
 void Qp::post_inline(SendWqe wqe, const Bytes& payload) {
   const Sge sge{dma_of(payload.data()), static_cast<u32>(payload.size()), 0};
   device.ring(doorbell_after(sq_.post_inline(wqe, sends_, std::span(&sge, 1))));
+}
+
+void Qp::post_wide_atomic(SendWqe wqe, const Sge& result, const Bytes& swap_add,
+                          const Bytes& compare) {
+  device.ring(doorbell_after(sq_.post_wide_atomic(wqe, sends_, result, swap_add.data(),
+                                                  compare.empty() ? nullptr : compare.data())));
 }
 
 void Qp::post_as_is(const SendWqe& wqe) {

@@ -46,6 +46,8 @@ class Qp : os::Pinned {
   u64 stage(hw::SendWqe wqe, const Sges& sges);
   void post(const hw::SendWqe& wqe, const Sges& sges) { device.ring(stage(wqe, sges)); }
   void post_inline(hw::SendWqe wqe, const Bytes& payload);
+  void post_wide_atomic(hw::SendWqe wqe, const Sge& result, const Bytes& swap_add,
+                        const Bytes& compare = {});
   void post_as_is(const hw::SendWqe& wqe);
   void post_receive(const Sges& sges);
 
@@ -63,6 +65,7 @@ class Qp : os::Pinned {
   QpChange initial_context(const Tweak<QpChange>& tweak) const;
   u64 doorbell_after(queue::Posted posted);
 
+  alignas(16) std::array<u8, size_t{16} * hw::kWideResponderEntrySize> replies_;
   const QpChange context_;
   std::array<u64, kDepth> send_ids_{};
   std::array<u64, kDepth> receive_ids_{};

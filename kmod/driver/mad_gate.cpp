@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "driver/mad_gate.hpp"
+
+#include "driver/cq.hpp"
+
+namespace hnsx::driver {
+namespace {
+
+constexpr u64 kTick = MadWindow::kSecond / 4;
+constexpr u32 kGrhSize = 40;
+
+// An IPv4 header lies at the end of the room for an IPv6 one.
+Gid source_in(const u8* grh, bool ipv4) {
+  constexpr size_t kIpv6SourceAt = 8, kIpv4SourceAt = 32, kIpv4Size = 4;
+  Gid source{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+  const size_t size = ipv4 ? kIpv4Size : source.size();
+  std::copy_n(grh + (ipv4 ? kIpv4SourceAt : kIpv6SourceAt), size, source.end() - size);
+  return source;
+}
+
+WorkQueues::Outcome post_one(WorkQueues& queues, const hnsx_send_request& request) {
+  const auto next = [](void* cursor, hnsx_send_request* to) {
+    const auto* from = std::exchange(*static_cast<const hnsx_send_request**>(cursor), nullptr);
+    if (from) *to = *from;
+    return from != nullptr;
+  };
+  const hnsx_send_request* cursor = &request;
+  return queues.post_send({next, &cursor});
+}
+
+}  // namespace
+
+MadGate::MadGate(Device& device, const Setup& setup)
+    : device_(device), setup_(setup), window_(device.counters) {
+  hnsx_timer_init(&tick_, os::call<MadGate, &MadGate::defer_tending>, this);
+}
+
+// The window is empty, so the worker will not start the timer again.
+MadGate::~MadGate() {
+  device_.set_mad_gate(nullptr);
+  hnsx_timer_cancel(&tick_);
+}
+
+Errno MadGate::open() {
+  ASSIGN_OR_RETURN(slots_, device_.bus.allocate(kSlots * sizeof(MadBytes)));
+  early_ids_ = os::make_array<u64>(setup_.poster_sends);
+  if (!early_ids_) return Errno::NoMemory;
+  device_.set_mad_gate(this);
+  return Errno::Ok;
+}
+
+WorkQueues::Outcome MadGate::post(Requests<hnsx_send_request> requests) {
+  const os::IrqSpinGuard guard(lock_);
+  const int setting = __atomic_load_n(device_.mad_window, __ATOMIC_RELAXED);
+  window_.resize(setting < 0 ? std::max(setup_.receives / 4, 1U) : setting);
+
+  WorkQueues::Outcome outcome{Errno::Ok, false};
+  for (hnsx_send_request request;
+       !failed(outcome.status) && requests.next(requests.cursor, &request);) {
+    if (!keep_locked(request)) outcome = post_one(setup_.queues, request);
+  }
+  transmit_locked();
+  return outcome;
+}
+
+bool MadGate::keep_locked(const hnsx_send_request& request) {
+  Mad mad;
+  if (!running_ || early_count_ == setup_.poster_sends || !read(request, mad) ||
+      !window_.keep(mad, hnsx_now()))
+    return false;
+  early_ids_[(first_early_ + early_count_++) % setup_.poster_sends] = request.wr_id;
+  defer_tending();
+  return true;
+}
+
+bool MadGate::read(const hnsx_send_request& request, Mad& mad) const {
+  if (request.opcode != HNSX_WR_SEND || (request.flags & queue::kSendInline) ||
+      queue::total_length(segments_of(request)) != mad.bytes.size())
+    return false;
+  u8* next = mad.bytes.data();
+  for (const hnsx_sge& segment : segments_of(request))
+    next = std::copy_n(device_.bus.cpu_view(segment.addr), segment.length, next);
+  mad.path = *request.path;
+  mad.remote_qpn = request.remote_qpn;
+  mad.remote_qkey = request.remote_qkey;
+  mad.lkey = request.sges[0].lkey;  // the MAD layer's key for all DMA addresses
+  return true;
+}
+
+// A copy that is refused counts as lost, and the CM sends it again.
+void MadGate::transmit_locked() {
+  while (copies_posted_ - copies_completed_ < kSlots) {
+    const Mad* mad = window_.release(hnsx_now());
+    if (!mad) return;
+    const u32 slot = copies_posted_ % kSlots;
+    slots_->as<MadBytes>()[slot] = mad->bytes;
+    const hnsx_sge segment{slots_->dma + slot * sizeof(MadBytes), sizeof(MadBytes), mad->lkey};
+    const WorkQueues::Outcome outcome = post_one(setup_.queues, {.wr_id = copy_id(),
+                                                                 .sges = &segment,
+                                                                 .sge_count = 1,
+                                                                 .opcode = HNSX_WR_SEND,
+                                                                 .flags = queue::kSendSignaled,
+                                                                 .remote_qpn = mad->remote_qpn,
+                                                                 .remote_qkey = mad->remote_qkey,
+                                                                 .path = &mad->path});
+    if (!failed(outcome.status)) copies_posted_++;
+  }
+}
+
+void MadGate::on_receive(const hw::Sge& buffer, u32 length, bool ipv4) {
+  constexpr u32 kWhole = kGrhSize + sizeof(MadBytes);
+  if (length < kWhole || hr_reg_read(buffer, hw::SGE_LEN) < kWhole) return;
+  const u8* grh = device_.bus.cpu_view(hr_reg_read(buffer, hw::SGE_ADDR));
+  const os::IrqSpinGuard guard(lock_);
+  window_.on_receive(*reinterpret_cast<const MadBytes*>(grh + kGrhSize), source_in(grh, ipv4),
+                     hnsx_now());
+  transmit_locked();
+}
+
+bool MadGate::claims_completion(u64 wr_id) {
+  if (wr_id != copy_id()) return false;
+  const os::IrqSpinGuard guard(lock_);
+  copies_completed_++;
+  transmit_locked();
+  return true;
+}
+
+std::optional<u64> MadGate::take_early_completion() {
+  const os::IrqSpinGuard guard(lock_);
+  if (early_count_ == 0) return std::nullopt;
+  early_count_--;
+  return early_ids_[std::exchange(first_early_, (first_early_ + 1) % setup_.poster_sends)];
+}
+
+bool MadGate::has_early_completions() {
+  const os::IrqSpinGuard guard(lock_);
+  return early_count_ > 0;
+}
+
+void MadGate::follow(hw::QpState state) {
+  const os::IrqSpinGuard guard(lock_);
+  running_ = state == hw::QpState::Rts;
+  if (!running_) window_.clear();
+  // A reset discards completions.
+  if (state == hw::QpState::Reset) copies_posted_ = copies_completed_ = early_count_ = 0;
+}
+
+void MadGate::forget_gid(u32 index) {
+  const os::IrqSpinGuard guard(lock_);
+  window_.cancel_from(index);
+  transmit_locked();
+}
+
+void MadGate::defer_tending() { device_.events.defer(tending_); }
+
+// Also tells the CQ's owner of early completions, which a post itself must not do.
+void MadGate::tend() {
+  {
+    const os::IrqSpinGuard guard(lock_);
+    window_.expire(hnsx_now());
+    transmit_locked();
+    if (!window_.is_empty()) hnsx_timer_start(&tick_, hnsx_now() + kTick);
+    if (early_count_ == 0) return;
+  }
+  setup_.send_cq.announce_completion();
+}
+
+}  // namespace hnsx::driver

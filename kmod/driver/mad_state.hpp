@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The life of one solicited MAD under flow control.
+#pragma once
+
+#include "hw/types.hpp"
+
+namespace hnsx::driver {
+
+enum class MadState : u8 {
+  New,
+  Queued,    // in the backlog, and the peer has never seen it
+  Requeued,  // in the backlog again, after a timeout
+  Sent,      // it holds a credit
+  Answered,  // remembered, since the CM may time out before it has read the answer
+  // A MAD in these states is freed.
+  Cancelled,
+  Done,
+};
+
+enum class MadEvent : u8 {
+  Post,      // the CM posts it, for the first time or before the peer has had time to answer
+  Timeout,   // the CM posts it again, and the peer has had time
+  Transmit,  // its turn has come
+  Answer,
+  Cancel,  // the CM has given it up, or its source address or QP1 has gone
+  Expire,  // it has been in its state for too long
+};
+
+struct MadStep {
+  MadState next;
+  bool legal = true;
+};
+
+constexpr MadStep step(MadState now, MadEvent event) {
+  using enum MadState;
+  const MadStep stay{now}, illegal{now, false};
+  if (now == Cancelled || now == Done) return illegal;
+  if (now == New) return event == MadEvent::Post ? MadStep{Queued} : illegal;
+
+  switch (event) {
+    case MadEvent::Post:
+      return stay;
+    case MadEvent::Timeout:
+      return now == Sent ? MadStep{Requeued} : stay;
+    case MadEvent::Transmit:
+      return now == Queued || now == Requeued ? MadStep{Sent} : illegal;
+    case MadEvent::Answer:
+      return {Answered};
+    case MadEvent::Cancel:
+      return {Cancelled};
+    case MadEvent::Expire:
+      return {Done};
+  }
+  return illegal;
+}
+
+}  // namespace hnsx::driver

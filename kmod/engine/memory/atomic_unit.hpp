@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Where a device's atomics run, one at a time. An operand is one little-endian integer.
+#pragma once
+
+#include <span>
+
+#include "hw/atomics.hpp"
+#include "os/spinlock.hpp"
+
+namespace hnsx::engine {
+
+// Of a narrower atomic, only the first words count.
+using AtomicValue = std::array<u64, hw::kWidestAtomicBytes / sizeof(u64)>;
+
+// With bottom halves off. Both return the value that `target` had.
+class AtomicUnit : os::Pinned {
+ public:
+  AtomicValue fetch_add(std::span<u64> target, const u64* addend);
+  AtomicValue compare_swap(std::span<u64> target, const u64* compare, const u64* swap);
+
+ private:
+  os::SpinLock<AtomicUnit> lock_{"hnsx_soft atomics"};  // held for one atomic, and innermost
+};
+
+}  // namespace hnsx::engine

@@ -1,0 +1,81 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Flow control of the connection manager's MADs. "make bench" has the storms of thousands.
+. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/lib/verbs.sh"
+. "$(dirname "$0")/lib/storm.sh"
+
+readonly DEAD_PEER=192.0.2.99 DEFAULT_WINDOW=128
+
+# counter_is SIDE NAME VALUE
+counter_is() {
+  (("$(counter "$1" "$2")" == $3))
+}
+
+is_at_rest() {
+  counter_is "$1" mad_outstanding 0 && counter_is "$1" mad_backlog 0
+}
+
+# Each side's window is full of REQs when the other's arrive.
+both_ends_connect_at_once() {
+  mad_window 4
+  storm 60 60
+  expect_equal "REQs received" "$(cm_count cm_rx_msgs/req)" 120
+  counted server mad_backlog_peak
+  counted client mad_backlog_peak
+  wait_until is_at_rest server
+  wait_until is_at_rest client
+}
+
+# start_dead_connects COUNT: the neighbour is known, so the REQs leave, and nobody takes them.
+start_dead_connects() {
+  on client ip neighbour replace $DEAD_PEER lladdr 02:00:00:00:00:99 dev "${NETDEV[client]}"
+  NS[dead]=${NS[client]}
+  start dead "$CM_STORM" "${ADDR[client]}" 0 $DEAD_PEER "$1" /
+}
+
+has_backlog() {
+  (("$(counter client mad_backlog)" > 0))
+}
+
+a_dead_peer_holds_up_no_other() {
+  start_dead_connects 160
+  wait_until counter_is client mad_backlog $((160 - DEFAULT_WINDOW))
+  expect_equal "outstanding requests" "$(counter client mad_outstanding)" $DEFAULT_WINDOW
+  rping_pair 1 100
+  # Had the live peer's REQ waited for the dead one's credits, the CM would have posted it again.
+  expect_equal "REQs received" "$(cm_count cm_rx_msgs/req)" 1
+  wait_until counted client mad_requeued
+}
+
+cancelled_connects_leave_nothing() {
+  mad_window 4
+  start_dead_connects 100
+  wait_until has_backlog
+  kill_side dead
+  wait_until is_at_rest client
+}
+
+with_no_window_nothing_waits() {
+  mad_window 0
+  storm 20
+  never_counted client mad_backlog_peak
+}
+
+the_link_goes_with_a_backlog() {
+  mad_window 4
+  start_dead_connects 100
+  wait_until has_backlog
+  timeout 30 rdma link delete "${DEV[client]}"
+  stop_jobs
+  remove_topology
+  unload_hnsx
+}
+
+# Each case has new devices, whose counters start from zero.
+for case in both_ends_connect_at_once a_dead_peer_holds_up_no_other \
+  cancelled_connects_leave_nothing with_no_window_nothing_waits the_link_goes_with_a_backlog; do
+  two_namespaces
+  mad_window -1
+  check "${case//_/ }" $case
+done

@@ -14,6 +14,7 @@ enum class Extension : u8 {
   EngineCounters = 3,   // Command::QueryEngineCounters works
   DcaParts = 4,         // a running QP may give up its send side, or its empty RQ, alone
   AnyQpBank = 5,        // a QP's number need not suit its send CQ's
+  Integrity = 6,        // T10 protection information, as in hw/integrity.hpp
 };
 
 struct Extensions : BodyWords {};
@@ -34,14 +35,15 @@ enum class Counter : u8 {
   RnrNaksReceived,
   LocalCopies,
   GsiRxDropped,
+  PiErrors,
 };
 
 inline constexpr std::array kCounterNames{
     "tx_packets",   "tx_errors",         "rx_packets",    "rx_malformed",       "rx_icrc_errors",
     "rx_no_qp",     "rx_no_buffer",      "rx_duplicates", "rx_out_of_sequence", "retransmissions",
-    "ack_timeouts", "rnr_naks_received", "local_copies",  "gsi_rx_dropped",
+    "ack_timeouts", "rnr_naks_received", "local_copies",  "gsi_rx_dropped",     "pi_errors",
 };
-static_assert(kCounterNames.size() == static_cast<size_t>(Counter::GsiRxDropped) + 1);
+static_assert(kCounterNames.size() == static_cast<size_t>(Counter::PiErrors) + 1);
 
 // One descriptor reads one counter.
 struct CounterQuery : BodyWords {};

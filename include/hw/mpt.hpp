@@ -30,6 +30,7 @@ inline constexpr Bit<Mpt, 64> MPT_FRE{};
 inline constexpr Bit<Mpt, 65> MPT_PA{};  // addresses are DMA addresses, untranslated
 inline constexpr Bit<Mpt, 69> MPT_BPD{};
 inline constexpr Bit<Mpt, 71> MPT_INNER_PA_VLD{};
+inline constexpr Bit<Mpt, 95> MPT_PI{};  // needs Extension::Integrity
 inline constexpr Field<Mpt, 191, 128> MPT_LEN{};
 inline constexpr Field<Mpt, 223, 192> MPT_LKEY{};
 inline constexpr Field<Mpt, 287, 224> MPT_VA{};

@@ -116,10 +116,26 @@ int hnsx_mr_create_fast(hnsx_pd* pd, u32 max_pages, hnsx_mr** mr) {
   return create(os::make<Mr>(of(pd)), mr, &Mr::create_fast, max_pages);
 }
 
+int hnsx_mr_create_integrity(hnsx_pd* pd, u32 data_extents, u32 tuple_extents, hnsx_mr** mr) {
+  return create(os::make<Mr>(of(pd)), mr, &Mr::create_integrity, data_extents, tuple_extents);
+}
+
 void hnsx_mr_destroy(hnsx_mr* mr) { destroy(mr); }
 u32 hnsx_mr_key(hnsx_mr* mr) { return of(mr).key(); }
 int hnsx_mr_begin_pages(hnsx_mr* mr, u64 size) { return to_kernel(of(mr).begin_pages(size)); }
 int hnsx_mr_add_page(hnsx_mr* mr, u64 dma) { return to_kernel(of(mr).add_page(dma)); }
+
+void hnsx_mr_begin_extents(hnsx_mr* mr) { of(mr).integrity().clear(); }
+
+int hnsx_mr_add_extent(hnsx_mr* mr, hnsx_pi_list list, u64 dma, u32 length) {
+  return to_kernel(of(mr).integrity().add(list, dma, length));
+}
+
+bool hnsx_mr_take_pi_error(hnsx_mr* mr, hnsx_pi_error* error) {
+  const std::optional taken = of(mr).integrity().take_error();
+  if (taken) *error = *taken;
+  return taken.has_value();
+}
 
 int hnsx_cq_create(hnsx_device* device, hnsx_cq_init* init, hnsx_user* user,
                    const hnsx_ib_create_cq* request, hnsx_ib_create_cq_resp* response,

@@ -62,11 +62,17 @@ int hnsx_mr_create_dma(struct hnsx_pd *pd, u32 access, struct hnsx_mr **mr);
 int hnsx_mr_create_user(struct hnsx_pd *pd, u64 address, u64 length, u64 iova, u32 access,
 			struct hnsx_mr **mr);
 int hnsx_mr_create_fast(struct hnsx_pd *pd, u32 max_pages, struct hnsx_mr **mr);
+int hnsx_mr_create_integrity(struct hnsx_pd *pd, u32 data_extents, u32 tuple_extents,
+			     struct hnsx_mr **mr);
 void hnsx_mr_destroy(struct hnsx_mr *mr);
 u32 hnsx_mr_key(struct hnsx_mr *mr);
 /* Any context. These make the page list of the next fast registration. */
 int hnsx_mr_begin_pages(struct hnsx_mr *mr, u64 page_size);
 int hnsx_mr_add_page(struct hnsx_mr *mr, u64 dma);
+/* Any context; integrity regions only. */
+void hnsx_mr_begin_extents(struct hnsx_mr *mr);
+int hnsx_mr_add_extent(struct hnsx_mr *mr, enum hnsx_pi_list list, u64 dma, u32 length);
+bool hnsx_mr_take_pi_error(struct hnsx_mr *mr, struct hnsx_pi_error *error);
 
 int hnsx_cq_create(struct hnsx_device *device, struct hnsx_cq_init *init, struct hnsx_user *user,
 		   const struct hnsx_ib_create_cq *request, struct hnsx_ib_create_cq_resp *response,

@@ -45,6 +45,7 @@ enum hnsx_wr_opcode {
 	HNSX_WR_LOCAL_INV = 7,
 	HNSX_WR_SEND_WITH_INV = 9,
 	HNSX_WR_REG_MR = 0x20,
+	HNSX_WR_REG_MR_INTEGRITY = 0x21,
 };
 
 /* The name says what kind of object the event is about. */
@@ -77,6 +78,7 @@ struct hnsx_device_info {
 	u32 max_cqe;
 	u32 max_mr;
 	u32 max_fast_reg_pages;
+	u32 max_pi_extents; /* 0: no protection information */
 	u32 max_pd;
 	u32 max_srq;
 	u32 max_srq_wr;
@@ -136,6 +138,7 @@ struct hnsx_qp_init {
 	struct hnsx_srq *srq; /* or NULL */
 	struct hnsx_qp_sizes sizes; /* asked for, then granted */
 	bool signal_all;
+	bool integrity; /* it may register integrity regions */
 	void *owner;
 };
 
@@ -183,6 +186,45 @@ struct hnsx_recv_request {
 	u32 sge_count;
 };
 
+/* These stand for struct ib_sig_domain, ib_sig_attrs and ib_sig_err. */
+struct hnsx_pi_domain {
+	bool has_tuples;
+	bool ip_guard;
+	bool ref_remap;
+	bool app_escape;
+	bool ref_escape;
+	u16 block_size;
+	u16 guard_seed;
+	u16 app_tag;
+	u16 app_mask;
+	u32 ref_tag;
+};
+
+struct hnsx_signature {
+	struct hnsx_pi_domain memory;
+	struct hnsx_pi_domain wire;
+	u8 check_mask;
+};
+
+enum hnsx_pi_error_type {
+	HNSX_PI_BAD_GUARD,
+	HNSX_PI_BAD_REFTAG,
+	HNSX_PI_BAD_APPTAG
+};
+
+struct hnsx_pi_error {
+	u64 offset;
+	u32 type; /* enum hnsx_pi_error_type */
+	u32 key;
+	u32 expected;
+	u32 actual;
+};
+
+enum hnsx_pi_list {
+	HNSX_PI_DATA,
+	HNSX_PI_TUPLES
+};
+
 /* The opcode, and the type of the QP, say which of the later fields are set. */
 struct hnsx_send_request {
 	u64 wr_id;
@@ -201,6 +243,7 @@ struct hnsx_send_request {
 	const struct hnsx_mr *mr;
 	u64 length;
 	u32 access;
+	struct hnsx_signature signature;
 
 	u32 remote_qpn;
 	u32 remote_qkey;

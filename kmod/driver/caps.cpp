@@ -156,6 +156,7 @@ hnsx_device_info describe_device(const Caps& caps) {
       .max_cqe = caps.max_cqes,
       .max_mr = caps.mpts.usable(),
       .max_fast_reg_pages = fast ? kMaxFastRegPages : 0,
+      .max_pi_extents = caps.has(hw::Extension::Integrity) ? kMaxPiExtents : 0,
       .max_pd = caps.pds.usable(),
       .max_srq = srq ? caps.srqs.usable() : 0,
       .max_srq_wr = srq ? caps.max_srq_wqes : 0,

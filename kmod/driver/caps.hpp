@@ -6,6 +6,7 @@
 #include "driver/hem_shape.hpp"
 #include "hw/capabilities.hpp"
 #include "hw/extensions.hpp"
+#include "hw/integrity.hpp"
 
 namespace hnsx::driver {
 
@@ -75,6 +76,11 @@ struct Caps {
 inline constexpr u64 kMaxMrSize = u64{1} << 43;
 // The page list of a fast registration is one table of one device page.
 inline constexpr u32 kMaxFastRegPages = 512;
+// max_pi_fast_reg_page_list_len. An integrity region has a list for its data and one for its
+// tuples, each of at most two device pages. This is how many scatterlist entries each list holds,
+// whatever their lengths and alignment: it limits neither pages nor bytes, and the lists do not
+// share it.
+inline constexpr u32 kMaxPiExtents = 2 * hw::kPageSize / sizeof(hw::PiExtent);
 
 // The device's answers to the queries of bring-up.
 struct CapsAnswers {

@@ -53,6 +53,17 @@ Errno Mr::create_fast(u32 max_pages) {
   return install(fast_mr_context(device_.caps(), key(), pdn_, max_pages_, mtt_.placement()));
 }
 
+Errno Mr::create_integrity(u32 data_extents, u32 tuple_extents) {
+  integrity_ = os::make<IntegrityMap>();
+  if (!integrity_) return Errno::NoMemory;
+  RETURN_IF_FAILED(integrity_->create(device_.pool, data_extents, tuple_extents));
+  RETURN_IF_FAILED(reserve_entry());
+  hw::Mpt mpt = fast_mr_context(device_.caps(), key(), pdn_, 0,
+                                {.root = integrity_->dma(), .table_shift = hw::kPageShift});
+  hr_reg_enable(mpt, hw::MPT_PI);
+  return install(mpt);
+}
+
 Errno Mr::begin_pages(u64 page_size) {
   const bool supported =
       std::bit_floor(page_size) == page_size && (page_size & device_.caps().page_sizes) != 0;
@@ -69,17 +80,31 @@ Errno Mr::add_page(u64 dma) {
 }
 
 bool Mr::describe_registration(hw::SendWqe& wqe, const hnsx_send_request& request) const {
-  if (max_pages_ == 0 || hw::mpt_index_of(request.key) != *index_) return false;
+  if (hw::mpt_index_of(request.key) != *index_) return false;
   hr_reg_write(wqe, hw::RC_WQE_RKEY, request.key);
+  hr_reg_write(wqe, hw::FRMR_LW, (request.access & HNSX_ACCESS_LOCAL_WRITE) != 0);
+  hr_reg_write(wqe, hw::FRMR_RW, (request.access & HNSX_ACCESS_REMOTE_WRITE) != 0);
+  hr_reg_write(wqe, hw::FRMR_RR, (request.access & HNSX_ACCESS_REMOTE_READ) != 0);
+  hr_reg_write(wqe, hw::FRMR_ATOMIC, (request.access & HNSX_ACCESS_REMOTE_ATOMIC) != 0);
+  return request.opcode == HNSX_WR_REG_MR ? describe_pages(wqe, request)
+                                          : describe_integrity(wqe, request);
+}
+
+bool Mr::describe_pages(hw::SendWqe& wqe, const hnsx_send_request& request) const {
   hr_reg_write(wqe, hw::RC_WQE_VA, request.address);
   hr_reg_write(wqe, hw::FRMR_LEN, request.length);
   hr_reg_write(wqe, hw::FRMR_PBL_BA, mtt_.root());
   hr_reg_write(wqe, hw::FRMR_PBL_SIZE, pages_);
   hr_reg_write(wqe, hw::FRMR_PBL_BUF_PG_SZ, size_code(page_shift_));
-  hr_reg_write(wqe, hw::FRMR_LW, (request.access & HNSX_ACCESS_LOCAL_WRITE) != 0);
-  hr_reg_write(wqe, hw::FRMR_RW, (request.access & HNSX_ACCESS_REMOTE_WRITE) != 0);
-  hr_reg_write(wqe, hw::FRMR_RR, (request.access & HNSX_ACCESS_REMOTE_READ) != 0);
-  hr_reg_write(wqe, hw::FRMR_ATOMIC, (request.access & HNSX_ACCESS_REMOTE_ATOMIC) != 0);
+  return max_pages_ != 0;
+}
+
+bool Mr::describe_integrity(hw::SendWqe& wqe, const hnsx_send_request& request) const {
+  const std::optional wire_length =
+      integrity_ ? integrity_->apply(request.signature) : std::nullopt;
+  if (!wire_length || (request.access & HNSX_ACCESS_REMOTE_ATOMIC)) return false;
+  hr_reg_write(wqe, hw::FRMR_LEN, *wire_length);
+  hr_reg_write(wqe, hw::FRMR_PBL_BA, integrity_->dma());
   return true;
 }
 

@@ -12,6 +12,7 @@ Qp::Qp(const hnsx_qp_init& init)
       srq_(static_cast<Srq*>(init.srq)),
       description_{.service = init.type == HNSX_QPT_RC ? hw::Service::Rc : hw::Service::Ud,
                    .signal_all = init.signal_all,
+                   .integrity = init.integrity,
                    .pdn = static_cast<Pd*>(init.pd)->number(),
                    .send_cqn = send_cq_.number(),
                    .recv_cqn = recv_cq_.number(),
@@ -19,6 +20,9 @@ Qp::Qp(const hnsx_qp_init& init)
 
 Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
   if (call && init.type == HNSX_QPT_GSI) return Errno::NotSupported;
+  if (init.integrity &&
+      (call || init.type != HNSX_QPT_RC || !device_.caps().has(hw::Extension::Integrity)))
+    return Errno::NotSupported;
   hnsx_qp_sizes& sizes = init.sizes;
   if (srq_) sizes.max_recv_wr = sizes.max_recv_sge = 0;
   RETURN_IF_FAILED(check_sizes(sizes));

@@ -24,6 +24,7 @@ constexpr std::optional<WqeOpcode> opcode_of(const hnsx_send_request& request) {
     case HNSX_WR_ATOMIC_CMP_AND_SWP:   return WqeOpcode::CompareSwap;
     case HNSX_WR_ATOMIC_FETCH_AND_ADD: return WqeOpcode::FetchAdd;
     case HNSX_WR_REG_MR:               return WqeOpcode::FastRegister;
+    case HNSX_WR_REG_MR_INTEGRITY:     return WqeOpcode::FastRegister;
     case HNSX_WR_LOCAL_INV:            return WqeOpcode::LocalInvalidate;
     default:                           return std::nullopt;
   }
@@ -110,6 +111,7 @@ Posted WorkQueues::post_connected(const hnsx_send_request& request) {
         queue::set_fetch_add(wqe, request.compare_add);
       return sq_.post_atomic(wqe, request.wr_id, segments_of(request));
     case WqeOpcode::FastRegister:
+      if (request.opcode == HNSX_WR_REG_MR_INTEGRITY && !qp_.integrity) break;
       if (!static_cast<const Mr*>(request.mr)->describe_registration(wqe, request)) break;
       return sq_.post_as_is(wqe, request.wr_id);
     case WqeOpcode::LocalInvalidate:

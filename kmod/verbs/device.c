@@ -41,11 +41,18 @@ static int hnsx_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 		.max_srq_wr = info->max_srq_wr,
 		.max_srq_sge = info->max_srq_sge,
 		.max_fast_reg_page_list_len = info->max_fast_reg_pages,
+		.max_pi_fast_reg_page_list_len = info->max_pi_extents,
 		.max_pkeys = 1,
 		.local_ca_ack_delay = info->ack_delay,
 	};
 	if (info->memory_extensions)
 		attr->device_cap_flags |= IB_DEVICE_MEM_MGT_EXTENSIONS;
+	if (info->max_pi_extents) {
+		attr->kernel_cap_flags |= IBK_INTEGRITY_HANDOVER;
+		attr->sig_prot_cap = IB_PROT_T10DIF_TYPE_1 | IB_PROT_T10DIF_TYPE_2 |
+				     IB_PROT_T10DIF_TYPE_3;
+		attr->sig_guard_cap = IB_GUARD_T10DIF_CRC | IB_GUARD_T10DIF_CSUM;
+	}
 	if (hdev->bus->user_removable)
 		attr->kernel_cap_flags |= IBK_ALLOW_USER_UNREG;
 	return 0;
@@ -90,6 +97,8 @@ int hnsx_ib_device_init(struct hnsx_ib_device *hdev)
 	if (hdev->info.doorbell_slots)
 		ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
 					  BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
+	if (hdev->info.max_pi_extents)
+		ib_set_device_ops(ibdev, &hnsx_integrity_ops);
 	if (hdev->info.dca)
 		ibdev->driver_def = hnsx_dca_definitions;
 

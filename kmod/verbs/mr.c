@@ -14,7 +14,7 @@ HNSX_SAME(ACCESS_REMOTE_ATOMIC);
 	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | \
 	 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_MW_BIND | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
 
-static struct ib_mr *wrap_mr(struct hnsx_mr *driver)
+struct ib_mr *hnsx_wrap_mr(struct hnsx_mr *driver)
 {
 	struct hnsx_ib_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
 
@@ -34,7 +34,7 @@ static struct ib_mr *hnsx_get_dma_mr(struct ib_pd *ibpd, int access)
 	int err;
 
 	err = hnsx_mr_create_dma(to_hpd(ibpd)->driver, access, &mr);
-	return err ? ERR_PTR(err) : wrap_mr(mr);
+	return err ? ERR_PTR(err) : hnsx_wrap_mr(mr);
 }
 
 static struct ib_mr *hnsx_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
@@ -49,7 +49,7 @@ static struct ib_mr *hnsx_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 	if (err)
 		return ERR_PTR(err);
 	err = hnsx_mr_create_user(to_hpd(ibpd)->driver, start, length, iova, access, &mr);
-	return err ? ERR_PTR(err) : wrap_mr(mr);
+	return err ? ERR_PTR(err) : hnsx_wrap_mr(mr);
 }
 
 static struct ib_mr *hnsx_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
@@ -60,7 +60,7 @@ static struct ib_mr *hnsx_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32
 	if (type != IB_MR_TYPE_MEM_REG)
 		return ERR_PTR(-EOPNOTSUPP);
 	err = hnsx_mr_create_fast(to_hpd(ibpd)->driver, max_pages, &mr);
-	return err ? ERR_PTR(err) : wrap_mr(mr);
+	return err ? ERR_PTR(err) : hnsx_wrap_mr(mr);
 }
 
 static int hnsx_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)

@@ -12,6 +12,7 @@ HNSX_SAME(WR_ATOMIC_FETCH_AND_ADD);
 HNSX_SAME(WR_LOCAL_INV);
 HNSX_SAME(WR_SEND_WITH_INV);
 HNSX_SAME(WR_REG_MR);
+HNSX_SAME(WR_REG_MR_INTEGRITY);
 
 /* The driver takes these by the numbers in queue/send_wqe.hpp. */
 static_assert(IB_SEND_FENCE == 1 && IB_SEND_SIGNALED == 2 && IB_SEND_SOLICITED == 4 &&
@@ -71,6 +72,9 @@ static bool next_send(void *arg, struct hnsx_send_request *request)
 		request->compare_add = atomic_wr(wr)->compare_add;
 		request->swap = atomic_wr(wr)->swap;
 		break;
+	case IB_WR_REG_MR_INTEGRITY:
+		hnsx_signature_of(reg_wr(wr)->mr, &request->signature);
+		fallthrough;
 	case IB_WR_REG_MR:
 		request->mr = to_hmr(reg_wr(wr)->mr)->driver;
 		request->address = reg_wr(wr)->mr->iova;

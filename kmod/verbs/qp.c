@@ -56,7 +56,7 @@ static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 	struct hnsx_qp_init init;
 	int err;
 
-	if (type < 0 || attr->create_flags || attr->rwq_ind_tbl)
+	if (type < 0 || attr->create_flags & ~IB_QP_CREATE_INTEGRITY_EN || attr->rwq_ind_tbl)
 		return -EOPNOTSUPP;
 	if (!attr->send_cq || !attr->recv_cq)
 		return -EINVAL;
@@ -76,6 +76,7 @@ static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 		.sizes.max_recv_sge = attr->cap.max_recv_sge,
 		.sizes.max_inline_data = attr->cap.max_inline_data,
 		.signal_all = attr->sq_sig_type == IB_SIGNAL_ALL_WR,
+		.integrity = attr->create_flags & IB_QP_CREATE_INTEGRITY_EN,
 		.owner = ibqp,
 	};
 	qp->user = hnsx_user_of(udata);

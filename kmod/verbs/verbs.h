@@ -80,6 +80,7 @@ struct hnsx_ib_qp {
 /* Each file contributes the operations on its own kind of object. */
 extern const struct ib_device_ops hnsx_ah_ops;
 extern const struct ib_device_ops hnsx_cq_ops;
+extern const struct ib_device_ops hnsx_integrity_ops;
 extern const struct ib_device_ops hnsx_mr_ops;
 extern const struct ib_device_ops hnsx_port_ops;
 extern const struct ib_device_ops hnsx_post_ops;
@@ -103,6 +104,12 @@ int hnsx_ib_device_init(struct hnsx_ib_device *hdev);
 
 /* event.c */
 void hnsx_notify(void *owner, enum hnsx_event event);
+
+/* integrity.c */
+void hnsx_signature_of(const struct ib_mr *ibmr, struct hnsx_signature *signature);
+
+/* mr.c; destroys @driver if it fails */
+struct ib_mr *hnsx_wrap_mr(struct hnsx_mr *driver);
 
 /* port.c; both need the RTNL */
 int hnsx_port_set_mac(struct hnsx_ib_device *hdev);

@@ -9,16 +9,12 @@ readonly ROUNDS=5
 rows=()
 declare -A figures # by "ROW,COLUMN": one for each round that gave one
 
-# build_path own|veth TYPE. rxe works in the initial namespace only, where both ends of its veth
-# pair are local addresses; bound to their interfaces, its packets still cross the link.
+# build_path own|veth TYPE: rxe works in the initial namespace only.
 build_path() {
   case $1-$2 in
     own-*) own_address "$2" ;;
     veth-hnsx) two_namespaces ;;
-    veth-rxe)
-      over_veth rxe '' rxe ''
-      sysctl --quiet net.ipv4.conf.eth{0,1}.accept_local=1
-      ;;
+    veth-rxe) veth_in_one_namespace rxe ;;
   esac
 }
 

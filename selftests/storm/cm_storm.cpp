@@ -131,6 +131,7 @@ class Client : Side {
   void for_all(const char* name, rdma_cm_event_type outcome, int (*ask)(rdma_cm_id*)) {
     const Clock::time_point start = Clock::now();
     for (rdma_cm_id* id : ids_) require(ask(id) == 0, name);
+    std::puts("asked");
     for (size_t i = 0; i < ids_.size(); i++) await(outcome);
     std::printf("%s %zu in %.2f s\n", name, ids_.size(),
                 std::chrono::duration<double>(Clock::now() - start).count());

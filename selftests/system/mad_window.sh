@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib/verbs.sh"
 . "$(dirname "$0")/lib/storm.sh"
 
-readonly DEAD_PEER=192.0.2.99 DEFAULT_WINDOW=128
+readonly DEAD_PEER=192.0.2.99 DEFAULT_WINDOW=128 BURST=900
 
 # counter_is SIDE NAME VALUE
 counter_is() {
@@ -56,10 +56,18 @@ cancelled_connects_leave_nothing() {
   wait_until is_at_rest client
 }
 
-with_no_window_nothing_waits() {
+a_burst_overruns_the_peer_without_the_window() {
   mad_window 0
-  storm 20
+  STALL=1 storm $BURST
+  counted server gsi_rx_dropped
   never_counted client mad_backlog_peak
+}
+
+the_same_burst_loses_nothing_with_it() {
+  STALL=1 storm $BURST
+  never_counted server gsi_rx_dropped
+  never_counted client gsi_rx_dropped
+  expect_equal "REQs received" "$(cm_count cm_rx_msgs/req)" $BURST
 }
 
 the_link_goes_with_a_backlog() {
@@ -74,7 +82,8 @@ the_link_goes_with_a_backlog() {
 
 # Each case has new devices, whose counters start from zero.
 for case in both_ends_connect_at_once a_dead_peer_holds_up_no_other \
-  cancelled_connects_leave_nothing with_no_window_nothing_waits the_link_goes_with_a_backlog; do
+  cancelled_connects_leave_nothing a_burst_overruns_the_peer_without_the_window \
+  the_same_burst_loses_nothing_with_it the_link_goes_with_a_backlog; do
   two_namespaces
   mad_window -1
   check "${case//_/ }" $case

@@ -8,13 +8,6 @@
 
 readonly SEND_ONLY_WITH_INVALIDATE=0x17
 
-# nvme-rdma and nvmet-rdma both work only in the initial namespace.
-veth_in_one_namespace() {
-  over_veth hnsx '' hnsx ''
-  sysctl -q net.ipv4.conf.{eth0,eth1}.accept_local=1
-  TOPOLOGY="veth"
-}
-
 remove_with_users() {
   local user
   for user in /sys/module/"$1"/holders/*; do
@@ -37,7 +30,7 @@ write_and_read_back() {
   # Counting up from a new number: no two blocks are alike, nor any like what the disk held.
   head -c $bytes <(seq -- $((++pattern * 10 ** 12)) inf) >"$SCRATCH/data"
   dd if="$SCRATCH/data" of="$DISK" oflag=direct "${transfer[@]}"
-  dd if=$BACKING_DISK iflag=direct "${transfer[@]}" | cmp - "$SCRATCH/data"
+  dd if="$BACKING_DISK" iflag=direct "${transfer[@]}" | cmp - "$SCRATCH/data"
   dd if="$DISK" iflag=direct "${transfer[@]}" | cmp - "$SCRATCH/data"
 }
 
@@ -71,40 +64,10 @@ moves_data_through_target_mrs() {
   has_mrs nvmet_rdma || fail "the target has no MRs"
 }
 
-has_written() {
-  local -a counts
-  read -ra counts < <(cat /sys/class/nvme/nvme*/nvme*n1/stat)
-  ((counts[4] >= 4))
-}
-
-keep_writing() {
-  local whole_disk=(bs=16K count=$((DISK_KIB / 16)) status=none)
-  while dd if=/dev/zero of="$DISK" oflag=direct conv=nocreat "${whole_disk[@]}"; do :; done
-  touch "$SCRATCH/write-failed"
-}
-
-# survives_deletion SIDE
-survives_deletion() {
-  export_disk
-  connect_disk
-  rm -f "$SCRATCH/write-failed"
-  keep_writing &
-  wait_until has_written
-  [[ ! -e $SCRATCH/write-failed ]] || fail "writing failed too soon"
-  timeout 30 rdma link delete "${DEV[$1]}"
-  wait_until test -e "$SCRATCH/write-failed"
-  wait_until has_no_controller
-}
-
-# check_nvme NAME COMMAND [ARGUMENT...]
-check_nvme() {
-  check "$TOPOLOGY: $1" "${@:2}"
-  remove_disk
-}
-
 load_nvme
 own_address hnsx
 check_nvme "checked I/O, local_copy on" moves_data
+check_nvme "fio" passes_fio
 local_copy off
 check_nvme "checked I/O, local_copy off" moves_data
 local_copy on
@@ -112,6 +75,9 @@ check_nvme "link deleted under I/O" survives_deletion server
 
 veth_in_one_namespace
 check_nvme "checked I/O, with SEND_WITH_INV" moves_data_and_invalidates_remotely
+netem on
+check_nvme "fio, with loss" passes_fio
+netem off
 check_nvme "the target's link deleted under I/O" survives_deletion server
 veth_in_one_namespace
 check_nvme "the host's link deleted under I/O" survives_deletion client

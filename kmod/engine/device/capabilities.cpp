@@ -27,9 +27,9 @@ constexpr u32 kFlags =
             Capability::Srq, Capability::FastRegistration, Capability::Atomic, Capability::Dca,
             Capability::Stash, Capability::SrqRecordDoorbell);
 
-constexpr u32 kExtensions =
-    bits_of(Extension::DoorbellSlots, Extension::LocalInvalidate, Extension::RoceV2Only,
-            Extension::EngineCounters, Extension::DcaParts, Extension::AnyQpBank);
+constexpr u32 kExtensions = bits_of(
+    Extension::DoorbellSlots, Extension::LocalInvalidate, Extension::RoceV2Only,
+    Extension::EngineCounters, Extension::DcaParts, Extension::AnyQpBank, Extension::Integrity);
 
 CapsA caps_a() {
   CapsA caps{};

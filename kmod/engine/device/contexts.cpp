@@ -85,7 +85,8 @@ bool Contexts::execute(const MailboxPost& post) {
     case MailboxOp::QueryQpc:
       return query(fabric_.qps, qpcs_, tag, *translate<Qpc>(out));
     case MailboxOp::CreateMpt:
-      return create(regions_, mpts_, tag, *translate<const Mpt>(in), *translate<const Mpt>(in));
+      return create(regions_, mpts_, tag, *translate<const Mpt>(in), *translate<const Mpt>(in),
+                    fabric_.counters);
     case MailboxOp::QueryMpt:
       return query(regions_, mpts_, tag, *translate<Mpt>(out));
     case MailboxOp::DestroyMpt:

@@ -32,8 +32,12 @@ std::span<u8> Cursor::peek(u32 limit) {
   }
   faulted_ = !pin_current_segment();
   if (faulted_) return {};
-  const Segment& segment = segments_.front();
-  return pinned_->run(segment.address + offset_, std::min(limit, segment.length - offset_));
+  limit = std::min(limit, segments_.front().length - offset_);
+  if (!integrity_) [[likely]]
+    return pinned_->run(address(), limit);
+  const std::span<u8> run = integrity_->run(address(), limit, direction(), tuple_);
+  faulted_ = run.empty();
+  return run;
 }
 
 bool Cursor::pin_current_segment() {
@@ -45,11 +49,14 @@ bool Cursor::pin_current_segment() {
   if (pinned_) return true;
   if (segments_.empty()) return false;
   Region* region = domain_->find(segments_.front().key);
-  if (region && region->pin(segments_.front(), access_, domain_->privileged)) pinned_ = region;
-  return pinned_ != nullptr;
+  if (!region || !region->pin(segments_.front(), access_, domain_->privileged)) return false;
+  pinned_ = region;
+  integrity_ = region->integrity();
+  return true;
 }
 
 void Cursor::release() {
+  integrity_ = nullptr;
   if (pinned_) std::exchange(pinned_, nullptr)->unpin();
 }
 

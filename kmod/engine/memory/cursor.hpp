@@ -20,7 +20,12 @@ class Cursor : os::Pinned {
 
   // Up to `limit` contiguous bytes, good until the next call or release. Empty on a fault.
   std::span<u8> peek(u32 limit);
-  void advance(u32 bytes) { offset_ += bytes; }
+  // Past bytes of the last peek that have been read, or written.
+  void advance(u32 bytes) {
+    if (integrity_) [[unlikely]]
+      integrity_->advance(address(), bytes, direction(), tuple_);
+    offset_ += bytes;
+  }
   void release();
 
   // Whether a key, a right or a bound was refused, or the bytes ran out.
@@ -28,11 +33,18 @@ class Cursor : os::Pinned {
 
  private:
   bool pin_current_segment();
+  u64 address() const { return segments_.front().address + offset_; }
+  Direction direction() const {
+    return access_ == Access::LocalRead || access_ == Access::RemoteRead ? Direction::ToWire
+                                                                         : Direction::ToMemory;
+  }
 
   std::span<u8> bytes_;
   const Domain* domain_ = nullptr;
   std::span<const Segment> segments_;
   Region* pinned_ = nullptr;
+  Integrity* integrity_ = nullptr;  // of the pinned region
+  TupleBytes tuple_;
   u32 offset_ = 0;  // into bytes_, or from the first of segments_
   Access access_ = Access::LocalRead;
   bool faulted_ = false;

@@ -18,8 +18,9 @@ Region* Domain::find(u32 key) const {
   return region && region->pd() == pd ? region : nullptr;
 }
 
-Region::Region(const Mpt& mpt)
+Region::Region(const Mpt& mpt, Counters& counters)
     : hnsx_rcu_head{},
+      counters_(counters),
       pd_(hr_reg_read(mpt, MPT_PD)),
       max_pages_(hr_reg_read(mpt, MPT_PBL_SIZE)),
       mpt_(mpt) {
@@ -49,16 +50,16 @@ std::span<u8> Region::run(u64 address, u32 limit) const {
   return pages_.run(address - first_page, limit);
 }
 
-bool Region::fast_register(const SendWqe& wqe) {
-  const u64 start = hr_reg_read(wqe, RC_WQE_VA);
+bool Region::pages_cover(const SendWqe& wqe) const {
   const u64 length = hr_reg_read(wqe, FRMR_LEN);
   const u32 pages = hr_reg_read(wqe, FRMR_PBL_SIZE);
-  const u32 page_size = hr_reg_read(wqe, FRMR_PBL_BUF_PG_SZ);
-  const u64 page_bytes = u64{kPageSize} << page_size;
+  const u64 page_bytes = u64{kPageSize} << hr_reg_read(wqe, FRMR_PBL_BUF_PG_SZ);
   const u64 mapped = pages * page_bytes;
-  if (pages > max_pages_ || length > mapped || (start & (page_bytes - 1)) > mapped - length)
-    return false;
+  return pages <= max_pages_ && length <= mapped &&
+         (hr_reg_read(wqe, RC_WQE_VA) & (page_bytes - 1)) <= mapped - length;
+}
 
+bool Region::fast_register(const SendWqe& wqe) {
   const bool remote =
       hr_reg_read(wqe, FRMR_RR) || hr_reg_read(wqe, FRMR_RW) || hr_reg_read(wqe, FRMR_ATOMIC);
   const os::SpinGuard guard(lock_);
@@ -66,12 +67,16 @@ bool Region::fast_register(const SendWqe& wqe) {
       hr_reg_read(wqe, FRMR_PBL_BA) != hr_reg_read(mpt_, MPT_PBL_BA) ||
       (remote && !hr_reg_read(mpt_, MPT_RA_EN)))
     return false;
+  // A value that straddles a tuple is nowhere in memory, so an integrity region has no atomics.
+  if (hr_reg_read(mpt_, MPT_PI) ? hr_reg_read(wqe, RC_WQE_VA) != 0 || hr_reg_read(wqe, FRMR_ATOMIC)
+                                : !pages_cover(wqe))
+    return false;
 
   hr_reg_write(mpt_, MPT_LKEY, hr_reg_read(wqe, RC_WQE_RKEY));
-  hr_reg_write(mpt_, MPT_VA, start);
-  hr_reg_write(mpt_, MPT_LEN, length);
-  hr_reg_write(mpt_, MPT_PBL_SIZE, pages);
-  hr_reg_write(mpt_, MPT_PBL_BUF_PG_SZ, page_size);
+  hr_reg_write(mpt_, MPT_VA, hr_reg_read(wqe, RC_WQE_VA));
+  hr_reg_write(mpt_, MPT_LEN, hr_reg_read(wqe, FRMR_LEN));
+  hr_reg_write(mpt_, MPT_PBL_SIZE, hr_reg_read(wqe, FRMR_PBL_SIZE));
+  hr_reg_write(mpt_, MPT_PBL_BUF_PG_SZ, hr_reg_read(wqe, FRMR_PBL_BUF_PG_SZ));
   hr_reg_write(mpt_, MPT_LW_EN, hr_reg_read(wqe, FRMR_LW));
   hr_reg_write(mpt_, MPT_RR_EN, hr_reg_read(wqe, FRMR_RR));
   hr_reg_write(mpt_, MPT_RW_EN, hr_reg_read(wqe, FRMR_RW));
@@ -111,6 +116,9 @@ void Region::revoke_locked(MptState state) {
 void Region::publish_locked() {
   pages_ = {hr_reg_read(mpt_, MPT_PBL_BA), hr_reg_read(mpt_, MPT_PBL_HOP_NUM),
             hr_reg_read(mpt_, MPT_PBL_BA_PG_SZ), hr_reg_read(mpt_, MPT_PBL_BUF_PG_SZ)};
+  if (hr_reg_read(mpt_, MPT_PI))
+    integrity_.emplace(*translate<PiTable>(hr_reg_read(mpt_, MPT_PBL_BA)),
+                       hr_reg_read(mpt_, MPT_LKEY), counters_);
   start_ = hr_reg_read(mpt_, MPT_VA);
   length_ = hr_reg_read(mpt_, MPT_LEN);
   physical_ = hr_reg_read(mpt_, MPT_PA);

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
+#include "engine/memory/integrity.hpp"
 #include "engine/memory/paged_buffer.hpp"
 #include "hw/mpt.hpp"
 #include "hw/wqe.hpp"
@@ -36,7 +38,7 @@ struct Domain {
 
 class Region : public hnsx_rcu_head, os::Pinned {
  public:
-  explicit Region(const hw::Mpt& mpt);
+  Region(const hw::Mpt& mpt, Counters& counters);
 
   u32 pd() const { return pd_; }
 
@@ -47,6 +49,8 @@ class Region : public hnsx_rcu_head, os::Pinned {
 
   // For a pinned region, and an address inside the segment that was pinned.
   std::span<u8> run(u64 address, u32 limit) const;
+  // Null for an ordinary region. Otherwise it takes the place of run(), and addresses start at 0.
+  Integrity* integrity() { return integrity_ ? &*integrity_ : nullptr; }
 
   // Each returns false if the region does not allow it. None returns while the old key is in use.
   bool fast_register(const hw::SendWqe& wqe);
@@ -59,10 +63,12 @@ class Region : public hnsx_rcu_head, os::Pinned {
  private:
   static constexpr u64 kNoKey = ~u64{0};
 
+  bool pages_cover(const hw::SendWqe& wqe) const;
   void revoke_locked(hw::MptState state);
   void publish_locked();
   bool allows(const Segment& segment, Access access, bool privileged) const;
 
+  Counters& counters_;
   const u32 pd_;
   const u32 max_pages_;
   std::atomic<u64> live_key_{kNoKey};
@@ -70,6 +76,7 @@ class Region : public hnsx_rcu_head, os::Pinned {
 
   // Decoded from mpt_. Written only while there is no live key and no pin.
   PagedBuffer pages_;
+  std::optional<Integrity> integrity_;
   u64 start_ = 0;
   u64 length_ = 0;
   u32 rights_ = 0;

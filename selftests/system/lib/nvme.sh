@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-# NVMe over Fabrics with the stock kernel modules: the server exports a RAM disk to the client.
+# NVMe over Fabrics with the stock kernel modules: the server exports a disk to the client.
 
-readonly NVME_NAME=hnsx-test NVME_SERVICE=4420 BACKING_DISK=/dev/ram0 DISK_KIB=4096
+readonly NVME_NAME=hnsx-test NVME_SERVICE=4420 DISK_KIB=4096
+BACKING_DISK=/dev/ram0 PI=0
 readonly NVME_SUBSYSTEM=/sys/kernel/config/nvmet/subsystems/$NVME_NAME
 readonly NVME_PORT=/sys/kernel/config/nvmet/ports/1
 
@@ -18,10 +19,25 @@ unload_nvme() {
   rmmod nvme-rdma nvmet-rdma brd
 }
 
+find_scsi_disk() {
+  BACKING_DISK=$(compgen -G '/sys/bus/pseudo/drivers/scsi_debug/adapter0/host*/target*/*/block/*') &&
+    BACKING_DISK=/dev/${BACKING_DISK##*/} && [[ -b $BACKING_DISK ]]
+}
+
+# use_scsi_disk [PARAMETER...]: from now on, exports a new disk that keeps CRC tuples, with PI on.
+use_scsi_disk() {
+  if [[ -d /sys/module/scsi_debug ]]; then wait_until rmmod scsi_debug; fi
+  modprobe sd_mod
+  modprobe scsi_debug dev_size_mb=$((DISK_KIB >> 10)) delay=0 dix=1 guard=0 "$@"
+  wait_until find_scsi_disk
+  PI=1
+}
+
 export_disk() {
   mkdir -p "$NVME_SUBSYSTEM/namespaces/1" "$NVME_PORT"
   echo 1 >"$NVME_SUBSYSTEM/attr_allow_any_host"
-  echo $BACKING_DISK >"$NVME_SUBSYSTEM/namespaces/1/device_path"
+  echo $PI | tee "$NVME_SUBSYSTEM/attr_pi_enable" >"$NVME_PORT/param_pi_enable"
+  echo "$BACKING_DISK" >"$NVME_SUBSYSTEM/namespaces/1/device_path"
   echo 1 >"$NVME_SUBSYSTEM/namespaces/1/enable"
   echo rdma >"$NVME_PORT/addr_trtype"
   echo ipv4 >"$NVME_PORT/addr_adrfam"
@@ -34,27 +50,75 @@ find_disk() {
   DISK=$(compgen -G '/dev/nvme*n1') && (($(<"/sys/block/${DISK##*/}/size") > 0))
 }
 
-# Sets DISK. With ctrl_loss_tmo=0, no reconnection can hide a broken QP.
+# connect_disk [OPTION...]: sets DISK. With ctrl_loss_tmo=0, no reconnection can hide a broken QP.
 connect_disk() {
   local options=(transport=rdma "traddr=${ADDR[server]}" "host_traddr=${ADDR[client]}"
-    "trsvcid=$NVME_SERVICE" "nqn=$NVME_NAME" nr_io_queues=2 queue_size=16 ctrl_loss_tmo=0)
+    "trsvcid=$NVME_SERVICE" "nqn=$NVME_NAME" nr_io_queues=2 queue_size=16 ctrl_loss_tmo=0 "$@")
   (IFS=, && echo "${options[*]}") >/dev/nvme-fabrics
   wait_until find_disk
+}
+
+# fio_verify [OPTION...]: writes the whole disk in requests of 4 KiB to 1 MiB, and checks it.
+fio_verify() {
+  timeout --signal=KILL 120 fio --name=verify --filename="$DISK" --direct=1 --ioengine=libaio \
+    --iodepth=4 --rw=randwrite --bssplit=4k/40:16k/25:64k/20:256k/10:1m/5 --verify=crc32c \
+    --verify_fatal=1 --verify_state_save=0 --thread "$@"
 }
 
 has_no_controller() {
   ! compgen -G '/sys/class/nvme/nvme*' >/dev/null
 }
 
-# Undoes as much of the two above as was done.
-remove_disk() {
+disconnect_disk() {
   local control
   for control in /sys/class/nvme/nvme*/delete_controller; do
     if [[ -e $control ]]; then echo 1 >"$control"; fi
   done
   wait_until has_no_controller
+}
+
+# Undoes as much of export_disk and connect_disk as was done.
+remove_disk() {
+  disconnect_disk
   if [[ -d $NVME_PORT ]]; then
     rm -f "$NVME_PORT/subsystems/$NVME_NAME"
     rmdir "$NVME_PORT" "$NVME_SUBSYSTEM/namespaces/1" "$NVME_SUBSYSTEM"
   fi
+}
+
+passes_fio() {
+  export_disk
+  connect_disk
+  fio_verify
+}
+
+has_written() {
+  local -a counts
+  read -ra counts < <(cat /sys/class/nvme/nvme*/nvme*n1/stat)
+  ((counts[4] >= 4))
+}
+
+keep_writing() {
+  local whole_disk=(bs=16K count=$((DISK_KIB / 16)) status=none)
+  while dd if=/dev/zero of="$DISK" oflag=direct conv=nocreat "${whole_disk[@]}"; do :; done
+  touch "$SCRATCH/write-failed"
+}
+
+# survives_deletion SIDE
+survives_deletion() {
+  export_disk
+  connect_disk
+  rm -f "$SCRATCH/write-failed"
+  keep_writing &
+  wait_until has_written
+  [[ ! -e $SCRATCH/write-failed ]] || fail "writing failed too soon"
+  timeout 30 rdma link delete "${DEV[$1]}"
+  wait_until test -e "$SCRATCH/write-failed"
+  wait_until has_no_controller
+}
+
+# check_nvme NAME COMMAND [ARGUMENT...]
+check_nvme() {
+  check "$TOPOLOGY: $1" "${@:2}"
+  remove_disk
 }

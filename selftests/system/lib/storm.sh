@@ -3,17 +3,28 @@
 # Storms of rdma_cm connections between the two sides of the topology.
 
 readonly CM_STORM=$BUILD/tests/selftests/storm/cm-storm
+STALL=0
 
 # mad_window N: -1 is the default.
 mad_window() {
   echo "$1" >/sys/module/hnsx/parameters/mad_window
 }
 
-is_ready() {
-  grep -qx ready "$SCRATCH/$1"
+# has_said SIDE WORD
+has_said() {
+  grep -qx "$2" "$SCRATCH/$1"
 }
 
-# storm CLIENT_CONNECTS [SERVER_CONNECTS]: every connection is made, and then ended.
+# plug_links add|change OPTION...
+plug_links() {
+  local side
+  for side in server client; do
+    on $side tc qdisc "$1" dev "${NETDEV[$side]}" root plug "${@:2}"
+  done
+}
+
+# storm CLIENT_CONNECTS [SERVER_CONNECTS]: every connection is made, and then ended. With
+# STALL=1 the link pauses, as under PFC, until all have been asked for, and then delivers a burst.
 storm() {
   local side
   rm -f "$SCRATCH/go"
@@ -22,9 +33,15 @@ storm() {
   start server "$CM_STORM" "${ADDR[server]}" "$1" "${ADDR[client]}" "${2-0}" "$SCRATCH/go"
   start client "$CM_STORM" "${ADDR[client]}" "${2-0}" "${ADDR[server]}" "$1" "$SCRATCH/go"
   for side in server client; do
-    WAIT_LIMIT=$PROGRAM_TIME_LIMIT wait_until is_ready $side || { show_output && false; }
+    WAIT_LIMIT=$PROGRAM_TIME_LIMIT wait_until has_said $side ready || { show_output && false; }
   done
+  ((!STALL)) || plug_links add limit 100000000
   touch "$SCRATCH/go"
+  if ((STALL)); then
+    wait_until has_said server asked
+    wait_until has_said client asked
+    plug_links change release_indefinite
+  fi
   await_both
   expect_match "$(<"$SCRATCH/client")" "^disconnected $1 in"
 }

@@ -116,6 +116,14 @@ rxe_and_hnsx() {
   TOPOLOGY="hnsx to rxe"
 }
 
+# veth_in_one_namespace [TYPE]: for the kernel's consumers, which stay in the initial namespace.
+# Both ends are local addresses; bound to their interfaces, packets still cross the link.
+veth_in_one_namespace() {
+  over_veth "${1-hnsx}" '' "${1-hnsx}" ''
+  sysctl --quiet net.ipv4.conf.eth{0,1}.accept_local=1
+  TOPOLOGY="veth"
+}
+
 swap_sides() {
   local name held
   for name in NS NETDEV DEV ADDR GID HOST; do

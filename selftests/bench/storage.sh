@@ -1,0 +1,46 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# In a guest: fio over NVMe-oF on hnsx and on rxe, and what protection information costs.
+. "$(dirname "$0")/lib.sh"
+. "$TOP/selftests/system/lib/nvme.sh"
+
+# measure PATH COLUMN
+measure() {
+  local work fields
+  export_disk
+  connect_disk
+  for work in read:6 write:47; do
+    IFS=';' read -ra fields < <(fio --name=bench --filename="$DISK" --direct=1 --ioengine=libaio \
+      --iodepth=8 --rw="rand${work%:*}" --bs=64k --time_based --runtime=2 --thread --minimal)
+    record "$1 64 KiB ${work%:*}s, MiB/s" "$2" "$(awk "BEGIN { print ${fields[${work#*:}]} / 1024 }")"
+  done
+  remove_disk
+}
+
+# on_path own|veth TYPE
+on_path() {
+  if [[ $1 == own ]]; then own_address "$2"; else veth_in_one_namespace "$2"; fi
+}
+
+load_nvme
+for ((round = 1; round <= ROUNDS; round++)); do
+  for path in own veth; do
+    for type in hnsx rxe; do
+      on_path $path $type
+      measure $path $type
+    done
+  done
+done
+print_table hnsx rxe
+
+# The same disk in both columns. Without PI on the wire, the target's block layer makes the tuples.
+use_scsi_disk dif=1
+for path in own veth; do
+  on_path $path hnsx
+  for ((round = 1; round <= ROUNDS; round++)); do
+    PI=1 measure $path PI
+    PI=0 measure $path 'no PI'
+  done
+done
+print_table PI 'no PI'
+unload_nvme

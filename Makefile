@@ -7,7 +7,7 @@ make install [KDIR=] [DESTDIR=]  install them under /usr; "make uninstall" undoe
 make demo                        watch stock RDMA programs run on hnsx, in a VM
 make vm [CMD='...'] [KERNEL=]    a shell, or one command, in a VM that has hnsx0 up
 make test [KERNEL=]              every test; or host-test, kunit, system-test, with [ONLY=]
-make bench [KERNEL=] [ONLY=]     speed beside rxe, and what DCA saves and costs
+make bench [KERNEL=] [ONLY=]     speed and memory, beside rxe
 make lint, make format           check, or fix, the style
 make clean                       remove what was built; "distclean" the unpacked kernels too
 endef

@@ -5,8 +5,7 @@ PROGRAM_TIME_LIMIT=400
 . "$(dirname "$0")/lib.sh"
 . "$TOP/selftests/system/lib/storm.sh"
 
-readonly FORMAT='%-14s %-11s %10s %13s %10s %11s\n'
-readonly REQUESTS=({req,dreq}) MESSAGES=({req,rep,rtu,dreq,drep,mra,rej})
+readonly FORMAT='%-21s %-11s %10s %13s %10s %11s\n'
 
 # seconds_to connected|disconnected: of the slower side.
 seconds_to() {
@@ -26,23 +25,22 @@ mads_dropped() {
   echo $sum
 }
 
-# measure 'window on'|'window off'|rxe CLIENT_CONNECTS SERVER_CONNECTS
+# measure 'window on'|'window off'|rxe CLIENT_CONNECTS SERVER_CONNECTS [stalled]
 measure() {
   if [[ $1 == rxe ]]; then build_path veth rxe; else build_path veth hnsx; fi
   if [[ $1 == *off ]]; then mad_window 0; else mad_window -1; fi
-  run_case storm "$2" "$3"
+  STALL=$(($# > 3)) run_case storm "$2" "$3"
   local times=("$(seconds_to connected)" "$(seconds_to disconnected)")
   # shellcheck disable=SC2059
-  printf "$FORMAT" "$2 + $3" "$1" "${times[0]:-failed}" "${times[1]:-failed}" "$(mads_dropped)" \
-    "$(cm_count "${REQUESTS[@]/#/cm_rx_duplicates/}")"
+  printf "$FORMAT" "$2 + $3${4:+, $4}" "$1" "${times[0]:-failed}" "${times[1]:-failed}" "$(mads_dropped)" \
+    "$(cm_count cm_rx_duplicates/{req,rep,dreq})"
   ((case_status == 0)) || [[ $1 != *on ]] || { cat "$SCRATCH/output" && exit 1; }
-  grep . /sys/class/infiniband/*/ports/1/cm_{rx_dup,tx_retr}*/* | grep -v ':0$' || true
 }
 
 echo
 # shellcheck disable=SC2059
 printf "$FORMAT" connects device 'connect, s' 'disconnect, s' 'MADs lost' duplicates
-for load in '10000 0' '4000 4000'; do
+for load in '1000 0 stalled' '1000 1000 stalled' '10000 0'; do
   for device in 'window on' 'window off' rxe; do
     # shellcheck disable=SC2086
     measure "$device" $load

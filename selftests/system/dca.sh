@@ -1,8 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# Dynamic Context Attachment: its own verbs tests, the others on DCA QPs, and the pool's accounting.
+# Dynamic Context Attachment: its own verbs tests, the other tests and the stock programs on DCA
+# QPs, and the pool's accounting.
 . "$(dirname "$0")/lib.sh"
 . "$(dirname "$0")/lib/verbs.sh"
+. "$(dirname "$0")/lib/stock_tools.sh"
 
 readonly EXAMPLE=$BUILD/provider/examples/dca
 
@@ -49,6 +51,8 @@ HNS_DCA=1 HNS_DCA_UNIT_SIZE=4K HNS_DCA_MIN_SIZE=0 \
   check_verbs "$TOPOLOGY, HNS_DCA=1" '-HnsxDca*:*Datagram.*:ToRxe*'
 
 two_namespaces
+HNS_DCA=1 TOPOLOGY="$TOPOLOGY, HNS_DCA=1" check_stock_tools
+check "$TOPOLOGY: the stock programs' QPs were attached" counted client dca_attaches
 netem on
 check_verbs "$TOPOLOGY, lossy" 'HnsxDcaStress.*'
 check "$TOPOLOGY, lossy: pages were kept for retries" \

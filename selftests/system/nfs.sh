@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib.sh"
 . "$(dirname "$0")/lib/verbs.sh"
 
-readonly NFSD=/proc/fs/nfsd PORT=20049 FOREVER=2147483647
+readonly NFSD=/proc/fs/nfsd PORT=20049 FOREVER=2147483647 SHORTEST_GRACE=10
 readonly EXPORTED=$SCRATCH/exported MOUNTED=$SCRATCH/mounted
 
 # Tells the kernel what mountd would, so that the host needs no NFS daemons installed.
@@ -20,10 +20,11 @@ start_server() {
   mount -t nfsd nfsd $NFSD
   mount --mkdir -t tmpfs exported "$EXPORTED"
   echo '-3 +4' >$NFSD/versions
+  echo $SHORTEST_GRACE | tee $NFSD/nfsv4leasetime >$NFSD/nfsv4gracetime
   echo "rdma $PORT" >$NFSD/portlist
   echo 2 >$NFSD/threads
-  echo Y >$NFSD/v4_end_grace
   export_directory
+  wait_until grep -q Y $NFSD/v4_end_grace
 }
 
 stop_server() {

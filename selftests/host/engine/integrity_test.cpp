@@ -98,9 +98,7 @@ class IntegrityMr {
  public:
   IntegrityMr(Qp& qp, const Case& shape, const Bytes& bytes, const Bytes& tuple_bytes,
               std::mt19937& random)
-      : data(bytes, random),
-        tuples(tuple_bytes, random),
-        mr_(qp.device, 1, [this](Mpt& mpt) {
+      : data(bytes, random), tuples(tuple_bytes, random), mr_(qp.device, 1, [this](Mpt& mpt) {
           Mr::for_fast_registration(mpt);
           hr_reg_enable(mpt, MPT_PI);
           hr_reg_write(mpt, MPT_PBL_BA, dma_of(&table));
@@ -217,9 +215,9 @@ TEST_P(Integrity, BoundsAreInWireBytes) {
   const IntegrityMr region(link.server, shape, shape.data, shape.tuples(shape.memory), random);
   const u32 length = shape.on_the_wire().size();
   network.faults = {};
-  EXPECT_EQ(perform(link.client, request(WqeOpcode::Read, region.sge(length - 1, 0)),
-                    {plain.sge(0, 2)}),
-            CqeStatus::RemoteAccess);
+  EXPECT_EQ(
+      perform(link.client, request(WqeOpcode::Read, region.sge(length - 1, 0)), {plain.sge(0, 2)}),
+      CqeStatus::RemoteAccess);
 }
 
 INSTANTIATE_FOR_BOTH_WIRES(Integrity);

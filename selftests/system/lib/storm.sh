@@ -23,8 +23,24 @@ plug_links() {
   done
 }
 
+# with_mad_worker_stalled COMMAND [ARGUMENT...]: the stall ends 0.3 s after the command.
+with_mad_worker_stalled() {
+  local cpus=/sys/devices/virtual/workqueue/ib-comp-unb-wq/cpumask before
+  before=$(<$cpus)
+  echo 2 >$cpus
+  # shellcheck disable=SC2016
+  chrt --fifo 1 taskset 2 bash -c ': >"$0"; while [[ -e $0 ]]; do :; done' "$SCRATCH/stalled" &
+  wait_until test -e "$SCRATCH/stalled"
+  "$@"
+  sleep 0.3
+  rm "$SCRATCH/stalled"
+  wait $!
+  echo "$before" >$cpus
+}
+
 # storm CLIENT_CONNECTS [SERVER_CONNECTS]: every connection is made, and then ended. With
-# STALL=1 the link pauses, as under PFC, until all have been asked for, and then delivers a burst.
+# STALL=1 the link pauses, as under PFC, until all have been asked for; then it delivers them while
+# a real-time task has the CPU of the worker that takes MADs off the receive queue.
 storm() {
   local side
   rm -f "$SCRATCH/go"
@@ -40,7 +56,7 @@ storm() {
   if ((STALL)); then
     wait_until has_said server asked
     wait_until has_said client asked
-    plug_links change release_indefinite
+    with_mad_worker_stalled plug_links change release_indefinite
   fi
   await_both
   expect_match "$(<"$SCRATCH/client")" "^disconnected $1 in"

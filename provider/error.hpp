@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cerrno>
+#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -38,10 +39,10 @@ int errno_from(Action action) noexcept {
 // Gives null, and sets errno, if the constructor fails.
 template <class Object, class... Args>
 Object* create(Args&&... args) noexcept {
-  Object* object = nullptr;
-  if (const int error = errno_from([&] { object = new Object(std::forward<Args>(args)...); }))
-    errno = error;
-  return object;
+  std::unique_ptr<Object> object;
+  const auto make = [&] { object = std::make_unique<Object>(std::forward<Args>(args)...); };
+  if (const int error = errno_from(make)) errno = error;
+  return object.release();
 }
 
 }  // namespace hnsx::provider

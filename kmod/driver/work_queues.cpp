@@ -23,7 +23,7 @@ constexpr std::optional<WqeOpcode> opcode_of(const hnsx_send_request& request) {
     case HNSX_WR_RDMA_READ:            return WqeOpcode::Read;
     case HNSX_WR_ATOMIC_CMP_AND_SWP:   return WqeOpcode::CompareSwap;
     case HNSX_WR_ATOMIC_FETCH_AND_ADD: return WqeOpcode::FetchAdd;
-    case HNSX_WR_REG_MR:               return WqeOpcode::FastRegister;
+    case HNSX_WR_REG_MR:
     case HNSX_WR_REG_MR_INTEGRITY:     return WqeOpcode::FastRegister;
     case HNSX_WR_LOCAL_INV:            return WqeOpcode::LocalInvalidate;
     default:                           return std::nullopt;

@@ -12,7 +12,7 @@ export_directory() {
   local root_with_any_port=$((0x2000 | 0x400 | 0x2))
   echo "nfsd ${ADDR[client]} $FOREVER client" >/proc/net/rpc/auth.unix.ip/channel
   echo "client $EXPORTED $FOREVER $root_with_any_port 65534 65534 0" >/proc/net/rpc/nfsd.export/channel
-  echo "client 1 \\x00000000 $FOREVER $EXPORTED" >/proc/net/rpc/nfsd.fh/channel
+  printf '%s\n' "client 1 \\x00000000 $FOREVER $EXPORTED" >/proc/net/rpc/nfsd.fh/channel
 }
 
 start_server() {

@@ -8,7 +8,7 @@ declare -A PID # of what "start" last ran on each side
 # start SIDE COMMAND [ARGUMENT...]: in the background, with its output in $SCRATCH/SIDE.
 start() {
   echo "$1: ${*:2}"
-  ${NS[$1]:+ip netns exec "${NS[$1]}"} timeout --signal=KILL $PROGRAM_TIME_LIMIT "${@:2}" \
+  ${NS[$1]:+ip netns exec "${NS[$1]}"} timeout --signal=KILL "$PROGRAM_TIME_LIMIT" "${@:2}" \
     &>"$SCRATCH/$1" &
   PID[$1]=$!
 }

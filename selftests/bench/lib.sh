@@ -5,6 +5,7 @@
 . "$TOP/selftests/system/lib/verbs.sh"
 trap remove_topology EXIT
 
+# shellcheck disable=SC2034
 readonly ROUNDS=5
 rows=()
 declare -A figures # by "ROW,COLUMN": one for each round that gave one

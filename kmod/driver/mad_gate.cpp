@@ -53,6 +53,7 @@ WorkQueues::Outcome MadGate::post(Requests<hnsx_send_request> requests) {
   const os::IrqSpinGuard guard(lock_);
   const int setting = __atomic_load_n(device_.mad_window, __ATOMIC_RELAXED);
   window_.resize(setting < 0 ? std::max(setup_.receives / 4, 1U) : setting);
+  const bool was_ticking = !window_.is_empty();
 
   WorkQueues::Outcome outcome{Errno::Ok, false};
   for (hnsx_send_request request;
@@ -60,6 +61,9 @@ WorkQueues::Outcome MadGate::post(Requests<hnsx_send_request> requests) {
     if (!keep_locked(request)) outcome = post_one(setup_.queues, request);
   }
   transmit_locked();
+  if (!was_ticking && !window_.is_empty()) hnsx_timer_start(&tick_, hnsx_now() + kTick);
+  // The completion of a copy would bring the poller anyway.
+  if (early_count_ > 0 && copies_posted_ == copies_completed_) defer_tending();
   return outcome;
 }
 
@@ -69,7 +73,6 @@ bool MadGate::keep_locked(const hnsx_send_request& request) {
       !window_.keep(mad, hnsx_now()))
     return false;
   early_ids_[(first_early_ + early_count_++) % setup_.poster_sends] = request.wr_id;
-  defer_tending();
   return true;
 }
 

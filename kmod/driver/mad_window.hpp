@@ -27,10 +27,11 @@ class MadWindow : os::Pinned {
  public:
   static constexpr u32 kMaxBacklog = 32768;
   static constexpr u64 kSecond = 1'000'000'000;
-  // The CM's timeouts and cancels never reach a driver. rdma_cm posts a request again every 4.6 s,
-  // so a credit is lent for a little longer, and a request that misses two turns has been given up.
-  static constexpr u64 kLease = 5 * kSecond;
-  static constexpr u64 kPatience = 10 * kSecond;
+  // The CM's timeouts and cancels never reach a driver. rdma_cm posts a request again every 4.6 s
+  // (6.1 s in Linux 6.1), so a credit is lent for a little longer, and a request that misses two
+  // turns has been given up.
+  static constexpr u64 kLease = 7 * kSecond;
+  static constexpr u64 kPatience = 2 * kLease;
   static constexpr u64 kAnswerMemory = 2 * kSecond;
 
   explicit MadWindow(Counters& counters) : counters_(counters) {}

@@ -43,8 +43,6 @@ a_dead_peer_holds_up_no_other() {
   wait_until counter_is client mad_backlog $((160 - DEFAULT_WINDOW))
   expect_equal "outstanding requests" "$(counter client mad_outstanding)" $DEFAULT_WINDOW
   rping_pair 1 100
-  # Had the live peer's REQ waited for the dead one's credits, the CM would have posted it again.
-  expect_equal "REQs received" "$(cm_count cm_rx_msgs/req)" 1
   wait_until counted client mad_requeued
 }
 

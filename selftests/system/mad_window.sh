@@ -34,8 +34,8 @@ start_dead_connects() {
   start dead "$CM_STORM" "${ADDR[client]}" 0 $DEAD_PEER "$1" /
 }
 
-has_backlog() {
-  (("$(counter client mad_backlog)" > 0))
+is_above_zero() {
+  (("$(counter client "$1")" > 0))
 }
 
 a_dead_peer_holds_up_no_other() {
@@ -43,13 +43,13 @@ a_dead_peer_holds_up_no_other() {
   wait_until counter_is client mad_backlog $((160 - DEFAULT_WINDOW))
   expect_equal "outstanding requests" "$(counter client mad_outstanding)" $DEFAULT_WINDOW
   rping_pair 1 100
-  wait_until counted client mad_requeued
+  wait_until is_above_zero mad_requeued
 }
 
 cancelled_connects_leave_nothing() {
   mad_window 4
   start_dead_connects 100
-  wait_until has_backlog
+  wait_until is_above_zero mad_backlog
   kill_side dead
   wait_until is_at_rest client
 }
@@ -71,7 +71,7 @@ the_same_burst_loses_nothing_with_it() {
 the_link_goes_with_a_backlog() {
   mad_window 4
   start_dead_connects 100
-  wait_until has_backlog
+  wait_until is_above_zero mad_backlog
   timeout 30 rdma link delete "${DEV[client]}"
   stop_jobs
   remove_topology

@@ -75,9 +75,7 @@ check_nvme "link deleted under I/O" survives_deletion server
 
 veth_in_one_namespace
 check_nvme "checked I/O, with SEND_WITH_INV" moves_data_and_invalidates_remotely
-netem on
-check_nvme "fio, with loss" passes_fio
-netem off
+check_nvme "fio, with loss" passes_fio_with_loss
 check_nvme "the target's link deleted under I/O" survives_deletion server
 veth_in_one_namespace
 check_nvme "the host's link deleted under I/O" survives_deletion client

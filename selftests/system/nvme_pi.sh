@@ -21,9 +21,10 @@ shows_protection() {
   [[ ! -e $bytes ]] || expect_equal "the size of the metadata" "$(<"$bytes")" 8
 }
 
-# passes_protected_fio TYPE: the disk checks the tuples of each write, and the host of each read.
+# passes_protected_fio TYPE [CASE]: the disk checks the tuples of each write, and the host of each
+# read.
 passes_protected_fio() {
-  passes_fio
+  "${2-passes_fio}"
   shows_protection "$1"
   never_counted server pi_errors
   never_counted client pi_errors
@@ -108,9 +109,7 @@ check_nvme "type 1, local_copy on" passes_protected_fio 1
 check_nvme "tuples inserted and stripped" passes_fio_by_the_engine_alone
 
 veth_in_one_namespace
-netem on
-check_nvme "type 1, with loss" passes_protected_fio 1
-netem off
+check_nvme "type 1, with loss" passes_protected_fio 1 passes_fio_with_loss
 check_nvme "forced reconnects under fio" survives_reconnects
 check_nvme "the target's link deleted under I/O" survives_deletion server
 

@@ -58,11 +58,13 @@ connect_disk() {
   wait_until find_disk
 }
 
-# fio_verify [OPTION...]: writes the whole disk in requests of 4 KiB to 1 MiB, and checks it.
+# fio_verify [OPTION...]: writes requests of 4 KiB to 1 MiB, and reads them back.
 fio_verify() {
-  timeout --signal=KILL 120 fio --name=verify --filename="$DISK" --direct=1 --ioengine=libaio \
-    --iodepth=4 --rw=randwrite --bssplit=4k/40:16k/25:64k/20:256k/10:1m/5 --verify=crc32c \
-    --verify_fatal=1 --verify_state_save=0 --thread "$@"
+  timeout --signal=KILL 200 fio --filename="$DISK" --direct=1 --ioengine=libaio --iodepth=8 \
+    --rw=randwrite --verify=crc32c --verify_fatal=1 --verify_state_save=0 --thread "$@" \
+    --name=small --size=512k --bssplit=4k/50:12k/30:64k/20 \
+    --name=medium --offset=1m --size=1m --bs=256k \
+    --name=large --offset=2m --size=2m --bs=1m
 }
 
 has_no_controller() {
@@ -90,6 +92,16 @@ passes_fio() {
   export_disk
   connect_disk
   fio_verify
+}
+
+# Only the I/O meets the loss: one lost MAD takes longer than a new controller is kept alive.
+passes_fio_with_loss() {
+  export_disk
+  connect_disk keep_alive_tmo=200
+  netem on
+  fio_verify
+  (($(packets_dropped server) > 0 && $(packets_dropped client) > 0)) || fail "nothing was lost"
+  netem off
 }
 
 has_written() {

@@ -5,6 +5,11 @@
 . "$(dirname "$0")/lib/nvme.sh"
 . "$(dirname "$0")/lib/verbs.sh"
 
+# When memory has no tuples, the nvme-rdma of Linux 6.1 leaves them out of the length that it sends.
+host_can_do_without_tuples() {
+  [[ $KERNEL != 6.1 ]]
+}
+
 # set_integrity FILE_NAME VALUE DISK_PATTERN
 set_integrity() {
   local file
@@ -60,12 +65,12 @@ misdirect_a_write() {
   write_block "$DISK" $((5 + DISK_KIB / 4))
 }
 
-# catches DAMAGE ERROR_TYPE: neither the disk nor either block layer checks anything on a read.
+# catches DAMAGE ERROR_TYPE: the disk lets it through, and the engine must be what reports it.
 catches() {
   local complaint errors_before
   export_disk
   connect_disk
-  set_integrity read_verify 0 'nvme*n1'
+  if host_can_do_without_tuples; then set_integrity read_verify 0 'nvme*n1'; fi
   write_block "$DISK" 5
   read_block 5
   "$1"
@@ -106,7 +111,9 @@ load_nvme
 use_scsi_disk dif=1
 own_address hnsx
 check_nvme "type 1, local_copy on" passes_protected_fio 1
-check_nvme "tuples inserted and stripped" passes_fio_by_the_engine_alone
+if host_can_do_without_tuples; then
+  check_nvme "tuples inserted and stripped" passes_fio_by_the_engine_alone
+fi
 
 veth_in_one_namespace
 check_nvme "type 1, with loss" passes_protected_fio 1 passes_fio_with_loss

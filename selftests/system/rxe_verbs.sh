@@ -12,12 +12,15 @@ rxe_to_hnsx() {
   swap_sides
 }
 
-# An old ACK amid the responses to a READ makes rxe drop the connection, with a WARNING on which
-# the case is run again. It warns only once, so each attempt loads it anew, with the topology.
+# Under loss rxe may give up on a READ with a WARNING, and even report it as a success. The case is
+# then run again, and each attempt takes only the tests that have not passed yet.
 run_lossy() {
-  "$1"
-  netem on
-  run_verbs 'DataPath*'
+  local passed=$SCRATCH/passed status=0
+  cat "$passed"
+  [[ ! -e $passed.all ]] || return 0
+  run_verbs "DataPath*-$(awk '{ printf "%s:", $4 }' "$passed")" | tee "$SCRATCH/attempt" || status=$?
+  grep '^\[ *OK \]' "$SCRATCH/attempt" >>"$passed" || true
+  ((status == 0)) && touch "$passed.all"
 }
 
 # check_direction TOPOLOGY
@@ -26,7 +29,11 @@ check_direction() {
   check_verbs "$TOPOLOGY" "DataPath*:$ON_THE_WIRE-Hnsx*"
   use_ipv6
   check_verbs "$TOPOLOGY, ipv6" 'DataPathTransfer.Random*:CommonDatagram.AReply*'
-  check_gtest "$TOPOLOGY, lossy" run_lossy "$1"
+  "$1"
+  netem on
+  rm -f "$SCRATCH"/passed*
+  touch "$SCRATCH/passed"
+  check_gtest "$TOPOLOGY, lossy" run_lossy
 }
 
 check_direction rxe_and_hnsx

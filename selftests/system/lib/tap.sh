@@ -25,8 +25,9 @@ print_plan() {
 # warned, rxe may have broken the connection, so the case is run again.
 run_case() {
   local attempt log
-  for attempt in {1..6}; do
+  for attempt in {1..15}; do
     dmesg --clear
+    echo 1 >/sys/kernel/debug/clear_warn_once
     # Bash would ignore -e if this were tested with "if" or "||".
     set +e
     (

@@ -6,8 +6,7 @@
 namespace hnsx::provider {
 
 int DcaChunks::grow(u64 shortfall) {
-  const u64 bytes =
-      std::min(div_round_up(shortfall, sizes_.unit) * sizes_.unit, sizes_.max - bytes_);
+  const u64 bytes = std::min(round_up(shortfall, sizes_.unit), sizes_.max - bytes_);
   if (bytes < shortfall) return ENOMEM;
   return errno_from([&] { add(static_cast<u32>(bytes)); });
 }

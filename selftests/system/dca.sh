@@ -8,10 +8,6 @@
 
 readonly EXAMPLE=$BUILD/provider/examples/dca
 
-pool_is() {
-  (("$(counter server dca_pool_bytes)" == $1))
-}
-
 a_bad_setting_is_named() {
   ! HNS_DCA=1 HNS_DCA_MAX_SIZE=lots ibv_devinfo &>"$SCRATCH/server" || fail "the device opened"
   expect_match "$(<"$SCRATCH/server")" "^hnsx: HNS_DCA_MAX_SIZE='lots' is not a size"
@@ -32,10 +28,10 @@ the_pool_counts_against_memlock() {
 # The server has posted its receives, and waits for a client.
 the_pool_goes_with_its_process() {
   HNS_DCA=1 HNS_DCA_UNIT_SIZE=1m start server ibv_rc_pingpong -d hnsx0 -g "${GID[server]}"
-  wait_until pool_is $((1 << 20))
+  wait_until counter_is server dca_pool_bytes $((1 << 20))
   expect_equal "attached QPs" "$(counter server dca_attached_qps)" 1
   kill_side server
-  wait_until pool_is 0
+  wait_until counter_is server dca_pool_bytes 0
   never_counted server dca_attached_qps dca_attached_bytes
 }
 

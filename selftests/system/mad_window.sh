@@ -7,11 +7,6 @@
 
 readonly DEAD_PEER=192.0.2.99 DEFAULT_WINDOW=128 BURST=900
 
-# counter_is SIDE NAME VALUE
-counter_is() {
-  (("$(counter "$1" "$2")" == $3))
-}
-
 is_at_rest() {
   counter_is "$1" mad_outstanding 0 && counter_is "$1" mad_backlog 0
 }

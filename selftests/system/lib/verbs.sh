@@ -26,6 +26,11 @@ counter() {
   echo "${BASH_REMATCH[1]}"
 }
 
+# counter_is SIDE NAME VALUE
+counter_is() {
+  (("$(counter "$1" "$2")" == $3))
+}
+
 # counted SIDE NAME...: each is above zero.
 counted() {
   local name value

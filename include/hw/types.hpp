@@ -21,6 +21,9 @@ namespace hnsx {
 using Gid = std::array<u8, 16>;
 using Mac = std::array<u8, 6>;
 
+// The room for an IP header in front of each datagram that is received.
+inline constexpr u32 kGrhSize = 40;
+
 constexpr u64 div_round_up(u64 value, u64 unit) { return (value + unit - 1) / unit; }
 constexpr u64 round_up(u64 value, u64 unit) { return div_round_up(value, unit) * unit; }
 constexpr u32 log2_ceil(u64 value) { return value > 1 ? std::bit_width(value - 1) : 0; }

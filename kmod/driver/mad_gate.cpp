@@ -7,7 +7,6 @@ namespace hnsx::driver {
 namespace {
 
 constexpr u64 kTick = MadWindow::kSecond / 4;
-constexpr u32 kGrhSize = 40;
 
 // An IPv4 header lies at the end of the room for an IPv6 one.
 Gid source_in(const u8* grh, bool ipv4) {

@@ -7,7 +7,6 @@
 namespace hnsx::engine {
 
 inline constexpr u16 kRoceUdpPort = 4791;
-inline constexpr u32 kGrhSize = 40;
 
 // What the IP and UDP headers say.
 struct Path {

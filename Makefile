@@ -2,11 +2,13 @@
 # The front door. "make help" lists the targets; docs/testing.md has the settings.
 
 define HELP
-make [KDIR=DIR]                  build the modules and the provider (default: the running kernel)
+make [KDIR=DIR] [KSRC=DIR]       build the modules and the provider (default: the running kernel)
 make install [KDIR=] [DESTDIR=]  install them under /usr; "make uninstall" undoes it
 make demo                        watch stock RDMA programs run on hnsx, in a VM
 make vm [CMD='...'] [KERNEL=]    a shell, or one command, in a VM that has hnsx0 up
 make test [KERNEL=]              every test; or host-test, kunit, system-test, with [ONLY=]
+make test-upstream, test-arm64   the engine under the mainline driver; everything on arm64
+make test-debug, fuzz, soak      the tests under KASAN and lockdep; fuzzing; a long rough run
 make bench [KERNEL=] [ONLY=]     speed and memory, beside rxe
 make lint, make format           check, or fix, the style
 make clean                       remove what was built; "distclean" the unpacked kernels too
@@ -21,7 +23,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 BUILD ?= build
 override BUILD := $(abspath $(BUILD))
 JOBS ?= $(shell nproc)
-export BUILD DESTDIR GUEST_COMMAND HELP JOBS KERNEL ONLY
+export BUILD DESTDIR GUEST_COMMAND HELP JOBS KERNEL KSRC ONLY
 
 SUPPORTED_KERNELS := $(shell bash -c '. scripts/common.sh; echo $${SUPPORTED_KERNELS[*]}')
 ifneq ($(KERNEL),$(filter $(SUPPORTED_KERNELS),$(firstword $(KERNEL))))
@@ -35,6 +37,7 @@ KDIR ?= $(if $(KERNEL),$(guest_kdir),/lib/modules/$(shell uname -r)/build)
 .NOTPARALLEL:
 .SILENT:
 .PHONY: all modules provider install uninstall guest vm demo bench
+.PHONY: test-upstream test-arm64 test-debug fuzz soak
 .PHONY: test host-test kunit system-test lint format help clean distclean
 
 all: modules provider
@@ -79,6 +82,12 @@ test:
 
 host-test kunit system-test:
 	selftests/run $(@:-test=)
+
+test-upstream test-arm64 test-debug:
+	selftests/$(@:test-%=%)/run
+
+fuzz soak:
+	selftests/$@/run
 
 lint:
 	scripts/lint

@@ -7,10 +7,19 @@
 
 HNSX_C_BEGIN
 
+#define HNSX_NAME_SIZE 64
+
 struct device;
 struct net_device;
 struct hnsx_bus;
 struct hnsx_slot_set;
+
+/* A device only moves down this list, until it is attached anew. */
+enum hnsx_bus_state {
+	HNSX_BUS_RUNNING,
+	HNSX_BUS_RESETTING, /* it takes no command or doorbell, but may still reach memory */
+	HNSX_BUS_WAS_RESET, /* it has forgotten every address that the driver gave it */
+};
 
 /* Calls that are not marked otherwise come from process context, and may sleep. */
 struct hnsx_bus_ops {
@@ -23,8 +32,11 @@ struct hnsx_bus_ops {
 	/* Zeroed, coherent, contiguous to the device and aligned to 4 KiB. NULL if there is none. */
 	void *(*dma_alloc)(struct hnsx_bus *bus, size_t size, u64 *dma);
 	void (*dma_free)(struct hnsx_bus *bus, size_t size, void *cpu, u64 dma);
-	/* Any context. Where the CPU sees what the device sees, in a buffer that is mapped for DMA. */
-	const void *(*dma_to_cpu)(struct hnsx_bus *bus, u64 dma);
+	/*
+	 * Any context. Copies out of one buffer that somebody else has mapped for DMA, and that the
+	 * device has @written or is about to read. False if nothing is mapped there.
+	 */
+	bool (*dma_read)(struct hnsx_bus *bus, u64 dma, void *to, size_t size, bool written);
 
 	/*
 	 * A handler runs in hard or soft interrupt context, never beside itself. It is not running
@@ -46,6 +58,17 @@ struct hnsx_bus_ops {
 	void (*slot_unbind)(struct hnsx_slot_set *set, u32 slot);
 	void (*slots_wake)(struct hnsx_slot_set *set);
 
+	/* Any context. The driver asks before each command, since a reset can come unannounced. */
+	enum hnsx_bus_state (*state)(struct hnsx_bus *bus);
+	/*
+	 * For a device that has stopped obeying. The reset follows from another thread, and reaches
+	 * HNSX_BUS_WAS_RESET without waiting for any of the driver's sleeping locks.
+	 */
+	void (*request_reset)(struct hnsx_bus *bus);
+
+	/* Optional; any context. The priority of a DSCP, or -ENOENT if the port goes by VLAN tags. */
+	int (*dscp_priority)(struct hnsx_bus *bus, u8 dscp);
+
 	/* The driver's last call: the device is unregistered and the bus may be freed. */
 	void (*release)(struct hnsx_bus *bus);
 };
@@ -59,6 +82,7 @@ struct hnsx_bus {
 	u32 vectors; /* interrupt vectors, as numbered in hw/registers.hpp */
 	u16 device_id;
 	u8 revision;
+	bool is_virtual_function;
 	bool has_extensions; /* the device answers Command::QueryExtensions */
 	bool user_removable; /* "rdma link delete" works, and the device goes with its netdev */
 };
@@ -68,6 +92,18 @@ struct hnsx_bus {
  * exactly once, also when this fails, and possibly before this returns.
  */
 int hnsx_bus_attach(struct hnsx_bus *bus, const char *name);
+
+/*
+ * A reset is coming: doorbells stop, the kernel's work is flushed, and users get a fatal event.
+ * The bus's state must have left HNSX_BUS_RUNNING. Does nothing unless the bus is attached.
+ */
+void hnsx_bus_halt(struct hnsx_bus *bus);
+
+/*
+ * Removes the device, and waits until the release has returned. Not under the RTNL. Unless @name
+ * is NULL, it gets the name that the device had. False if the bus was not attached.
+ */
+bool hnsx_bus_detach(struct hnsx_bus *bus, char name[HNSX_NAME_SIZE]);
 
 /* Removes every device of one back end, and waits until each release has returned. */
 void hnsx_bus_detach_all(const struct hnsx_bus_ops *ops);

@@ -2,6 +2,8 @@
 // The back end, with C++ manners.
 #pragma once
 
+#include <span>
+
 #include "bus/bus.h"
 #include "driver/lease.hpp"
 #include "hw/registers.hpp"
@@ -51,7 +53,13 @@ class Bus : os::Pinned {
     return DmaBlock(*this, span);
   }
 
-  const u8* cpu_view(u64 dma) { return static_cast<const u8*>(bus_.ops->dma_to_cpu(&bus_, dma)); }
+  // From a buffer that somebody else has mapped, for the device to send or to fill.
+  bool read_outgoing(u64 dma, std::span<u8> to) {
+    return bus_.ops->dma_read(&bus_, dma, to.data(), to.size(), false);
+  }
+  bool read_incoming(u64 dma, std::span<u8> to) {
+    return bus_.ops->dma_read(&bus_, dma, to.data(), to.size(), true);
+  }
 
   Result<Interrupt> request_interrupt(u32 vector, void (*handler)(void*), void* arg) {
     if (const int error = bus_.ops->request_irq(&bus_, vector, handler, arg))

@@ -80,8 +80,11 @@ bool MadGate::read(const hnsx_send_request& request, Mad& mad) const {
       queue::total_length(segments_of(request)) != mad.bytes.size())
     return false;
   u8* next = mad.bytes.data();
-  for (const hnsx_sge& segment : segments_of(request))
-    next = std::copy_n(device_.bus.cpu_view(segment.addr), segment.length, next);
+  for (const hnsx_sge& segment : segments_of(request)) {
+    if (segment.length == 0) continue;
+    if (!device_.bus.read_outgoing(segment.addr, {next, segment.length})) return false;
+    next += segment.length;
+  }
   mad.path = *request.path;
   mad.remote_qpn = request.remote_qpn;
   mad.remote_qkey = request.remote_qkey;
@@ -112,7 +115,9 @@ void MadGate::transmit_locked() {
 void MadGate::on_receive(const hw::Sge& buffer, u32 length, bool ipv4) {
   constexpr u32 kWhole = kGrhSize + sizeof(MadBytes);
   if (length < kWhole || hr_reg_read(buffer, hw::SGE_LEN) < kWhole) return;
-  const u8* grh = device_.bus.cpu_view(hr_reg_read(buffer, hw::SGE_ADDR));
+  std::array<u8, kWhole> received;
+  if (!device_.bus.read_incoming(hr_reg_read(buffer, hw::SGE_ADDR), received)) return;
+  const u8* grh = received.data();
   const os::IrqSpinGuard guard(lock_);
   window_.on_receive(*reinterpret_cast<const MadBytes*>(grh + kGrhSize), source_in(grh, ipv4),
                      hnsx_now());

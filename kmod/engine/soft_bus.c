@@ -55,9 +55,10 @@ static void soft_dma_free(struct hnsx_bus *bus, size_t size, void *cpu, u64 dma)
 	kvfree(cpu);
 }
 
-static const void *soft_dma_to_cpu(struct hnsx_bus *bus, u64 dma)
+static bool soft_dma_read(struct hnsx_bus *bus, u64 dma, void *to, size_t size, bool written)
 {
-	return (const void *)(uintptr_t)dma;
+	memcpy(to, (const void *)(uintptr_t)dma, size);
+	return true;
 }
 
 static int soft_request_irq(struct hnsx_bus *bus, u32 vector, void (*handler)(void *), void *arg)
@@ -100,7 +101,7 @@ static const struct hnsx_bus_ops soft_bus_ops = {
 	.write64 = soft_write64,
 	.dma_alloc = soft_dma_alloc,
 	.dma_free = soft_dma_free,
-	.dma_to_cpu = soft_dma_to_cpu,
+	.dma_read = soft_dma_read,
 	.request_irq = soft_request_irq,
 	.free_irq = soft_free_irq,
 	.slots_open = soft_slots_open,

@@ -31,6 +31,7 @@ class FakeBus : hnsx_bus {
   }
 
   int blocks = 0;
+  bool was_reset = false;
   u32 allocations_left = ~0U;
   std::optional<hw::MailboxOp> refused_op;
   std::array<Posted, 16> posted{};
@@ -96,6 +97,9 @@ inline constinit const hnsx_bus_ops FakeBus::kOps{
     .write32 = [](hnsx_bus* bus, u32 offset, u32 value) { of(bus).store(offset, value); },
     .dma_alloc = [](hnsx_bus* bus, size_t size, u64* dma) { return of(bus).allocate(size, dma); },
     .dma_free = [](hnsx_bus* bus, size_t, void* memory, u64) { of(bus).free(memory); },
+    .state =
+        [](hnsx_bus* bus) { return of(bus).was_reset ? HNSX_BUS_WAS_RESET : HNSX_BUS_RUNNING; },
+    .request_reset = [](hnsx_bus* bus) { of(bus).was_reset = true; },
 };
 
 }  // namespace hnsx::driver

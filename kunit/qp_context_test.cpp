@@ -19,10 +19,11 @@ struct Model {
   void move(QpState to, hnsx_qp_attr attr = {}) {
     attr.state = static_cast<u8>(to);
     change = {};
-    describe_change(change, kCaps, qp, hr_reg_read(qpc, hw::QPC_QP_ST), attr, rights);
+    describe_change(change, caps, qp, hr_reg_read(qpc, hw::QPC_QP_ST), attr, rights);
     change.apply_to(qpc);
   }
 
+  Caps caps = kCaps;
   QpDescription qp{.qpn = 8};
   hw::Qpc qpc{};
   hw::Change<hw::Qpc> change;
@@ -58,7 +59,7 @@ TEST(qp_context, attributes_come_back_as_they_were_set) {
                              .rnr_retry = 7,
                              .max_rd_atomic = 8});
 
-  const hnsx_qp_attr now = attributes_in(model->qpc, model->rights);
+  const hnsx_qp_attr now = attributes_in(model->qpc, kCaps, model->rights);
   EXPECT_EQ(now.state, 3);
   EXPECT_EQ(now.access, kAllRemote);
   EXPECT_EQ(now.dest_qpn, 0xabcdef);
@@ -119,13 +120,63 @@ TEST(qp_context, wide_atomics_are_allowed_exactly_when_plain_ones_are) {
   EXPECT_EQ(move(QpState::Rts, HNSX_ACCESS_REMOTE_ATOMIC), 0x2800'0000);
 }
 
+TEST(hip08, timers_are_offset_for_its_fast_clock) {
+  const auto model = os::make<Model>();
+  ASSERT_TRUE(model);
+  model->caps.hip08 = true;
+  const auto code_for = [&](u8 timeout) {
+    model->move(QpState::Rts, {.mask = HNSX_QP_TIMEOUT, .timeout = timeout});
+    return hr_reg_read(model->qpc, hw::QPC_AT);
+  };
+  EXPECT_EQ(code_for(0), 0);
+  EXPECT_EQ(code_for(31), 30);
+  EXPECT_EQ(code_for(14), 24);
+  EXPECT_EQ(attributes_in(model->qpc, model->caps, model->rights).timeout, 14);
+
+  model->move(QpState::Rts, {.mask = HNSX_QP_MIN_RNR_TIMER, .min_rnr_timer = 12});
+  EXPECT_EQ(hr_reg_read(model->qpc, hw::QPC_MIN_RNR_TIME), 1);
+}
+
+TEST(hip08, only_it_takes_the_vlan_from_the_context) {
+  for (const bool hip08 : {false, true}) {
+    const auto model = os::make<Model>();
+    ASSERT_TRUE(model);
+    model->caps.hip08 = hip08;
+    model->move(QpState::Rtr, {.mask = HNSX_QP_AV, .path = {.vlan = 100}});
+    EXPECT_EQ(hr_reg_read(model->qpc, hw::QPC_SQ_VLAN_EN), hip08);
+    EXPECT_EQ(hr_reg_read(model->qpc, hw::QPC_RQ_VLAN_EN), hip08);
+  }
+}
+
+TEST(hip08, a_receive_keeps_an_entry_to_end_its_list) {
+  EXPECT_EQ(layout_for({.hip08 = true}, hw::Service::Rc, {64, 64, 1, 3, 0}).rq_sges, 4);
+  EXPECT_EQ(layout_for({.hip08 = true}, hw::Service::Rc, {64, 64, 1, 4, 0}).rq_sges, 8);
+  EXPECT_EQ(layout_for(kCaps, hw::Service::Rc, {64, 64, 1, 4, 0}).rq_sges, 4);
+}
+
+TEST(hip08, has_small_entries_and_no_fast_registration) {
+  const auto answers = os::make<CapsAnswers>();
+  ASSERT_TRUE(answers);
+  hr_reg_write(answers->a, hw::PF_CAPS_A_CQE_SZ, 32);
+  hr_reg_write(answers->c, hw::PF_CAPS_C_CAP_FLAGS, hw::bits_of(hw::Capability::FastRegistration));
+  for (const u8 revision : {hw::kRevisionHip08, hw::kRevisionHip09}) {
+    const bool small = revision == hw::kRevisionHip08;
+    const Caps caps = decode_caps(*answers, {.vectors = 4, .revision = revision});
+    EXPECT_EQ(caps.qpc.entry_size, small ? 256 : 512);
+    EXPECT_EQ(caps.cqe_size, small ? 32 : 64);
+    EXPECT_EQ(caps.ceq.entry_size, small ? 4 : 64);
+    EXPECT_EQ(caps.aeq.entry_size, small ? 16 : 64);
+    EXPECT_EQ(caps.has(hw::Capability::FastRegistration), !small);
+  }
+}
+
 TEST(caps, wide_atomics_need_a_responder_entry_of_100_bytes) {
   const auto answers = os::make<CapsAnswers>();
   ASSERT_TRUE(answers);
   hr_reg_write(answers->c, hw::PF_CAPS_C_CAP_FLAGS, hw::bits_of(hw::Capability::Atomic));
   for (const u32 bytes : {48, 99, 100}) {
     hr_reg_write(answers->b, hw::PF_CAPS_B_TRRL_ENTRY_SZ, bytes);
-    EXPECT_EQ(decode_caps(*answers, 4).wide_atomics, bytes == 100);
+    EXPECT_EQ(decode_caps(*answers, {.vectors = 4}).wide_atomics, bytes == 100);
   }
 }
 
@@ -172,19 +223,19 @@ TEST(qp_context, values_that_do_not_fit_are_refused_only_when_named) {
 }
 
 TEST(qp_layout, the_smallest_send_only_qp_is_one_page) {
-  EXPECT_EQ(layout_for(hw::Service::Rc, {1, 0, 2, 0, 32}).bytes(), 4096);
+  EXPECT_EQ(layout_for(kCaps, hw::Service::Rc, {1, 0, 2, 0, 32}).bytes(), 4096);
 }
 
 TEST(qp_layout, rings_follow_each_other_on_page_boundaries) {
-  const hw::QpLayout layout = layout_for(hw::Service::Rc, {100, 65, 5, 3, 0});
+  const hw::QpLayout layout = layout_for(kCaps, hw::Service::Rc, {100, 65, 5, 3, 0});
   EXPECT_EQ(layout.sge_offset(), 128 * 64);
   EXPECT_EQ(layout.rq_offset(), 128 * 64 + 128 * 4 * 16);
   EXPECT_EQ(layout.bytes(), 128 * 64 + 128 * 4 * 16 + 128 * 4 * 16);
 }
 
 TEST(qp_layout, inline_data_and_datagrams_need_the_extended_ring) {
-  EXPECT_EQ(layout_for(hw::Service::Rc, {64, 0, 1, 0, 1024}).sge_depth, 64 * 64);
-  EXPECT_EQ(layout_for(hw::Service::Ud, {64, 0, 0, 0, 0}).sge_depth, 256);
+  EXPECT_EQ(layout_for(kCaps, hw::Service::Rc, {64, 0, 1, 0, 1024}).sge_depth, 64 * 64);
+  EXPECT_EQ(layout_for(kCaps, hw::Service::Ud, {64, 0, 0, 0, 0}).sge_depth, 256);
 }
 
 }  // namespace

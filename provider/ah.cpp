@@ -42,7 +42,7 @@ Ah::Ah(ibv_pd* domain, const ibv_ah_attr& path) : ibv_ah{.context = domain->cont
               .sgid_index = path.grh.sgid_index,
               .hop_limit = path.grh.hop_limit,
               .traffic_class = path.grh.traffic_class,
-              .service_level = path.sl};
+              .service_level = driver_answer.priority};
 }
 
 int Ah::destroy() {

@@ -26,6 +26,11 @@ class Context {
   u32 cqe_size() const { return answer_.cqe_size; }
   bool has(hnsx_context_features feature) const { return (answer_.features & feature) != 0; }
 
+  // Once this holds, no more CQEs will be written.
+  bool has_lost_device() const {
+    return __atomic_load_n(&slots_.root().device_lost, __ATOMIC_ACQUIRE) != 0;
+  }
+
   // One or the other is in force.
   bool uses_slots() const { return !registers_; }
   SlotTable& slots() { return slots_; }

@@ -74,7 +74,25 @@ int Cq::poll(int capacity, ibv_wc* completions) {
     }
   }
   if (count > 0) publish_consumed_locked();
+  if (count == 0 && capacity > 0 && context_.has_lost_device() && !ring_.peek()) [[unlikely]]
+    return flush_locked({completions, static_cast<size_t>(capacity)});
   return count;
+}
+
+// A source with nothing left goes to the back, so that the next poll does not pass it again.
+int Cq::flush_locked(std::span<ibv_wc> completions) {
+  size_t count = 0;
+  for (size_t unvisited = sources_.size(); unvisited > 0 && count < completions.size();) {
+    Source& source = *sources_.front();
+    if (const std::optional entry = source.qp.next_flush(source.receive)) {
+      describe(*entry, source.qp.retire(*entry), completions[count++]);
+    } else {
+      sources_.remove(source);
+      sources_.push_back(source);
+      unvisited--;
+    }
+  }
+  return static_cast<int>(count);
 }
 
 int Cq::arm(bool solicited_only) {

@@ -5,6 +5,7 @@
 #include "context.hpp"
 #include "queue/completion_ring.hpp"
 #include "queue/doorbell.hpp"
+#include "source.hpp"
 #include "spin_lock.hpp"
 
 namespace hnsx::provider {
@@ -20,12 +21,16 @@ class Cq : public ibv_cq {
   int arm(bool solicited_only);
   void event_collected() { arm_sequence_.fetch_add(1, std::memory_order_relaxed); }
 
-  // Drops the completions of a QP that the device has let go of. Needs a CqPairGuard.
+  // Each needs a CqPairGuard.
+  void add_locked(Source& source) { sources_.push_back(source); }
+  void remove_locked(Source& source) { sources_.remove(source); }
+  // Drops the completions of a QP that the device has let go of.
   void purge_locked(Qp& qp);
 
  private:
   friend class CqPairGuard;
 
+  int flush_locked(std::span<ibv_wc> completions);
   void publish_consumed_locked();
 
   Context& context_;
@@ -36,8 +41,9 @@ class Cq : public ibv_cq {
   bool has_record_;
   std::atomic<u32> arm_sequence_ = queue::kFirstArmSequence;
 
-  SpinLock lock_;  // guards ring_, and the tails of the work queues that complete here
+  SpinLock lock_;  // guards the next two, and the tails of the work queues that complete here
   queue::CompletionRing<queue::ContiguousBuffer> ring_;
+  util::List<Source> sources_;
 };
 
 // Holds the locks of a QP's two CQs, which may be one and the same.

@@ -53,6 +53,7 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
     tenant_.emplace(context_.dca()->commands(), handle, rings_, terms);
   }
   context_.qps().insert(qp_num, *this);
+  set_listed(true);
   attributes.cap = shape_.granted;
 }
 
@@ -82,7 +83,7 @@ u64 Qp::create_in_kernel() {
                                     .max_send_wr = shape_.layout.sq_depth,
                                     .max_recv_wr = shape_.layout.rq_depth,
                                     .max_send_sge = shape_.granted.max_send_sge,
-                                    .max_recv_sge = shape_.layout.rq_sges,
+                                    .max_recv_sge = shape_.granted.max_recv_sge,
                                     .max_inline_data = shape_.granted.max_inline_data,
                                     .sq_sig_all = forced_send_flags_ != 0,
                                     .qp_type = static_cast<u8>(qp_type),
@@ -117,6 +118,7 @@ int Qp::destroy() {
     apply_locked({.qp_state = IBV_QPS_RESET}, IBV_QP_STATE);
   }
   // Once this has had the CQs' locks, no poller holds the QP, and no CQE leads to it.
+  set_listed(false);
   discard_work();
   context_.qps().erase(qp_num);
   await_acknowledgements(*this, events_completed, answer.events_reported);
@@ -213,6 +215,15 @@ void Qp::flush() {
 bool Qp::has_outstanding_work() {
   const Rings::Guard guard(rings_);
   return rings_.outstanding() != 0;
+}
+
+void Qp::set_listed(bool listed) {
+  Cq& sends = static_cast<Cq&>(*send_cq);
+  Cq& receives = static_cast<Cq&>(*recv_cq);
+  const auto change = listed ? &Cq::add_locked : &Cq::remove_locked;
+  const CqPairGuard guard(sends, receives);
+  (sends.*change)(sends_);
+  (receives.*change)(receives_);
 }
 
 // The device has let go of the queues. A queue with nothing outstanding has no CQE to search for.

@@ -14,6 +14,7 @@
 #include "chain.hpp"
 #include "queue/completion.hpp"
 #include "rings.hpp"
+#include "source.hpp"
 #include "srq.hpp"
 
 namespace hnsx::provider {
@@ -46,6 +47,12 @@ class Qp : public libibverbs::Qp {
     return retired(rings_.receive.retire_oldest(), rings_.receive, HNSX_DCA_RECEIVE);
   }
 
+  // What the device would have written next for a ring, had it lived to flush it. Likewise.
+  std::optional<hw::Cqe> next_flush(bool receive) const {
+    const std::optional slot = receive ? rings_.receive.oldest_slot() : rings_.send.oldest_slot();
+    return slot ? std::optional(queue::flush_completion(qp_num, receive, *slot)) : std::nullopt;
+  }
+
   // A CQE has shown that the QP failed.
   void enter_error();
   // An event has said so, but it may date from before a reset.
@@ -72,6 +79,7 @@ class Qp : public libibverbs::Qp {
   void flush();
   bool has_outstanding_work();
   void discard_work();
+  void set_listed(bool listed);
 
   bool can_receive_locked() const { return state_ != IBV_QPS_RESET && shape_.layout.rq_depth > 0; }
   int attach_for_sending(std::unique_lock<SpinLock>& guard);
@@ -94,6 +102,7 @@ class Qp : public libibverbs::Qp {
   Block records_;
   std::unique_ptr<Batch> batch_;
   std::optional<Slot> slot_;
+  Source sends_{*this, false}, receives_{*this, true};
   bool has_receive_record_;
 
   // Keeps a command and the state that it leads to together, so that a late flush cannot hit a QP

@@ -35,7 +35,7 @@ Srq::Srq(ibv_pd* domain, ibv_srq_attr& attributes)
   const ib_uverbs_create_srq request{.user_handle = address_of(static_cast<ibv_srq*>(this)),
                                      .pd_handle = domain->handle,
                                      .max_wr = depth_,
-                                     .max_sge = format_.sges,
+                                     .max_sge = format_.max_sge(),
                                      .srq_limit = attributes.srq_limit};
   const hnsx_ib_create_srq driver_request{.buf_addr = address_of(wqes_.data()),
                                           .db_addr = address_of(record_.data()),

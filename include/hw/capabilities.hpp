@@ -87,7 +87,7 @@ inline constexpr Field<CapsD, 95, 86> PF_CAPS_D_NUM_CEQS{};
 inline constexpr Field<CapsD, 117, 96> PF_CAPS_D_AEQ_DEPTH{};  // log2
 inline constexpr Field<CapsD, 119, 118, EqArm> PF_CAPS_D_AEQ_ARM_ST{};
 inline constexpr Field<CapsD, 121, 120, EqArm> PF_CAPS_D_CEQ_ARM_ST{};
-inline constexpr Field<CapsD, 127, 122> PF_CAPS_D_DEFAULT_ALG{};
+inline constexpr Field<CapsD, 127, 122, Congestion> PF_CAPS_D_DEFAULT_ALG{};
 inline constexpr Field<CapsD, 147, 128> PF_CAPS_D_RSV_PDS{};
 inline constexpr Field<CapsD, 155, 148> PF_CAPS_D_NUM_UARS{};  // log2
 inline constexpr Field<CapsD, 179, 160> PF_CAPS_D_RSV_QPS{};

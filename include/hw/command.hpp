@@ -23,6 +23,7 @@ enum class Command : u16 {
   SwitchParameters = 0x1033,
   QueryHardwareVersion = 0x8000,
   ConfigureGlobal = 0x8001,
+  QueryCounters = 0x8206,
   QueryPfResources = 0x8400,
   AllocateResources = 0x8401,
   ConfigureLinkTable = 0x8403,
@@ -30,12 +31,18 @@ enum class Command : u16 {
   QueryFunctionInfo = 0x8407,
   QueryCapabilities = 0x8408,
   ConfigureEntrySize = 0x8409,
+  QueryVfCapabilities = 0x8410,
+  ConfigureSgid = 0x8500,
   ConfigureSmac = 0x8501,
   PostMailbox = 0x8504,
   QueryMailboxStatus = 0x8505,
   ConfigureTableShapes = 0x8506,
   FunctionClear = 0x8508,
+  ClearSccc = 0x8509,
+  QueryScccCleared = 0x850a,
+  ResetScccCleared = 0x850b,
   ClearExtendedDoorbells = 0x850d,
+  QueryVfResources = 0x850e,
   ConfigureGmvEntry = 0x850f,
   ConfigureGmvPage = 0x8510,
   SyncMailbox = 0x8511,  // as PostMailbox, but done on return
@@ -88,16 +95,29 @@ inline constexpr Bit<SwitchParameters, 67> VF_SWITCH_ALW_DST_OVRD{};
 
 struct ResourcesA : BodyWords {};
 inline constexpr Field<ResourcesA, 7, 0> FUNC_RES_A_VF_ID{};
+inline constexpr Field<ResourcesA, 42, 32> FUNC_RES_A_QPC_BT_IDX{};
 inline constexpr Field<ResourcesA, 59, 48> FUNC_RES_A_QPC_BT_NUM{};
+inline constexpr Field<ResourcesA, 72, 64> FUNC_RES_A_SRQC_BT_IDX{};
 inline constexpr Field<ResourcesA, 89, 80> FUNC_RES_A_SRQC_BT_NUM{};
+inline constexpr Field<ResourcesA, 104, 96> FUNC_RES_A_CQC_BT_IDX{};
 inline constexpr Field<ResourcesA, 121, 112> FUNC_RES_A_CQC_BT_NUM{};
+inline constexpr Field<ResourcesA, 136, 128> FUNC_RES_A_MPT_BT_IDX{};
 inline constexpr Field<ResourcesA, 153, 144> FUNC_RES_A_MPT_BT_NUM{};
+inline constexpr Field<ResourcesA, 168, 160> FUNC_RES_A_EQC_BT_IDX{};
 inline constexpr Field<ResourcesA, 185, 176> FUNC_RES_A_EQC_BT_NUM{};
 
+// The V fields are those of one function: in its own answer, and in the command that allots them.
 struct ResourcesB : BodyWords {};
+inline constexpr Field<ResourcesB, 39, 32> FUNC_RES_B_SMAC_IDX{};
+inline constexpr Field<ResourcesB, 48, 40> FUNC_RES_B_SMAC_NUM{};
+inline constexpr Field<ResourcesB, 71, 64> FUNC_RES_B_SGID_IDX{};
+inline constexpr Field<ResourcesB, 80, 72> FUNC_RES_B_SGID_NUM{};
+inline constexpr Field<ResourcesB, 105, 96> FUNC_RES_B_QID_IDX{};
 inline constexpr Field<ResourcesB, 122, 112> FUNC_RES_B_QID_NUM{};
 inline constexpr Field<ResourcesB, 115, 112> FUNC_RES_V_QID_NUM{};
+inline constexpr Field<ResourcesB, 136, 128> FUNC_RES_B_SCCC_BT_IDX{};
 inline constexpr Field<ResourcesB, 145, 137> FUNC_RES_B_SCCC_BT_NUM{};
+inline constexpr Field<ResourcesB, 167, 160> FUNC_RES_B_GMV_BT_IDX{};
 inline constexpr Field<ResourcesB, 176, 168> FUNC_RES_B_GMV_BT_NUM{};
 inline constexpr Field<ResourcesB, 184, 176> FUNC_RES_V_GMV_BT_NUM{};
 
@@ -121,6 +141,12 @@ inline constexpr Field<TableShapes, 105, 104> CFG_BT_ATTR_MPT_HOPNUM{};
 inline constexpr Field<TableShapes, 131, 128> CFG_BT_ATTR_SCCC_BA_PGSZ{};
 inline constexpr Field<TableShapes, 135, 132> CFG_BT_ATTR_SCCC_BUF_PGSZ{};
 inline constexpr Field<TableShapes, 137, 136> CFG_BT_ATTR_SCCC_HOPNUM{};
+
+// hip08 keeps a QP's congestion state until it is told to clear it.
+struct ScccClear : BodyWords {};
+inline constexpr Field<ScccClear, 31, 0> SCCC_CLR_QPN{};
+struct ScccCleared : BodyWords {};
+inline constexpr Field<ScccCleared, 31, 0> SCCC_CLR_DONE{};
 
 enum class SizedEntry : u32 { Qpc = 1, Sccc = 2 };
 

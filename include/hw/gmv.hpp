@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The GMV table (source GID, MAC and VLAN), and the port's own MAC.
+// Source addresses: hip09's GMV table (GID, MAC and VLAN), and hip08's tables of GIDs and of MACs.
 #pragma once
 
 #include "hw/command.hpp"
@@ -24,6 +24,11 @@ inline constexpr Field<GmvEntryA, 155, 144> GMV_TB_A_VF_VLAN_ID{};
 struct GmvEntryB : BodyWords {};
 inline constexpr Octets<GmvEntryB, 47, 0, Mac> GMV_TB_B_SMAC{};
 inline constexpr Field<GmvEntryB, 71, 64> GMV_TB_B_SGID_IDX{};
+
+struct SgidEntry : BodyWords {};
+inline constexpr Field<SgidEntry, 7, 0> CFG_SGID_TB_TABLE_IDX{};
+inline constexpr Octets<SgidEntry, 159, 32, Gid> CFG_SGID_TB_VF_SGID{};
+inline constexpr Field<SgidEntry, 161, 160, GidType> CFG_SGID_TB_VF_SGID_TYPE{};
 
 struct SmacEntry : BodyWords {};
 inline constexpr Field<SmacEntry, 7, 0> CFG_SMAC_TB_IDX{};

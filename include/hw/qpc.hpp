@@ -20,6 +20,10 @@ constexpr u32 bytes_of(Mtu mtu) { return 128U << static_cast<u32>(mtu); }
 
 inline constexpr u32 kNoVlan = 0xfff;
 
+// Each algorithm has a run of templates in QPC_CONG_ALGO_TMPL_ID, one for each port.
+enum class Congestion : u8 { Dcqcn, Ldcp, Hc3, Dip };
+inline constexpr u32 kTemplatesPerAlgorithm = 64;
+
 inline constexpr Field<Qpc, 2, 0, Service> QPC_TST{};
 inline constexpr Field<Qpc, 7, 3> QPC_SGE_SHIFT{};  // 0: no extended SGE ring
 inline constexpr Address<Qpc, 92, 32> QPC_WQE_SGE_BA{};
@@ -56,13 +60,15 @@ inline constexpr Bit<Qpc, 600> QPC_SRQ_EN{};
 inline constexpr Bit<Qpc, 601> QPC_RRE{};
 inline constexpr Bit<Qpc, 602> QPC_RWE{};
 inline constexpr Bit<Qpc, 603> QPC_ATE{};
-inline constexpr Bit<Qpc, 605> QPC_EXT_ATE{};  // wide atomics too
+inline constexpr Bit<Qpc, 605> QPC_EXT_ATE{};     // wide atomics too
+inline constexpr Bit<Qpc, 606> QPC_RQ_VLAN_EN{};  // hip08
 inline constexpr Field<Qpc, 631, 608> QPC_RX_CQN{};
 inline constexpr Field<Qpc, 639, 635> QPC_MIN_RNR_TIME{};
 inline constexpr Field<Qpc, 655, 640> QPC_RQ_PRODUCER_IDX{};
 inline constexpr Field<Qpc, 671, 656> QPC_RQ_CONSUMER_IDX{};
 inline constexpr Address<Qpc, 723, 672> QPC_RQ_CUR_BLK_ADDR{};
 inline constexpr Field<Qpc, 759, 736> QPC_RX_REQ_MSN{};
+inline constexpr Address<Qpc, 819, 768> QPC_RQ_NXT_BLK_ADDR{};  // hip08
 inline constexpr Bit<Qpc, 832> QPC_INV_CREDIT{};
 inline constexpr Bit<Qpc, 835> QPC_RX_REQ_PSN_ERR{};
 inline constexpr Field<Qpc, 838, 836> QPC_RX_REQ_LAST_OPTYPE{};
@@ -77,13 +83,16 @@ inline constexpr Field<Qpc, 1263, 1248> QPC_SQ_PRODUCER_IDX{};
 inline constexpr Field<Qpc, 1279, 1264> QPC_SQ_CONSUMER_IDX{};
 inline constexpr Address<Qpc, 1331, 1280> QPC_SQ_CUR_BLK_ADDR{};
 inline constexpr Field<Qpc, 1335, 1334> QPC_LP_SGEN_INI{};
+inline constexpr Bit<Qpc, 1336> QPC_SQ_VLAN_EN{};  // hip08
 inline constexpr Field<Qpc, 1349, 1344>
     QPC_ACK_REQ_FREQ{};                     // log2(packets between requests for an ACK)
 inline constexpr Bit<Qpc, 1351> QPC_FRE{};  // fast registration and the DMA key
 inline constexpr Field<Qpc, 1375, 1352> QPC_SQ_CUR_PSN{};
 inline constexpr Address<Qpc, 1459, 1408> QPC_SQ_CUR_SGE_BLK_ADDR{};
-inline constexpr Bit<Qpc, 1536> QPC_OWNER_MODE{};
-inline constexpr Bit<Qpc, 1542> QPC_DCA_MODE{};  // the buffer may move, and WQEs carry the QPN
+// hip09 gave the bits of QPC_V2_IRRL_HEAD to its modes.
+inline constexpr Field<Qpc, 1543, 1536> QPC_V2_IRRL_HEAD{};
+inline constexpr Bit<Qpc, 1536> QPC_OWNER_MODE{};  // a WQE may be read before its doorbell
+inline constexpr Bit<Qpc, 1542> QPC_DCA_MODE{};    // the buffer may move, and WQEs carry the QPN
 inline constexpr Field<Qpc, 1567, 1544> QPC_SQ_MAX_PSN{};
 inline constexpr Address<Qpc, 1657, 1600> QPC_IRRL_BA{};
 inline constexpr Bit<Qpc, 1660> QPC_RMT_E2E{};

@@ -28,4 +28,9 @@ inline constexpr u32 kFirstCeqVector = 2;
 inline constexpr u8 kRevisionHip08 = 0x21;
 inline constexpr u8 kRevisionHip09 = 0x30;
 
+// hip08's RNR timer misbehaves unless its clock is told to run a thousand times too fast. Periods
+// are scaled to match, and ACK timeouts, which are logarithms, are offset.
+inline constexpr u32 kHip08ClockFactor = 1000;
+inline constexpr u32 kHip08TimeoutOffset = 10;
+
 }  // namespace hnsx::hw

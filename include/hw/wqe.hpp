@@ -87,10 +87,12 @@ inline constexpr Field<SendWqe, 119, 96> UD_WQE_PD{};
 inline constexpr Field<SendWqe, 191, 176> UD_WQE_UDPSPN{};
 inline constexpr Field<SendWqe, 223, 192> UD_WQE_QKEY{};
 inline constexpr Field<SendWqe, 247, 224> UD_WQE_DQPN{};
+inline constexpr Field<SendWqe, 271, 256> UD_WQE_VLAN{};  // hip08
 inline constexpr Field<SendWqe, 279, 272> UD_WQE_HOPLIMIT{};
 inline constexpr Field<SendWqe, 287, 280> UD_WQE_TCLASS{};  // DSCP
 inline constexpr Field<SendWqe, 307, 288> UD_WQE_FLOW_LABEL{};
 inline constexpr Field<SendWqe, 311, 308> UD_WQE_SL{};
+inline constexpr Bit<SendWqe, 318> UD_WQE_VLAN_EN{};  // hip08
 inline constexpr Octets<SendWqe, 367, 320, Mac> UD_WQE_DMAC{};
 inline constexpr Field<SendWqe, 375, 368> UD_WQE_SGID_IDX{};
 inline constexpr Octets<SendWqe, 511, 384, Gid> UD_WQE_DGID{};

@@ -100,6 +100,17 @@ constexpr u32 big_endian_immediate(const hw::Cqe& cqe) {
   return __builtin_bswap32(hr_reg_read(cqe, hw::CQE_RKEY_IMMTDATA));
 }
 
+// What a device writes for a request that it flushes.
+constexpr hw::Cqe flush_completion(u32 qpn, bool receive, u32 wqe_index) {
+  hw::Cqe cqe{};
+  hr_reg_write(cqe, hw::CQE_STATUS, hw::CqeStatus::Flushed);
+  hr_reg_write(cqe, hw::CQE_LCL_QPN, qpn);
+  hr_reg_write(cqe, hw::CQE_S_R, receive);
+  hr_reg_write(cqe, hw::CQE_WQE_IDX, wqe_index);
+  if (receive) hr_reg_write(cqe, hw::CQE_RECV_OPCODE, hw::RecvOpcode::Send);
+  return cqe;
+}
+
 // Whether the CQE shows that its QP is in the error state. A general error leaves the QP running.
 constexpr bool shows_qp_error(const hw::Cqe& cqe) {
   const hw::CqeStatus status = hr_reg_read(cqe, hw::CQE_STATUS);

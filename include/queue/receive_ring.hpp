@@ -24,6 +24,7 @@ class ReceiveRing {
   u32 outstanding() const { return window_.outstanding(); }
 
   u32 head() const { return window_.head(); }
+  std::optional<u32> oldest_slot() const { return window_.oldest_slot(); }
   u32 head_offset() const { return window_.head_slot() * format_.bytes(); }
   void keep_ids_in(u64* wr_ids) { window_.keep_ids_in(wr_ids); }
 

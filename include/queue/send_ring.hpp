@@ -35,6 +35,7 @@ class SendRing {
   u32 outstanding() const { return window_.outstanding(); }
 
   u32 head() const { return window_.head(); }
+  std::optional<u32> oldest_slot() const { return window_.oldest_slot(); }
   u32 head_offset() const { return window_.head_slot() * sizeof(hw::SendWqe); }
   u32 extended_head_offset() const { return extended_.head_slot() * sizeof(hw::Sge); }
   void keep_ids_in(u64* wr_ids) { window_.keep_ids_in(wr_ids); }

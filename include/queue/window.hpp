@@ -2,6 +2,8 @@
 // The requests of a work queue that are posted and not yet polled.
 #pragma once
 
+#include <optional>
+
 #include "hw/doorbell.hpp"
 
 namespace hnsx::queue {
@@ -23,9 +25,15 @@ class Window {
   u32 outstanding() const { return head() - __atomic_load_n(&tail_, __ATOMIC_ACQUIRE); }
   bool full() const { return outstanding() >= depth_; }
 
+  // Under the CQ's lock. The acquire pairs with push(), for a poller that has no CQE to go by.
+  std::optional<u32> oldest_slot() const {
+    if (__atomic_load_n(&head_, __ATOMIC_ACQUIRE) == tail_) return std::nullopt;
+    return tail_ & (depth_ - 1);
+  }
+
   void push(u64 wr_id) {
     wr_ids_[head_slot()] = wr_id;
-    __atomic_store_n(&head_, head_ + 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&head_, head_ + 1, __ATOMIC_RELEASE);
   }
 
   void roll_back(u32 head) { __atomic_store_n(&head_, head, __ATOMIC_RELAXED); }

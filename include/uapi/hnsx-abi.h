@@ -33,7 +33,9 @@
 
 struct hnsx_slot_root {
 	__u32 awake;
-	__u32 reserved[15];
+	/* Set once the device is gone and has let go of the context's memory. Slots or no slots. */
+	__u32 device_lost;
+	__u32 reserved[14];
 	__aligned_u64 dirty_pages[8];
 };
 
@@ -152,7 +154,7 @@ struct hnsx_ib_create_qp_resp {
 
 struct hnsx_ib_create_ah_resp {
 	__u8 dmac[6];
-	__u8 priority;
+	__u8 priority; /* the service level to send with */
 	__u8 tc_mode;
 };
 

@@ -3,7 +3,6 @@
 #include "driver/api.h"
 
 #include "driver/mr.hpp"
-#include "driver/path.hpp"
 #include "driver/qp.hpp"
 
 using namespace hnsx;
@@ -56,6 +55,7 @@ int hnsx_device_start(hnsx_bus* bus, ib_device* ibdev, Notify notify, const int*
 }
 
 void hnsx_device_stop(hnsx_device* device) { destroy(device); }
+void hnsx_device_halt(hnsx_device* device) { of(device).halt(); }
 
 void hnsx_device_get_info(hnsx_device* device, hnsx_device_info* info) {
   *info = describe_device(of(device).caps());
@@ -102,7 +102,9 @@ int hnsx_pd_create(hnsx_device* device, hnsx_pd** pd) {
 void hnsx_pd_destroy(hnsx_pd* pd) { destroy(pd); }
 u32 hnsx_pd_number(hnsx_pd* pd) { return of(pd).number(); }
 
-bool hnsx_path_is_valid(const hnsx_path* path) { return is_valid(*path); }
+int hnsx_path_resolve(hnsx_device* device, hnsx_path* path) {
+  return to_kernel(of(device).resolve(*path));
+}
 
 int hnsx_mr_create_dma(hnsx_pd* pd, u32 access, hnsx_mr** mr) {
   return create(os::make<Mr>(of(pd)), mr, &Mr::create_dma, access);

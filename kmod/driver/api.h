@@ -29,6 +29,8 @@ int hnsx_device_start(struct hnsx_bus *bus, struct ib_device *ibdev,
 		      void (*notify)(void *owner, enum hnsx_event event), const int *mad_window,
 		      struct hnsx_device **device);
 void hnsx_device_stop(struct hnsx_device *device);
+/* Its part of hnsx_bus_halt. It waits for nothing. */
+void hnsx_device_halt(struct hnsx_device *device);
 void hnsx_device_get_info(struct hnsx_device *device, struct hnsx_device_info *info);
 int hnsx_device_set_mac(struct hnsx_device *device, const u8 *mac);
 /* A NULL @entry empties the slot. */
@@ -55,8 +57,8 @@ int hnsx_pd_create(struct hnsx_device *device, struct hnsx_pd **pd);
 void hnsx_pd_destroy(struct hnsx_pd *pd);
 u32 hnsx_pd_number(struct hnsx_pd *pd);
 
-/* Any context. */
-bool hnsx_path_is_valid(const struct hnsx_path *path);
+/* Any context. Checks the path, and may change its service level. */
+int hnsx_path_resolve(struct hnsx_device *device, struct hnsx_path *path);
 
 int hnsx_mr_create_dma(struct hnsx_pd *pd, u32 access, struct hnsx_mr **mr);
 int hnsx_mr_create_user(struct hnsx_pd *pd, u64 address, u64 length, u64 iova, u32 access,

@@ -114,6 +114,7 @@ struct hnsx_path {
 	u8 traffic_class;
 	u8 service_level;
 	bool roce_v1;
+	bool loopback; /* it stays inside the device, and has only a service level */
 };
 
 enum hnsx_qp_type {

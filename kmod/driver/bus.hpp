@@ -2,6 +2,7 @@
 // The back end, with C++ manners.
 #pragma once
 
+#include <atomic>
 #include <span>
 
 #include "bus/bus.h"
@@ -42,8 +43,18 @@ class Bus : os::Pinned {
 
   u32 read32(u32 offset) { return bus_.ops->read32(&bus_, offset); }
   void write32(u32 offset, u32 value) { bus_.ops->write32(&bus_, offset, value); }
-  void write64(u32 offset, u64 value) { bus_.ops->write64(&bus_, offset, value); }
+  void write64(u32 offset, u64 value) {
+    if (!halted_.load(std::memory_order_relaxed)) bus_.ops->write64(&bus_, offset, value);
+  }
   void ring(u64 doorbell) { write64(hw::kRegDoorbell, doorbell); }
+
+  bool is_running() const { return bus_.ops->state(&bus_) == HNSX_BUS_RUNNING; }
+  void stop_doorbells() { halted_ = true; }
+  void request_reset() {
+    if (is_running()) bus_.ops->request_reset(&bus_);
+  }
+  // For when the device cannot be told to let go of memory: after a reset, it has.
+  void await_reset();
 
   // Zeroed, and aligned to a device page.
   Result<DmaBlock> allocate(size_t size) {
@@ -75,6 +86,8 @@ class Bus : os::Pinned {
   void release(Vector vector) { bus_.ops->free_irq(&bus_, vector.number); }
 
   hnsx_bus& bus_;
+  std::atomic<bool> halted_ = false;
+  std::atomic<bool> reset_overdue_ = false;  // one long wait is enough
 };
 
 }  // namespace hnsx::driver

@@ -19,6 +19,9 @@ constexpr u64 kPageSizes = 0x0fff'f000;  // all that a page-size field can say
 constexpr u32 kMaxWqes = 1U << 15;       // producer indices have 16 bits
 constexpr u32 kInitiatorAlignment = 64;  // of QPC_IRRL_BA
 constexpr u32 kResponderAlignment = 16;  // of QPC_TRRL_BA
+// Firmware gives a virtual function no advice on moderation.
+constexpr u32 kVfEventsPerInterrupt = 1;
+constexpr u32 kVfInterruptPeriod = 16;
 
 // Queues are numbered in 24 bits.
 constexpr u32 count_from(u32 log2) { return 1U << std::min(log2, 24U); }
@@ -46,7 +49,8 @@ void decode_queues(Caps& caps, const CapsAnswers& in) {
                                  hr_reg_read(in.c, hw::PF_CAPS_C_RQ_DEPTH));
   caps.max_wqes = std::min(count_from(wqes_log2), kMaxWqes);
   caps.max_send_sge = hr_reg_read(in.a, hw::PF_CAPS_A_MAX_SQ_SG);
-  caps.max_recv_sge = std::bit_ceil(hr_reg_read(in.a, hw::PF_CAPS_A_MAX_RQ_SG));
+  const u32 terminator = caps.hip08 ? 1 : 0;  // see queue::ReceiveFormat
+  caps.max_recv_sge = std::bit_ceil(hr_reg_read(in.a, hw::PF_CAPS_A_MAX_RQ_SG)) - terminator;
   caps.max_inline = hr_reg_read(in.a, hw::PF_CAPS_A_MAX_SQ_INLINE);
   caps.max_rd_atomic = std::bit_floor(hr_reg_read(in.c, hw::PF_CAPS_C_MAX_ORD));
   caps.wide_atomics = caps.has(hw::Capability::Atomic) &&
@@ -55,9 +59,9 @@ void decode_queues(Caps& caps, const CapsAnswers& in) {
   caps.max_mtu = hr_reg_read(in.b, hw::PF_CAPS_B_MAX_MTU);
   caps.ack_delay = hr_reg_read(in.a, hw::PF_CAPS_A_LOCAL_CA_ACK_DELAY);
   caps.max_cqes = count_from(hr_reg_read(in.c, hw::PF_CAPS_C_CQ_DEPTH));
-  caps.cqe_size = kCqeSize;
+  caps.cqe_size = caps.hip08 ? hr_reg_read(in.a, hw::PF_CAPS_A_CQE_SZ) : kCqeSize;
   caps.max_srq_wqes = std::min(count_from(hr_reg_read(in.d, hw::PF_CAPS_D_SRQ_DEPTH)), kMaxWqes);
-  caps.max_srq_sge = std::bit_ceil(hr_reg_read(in.a, hw::PF_CAPS_A_MAX_SRQ_SGES));
+  caps.max_srq_sge = std::bit_ceil(hr_reg_read(in.a, hw::PF_CAPS_A_MAX_SRQ_SGES)) - terminator;
   caps.page_sizes = (hr_reg_read(in.b, hw::PF_CAPS_B_PAGE_SIZE_CAP) & kPageSizes) | hw::kPageSize;
 
   caps.sq_hops = hops_from(hr_reg_read(in.d, hw::PF_CAPS_D_SQWQE_HOP_NUM));
@@ -78,7 +82,9 @@ void decode_tables(Caps& caps, const CapsAnswers& in) {
   const u32 hops = reported <= HemShape::kMaxHops ? reported : 0;
   const hw::ResourcesA& a = in.resources_a;
 
-  caps.qpc = HemShape::holding(caps.qps.count, sizeof(hw::Qpc), hops,
+  const u32 qpc_size = caps.hip08 ? hw::kQpcBaseSize : sizeof(hw::Qpc);
+  const u32 sccc_size = caps.hip08 ? hr_reg_read(in.b, hw::PF_CAPS_B_SCCC_SZ) : kScccSize;
+  caps.qpc = HemShape::holding(caps.qps.count, qpc_size, hops,
                                share_of(caps, a, hw::FUNC_RES_A_QPC_BT_NUM));
   caps.cqc = HemShape::holding(caps.cqs.count, hr_reg_read(in.b, hw::PF_CAPS_B_CQC_ENTRY_SZ), hops,
                                share_of(caps, a, hw::FUNC_RES_A_CQC_BT_NUM));
@@ -86,7 +92,7 @@ void decode_tables(Caps& caps, const CapsAnswers& in) {
                                hops, share_of(caps, a, hw::FUNC_RES_A_MPT_BT_NUM));
   caps.srqc = HemShape::holding(caps.srqs.count, hr_reg_read(in.b, hw::PF_CAPS_B_SRQC_ENTRY_SZ),
                                 hops, share_of(caps, a, hw::FUNC_RES_A_SRQC_BT_NUM));
-  caps.sccc = HemShape::holding(caps.qps.count, kScccSize, hops,
+  caps.sccc = HemShape::holding(caps.qps.count, sccc_size, hops,
                                 share_of(caps, in.resources_b, hw::FUNC_RES_B_SCCC_BT_NUM));
 
   const u32 irrl = hr_reg_read(in.b, hw::PF_CAPS_B_IRRL_ENTRY_SZ) * caps.max_rd_atomic;
@@ -101,37 +107,63 @@ void decode_event_queues(Caps& caps, const CapsAnswers& in, u32 vectors) {
   const u32 contexts = share_of(caps, in.resources_a, hw::FUNC_RES_A_EQC_BT_NUM);
   caps.ceqs = std::min(reported != 0 ? reported : std::max(contexts, 1U) - 1,
                        vectors - std::min(vectors, hw::kFirstCeqVector));
-  caps.ceq = {count_from(hr_reg_read(in.d, hw::PF_CAPS_D_CEQ_DEPTH)),
-              hr_reg_read(in.d, hw::PF_CAPS_D_CEQ_ARM_ST),
-              hr_reg_read(in.e, hw::PF_CAPS_E_CEQ_MAX_CNT),
-              hr_reg_read(in.e, hw::PF_CAPS_E_CEQ_PERIOD)};
-  caps.aeq = {count_from(hr_reg_read(in.d, hw::PF_CAPS_D_AEQ_DEPTH)),
-              hr_reg_read(in.d, hw::PF_CAPS_D_AEQ_ARM_ST),
-              hr_reg_read(in.e, hw::PF_CAPS_E_AEQ_MAX_CNT),
-              hr_reg_read(in.e, hw::PF_CAPS_E_AEQ_PERIOD)};
+
+  const auto describe = [&](auto depth, size_t compact_size, auto max_count, auto period) {
+    EqCaps queue{count_from(hr_reg_read(in.d, depth)), hw::kWideEqeSize, 1,
+                 hr_reg_read(in.e, max_count), hr_reg_read(in.e, period)};
+    if (caps.virtual_function) {
+      queue.max_count = kVfEventsPerInterrupt;
+      queue.period = kVfInterruptPeriod;
+    }
+    if (caps.hip08) {
+      constexpr u32 kLongestPeriod = hw::EQC_EQ_PERIOD.max / hw::kHip08ClockFactor;
+      queue.entry_size = compact_size;
+      queue.hops = 2;
+      queue.period = std::min(queue.period, kLongestPeriod) * hw::kHip08ClockFactor;
+    }
+    return queue;
+  };
+  caps.ceq = describe(hw::PF_CAPS_D_CEQ_DEPTH, sizeof(hw::Ceqe), hw::PF_CAPS_E_CEQ_MAX_CNT,
+                      hw::PF_CAPS_E_CEQ_PERIOD);
+  caps.aeq = describe(hw::PF_CAPS_D_AEQ_DEPTH, sizeof(hw::Aeqe), hw::PF_CAPS_E_AEQ_MAX_CNT,
+                      hw::PF_CAPS_E_AEQ_PERIOD);
+}
+
+void decode_port(Caps& caps, const CapsAnswers& in) {
+  const hw::ResourcesB& b = in.resources_b;
+  const u32 gmv_pages = caps.virtual_function ? hr_reg_read(b, hw::FUNC_RES_V_GMV_BT_NUM)
+                                              : share_of(caps, b, hw::FUNC_RES_B_GMV_BT_NUM);
+  caps.gids = std::min(caps.hip08 ? hr_reg_read(in.c, hw::PF_CAPS_C_MAX_GID)
+                                  : gmv_pages * (hw::kPageSize / hw::kGmvEntrySize),
+                       kMaxGids);
+  caps.service_levels = caps.virtual_function ? hr_reg_read(b, hw::FUNC_RES_V_QID_NUM)
+                                              : share_of(caps, b, hw::FUNC_RES_B_QID_NUM);
+  // DIP is DCQCN with one state for all the QPs to a peer, which the driver does not track.
+  const hw::Congestion preferred = hr_reg_read(in.d, hw::PF_CAPS_D_DEFAULT_ALG);
+  caps.congestion = preferred < hw::Congestion::Dip ? preferred : hw::Congestion::Dcqcn;
 }
 
 }  // namespace
 
-Caps decode_caps(const CapsAnswers& in, u32 vectors) {
-  Caps caps{};
+Caps decode_caps(const CapsAnswers& in, const hnsx_bus& bus) {
+  Caps caps{.hip08 = bus.revision == hw::kRevisionHip08,
+            .virtual_function = bus.is_virtual_function};
   caps.flags = hr_reg_read(in.c, hw::PF_CAPS_C_CAP_FLAGS) |
                hr_reg_read(in.d, hw::PF_CAPS_D_CAP_FLAGS_EX) << hw::kCapFlagsExShift;
+  // Its firmware may report these, but they do not work.
+  if (caps.hip08) caps.flags &= ~hw::bits_of(hw::Capability::FastRegistration, hw::Capability::Dca);
   caps.extensions = hr_reg_read(in.extensions, hw::EXT_FLAGS);
   caps.vendor_id = hr_reg_read(in.hardware, hw::VERSION_VENDOR_ID);
   caps.hardware_version = hr_reg_read(in.hardware, hw::VERSION_HW_VERSION);
   caps.firmware_version = hr_reg_read(in.firmware, hw::VERSION_FW_VER);
-  caps.functions = std::max(hr_reg_read(in.function, hw::FUNC_INFO_OWN_FUNC_NUM), 1U);
+  caps.functions = in.functions();
   caps.mac_id = hr_reg_read(in.function, hw::FUNC_INFO_OWN_MAC_ID);
 
   decode_numbers(caps, in);
   decode_queues(caps, in);
   decode_tables(caps, in);
-  decode_event_queues(caps, in, vectors);
-
-  const u32 gmv_pages = share_of(caps, in.resources_b, hw::FUNC_RES_B_GMV_BT_NUM);
-  caps.gids = std::min(gmv_pages * (hw::kPageSize / hw::kGmvEntrySize), kMaxGids);
-  caps.service_levels = share_of(caps, in.resources_b, hw::FUNC_RES_B_QID_NUM);
+  decode_event_queues(caps, in, bus.vectors);
+  decode_port(caps, in);
   caps.qp_timer_pages = hr_reg_read(in.timers, hw::PF_TIMER_RES_QPC_ITEM_NUM);
   caps.cq_timer_pages = hr_reg_read(in.timers, hw::PF_TIMER_RES_CQC_ITEM_NUM);
   return caps;
@@ -163,7 +195,7 @@ hnsx_device_info describe_device(const Caps& caps) {
       .max_srq_sge = srq ? caps.max_srq_sge : 0,
       .gids = caps.gids,
       .completion_vectors = caps.ceqs,
-      .counters = caps.engine_counters() + static_cast<u32>(kCounterNames.size()),
+      .counters = static_cast<u32>(caps.counter_names().size() + kCounterNames.size()),
       .max_mtu = static_cast<u8>(caps.max_mtu),
       .ack_delay = static_cast<u8>(caps.ack_delay),
       .atomics = caps.has(hw::Capability::Atomic),

@@ -2,11 +2,15 @@
 // What the device can do, and the shapes that the driver chose for its tables.
 #pragma once
 
+#include <span>
+
+#include "bus/bus.h"
 #include "driver/api_types.h"
 #include "driver/hem_shape.hpp"
 #include "hw/capabilities.hpp"
 #include "hw/extensions.hpp"
 #include "hw/integrity.hpp"
+#include "hw/port_counters.hpp"
 
 namespace hnsx::driver {
 
@@ -20,7 +24,8 @@ struct NumberRange {
 
 struct EqCaps {
   u32 depth;
-  hw::EqArm arm;
+  u32 entry_size;
+  u32 hops;
   u32 max_count;  // interrupt moderation
   u32 period;
 };
@@ -28,9 +33,15 @@ struct EqCaps {
 struct Caps {
   constexpr bool has(hw::Capability flag) const { return (flags & hw::bits_of(flag)) != 0; }
   constexpr bool has(hw::Extension flag) const { return (extensions & hw::bits_of(flag)) != 0; }
-  constexpr u32 engine_counters() const {
-    return has(hw::Extension::EngineCounters) ? hw::kCounterNames.size() : 0;
+  // The counters that the device itself keeps.
+  constexpr std::span<const char* const> counter_names() const {
+    if (has(hw::Extension::EngineCounters)) return hw::kCounterNames;
+    if (hip08 || virtual_function) return {};
+    return hw::kPortCounterNames;
   }
+
+  bool hip08;
+  bool virtual_function;
 
   u32 flags;
   u32 extensions;
@@ -40,6 +51,7 @@ struct Caps {
   u32 firmware_version;
   u32 functions;
   u32 mac_id;
+  hw::Congestion congestion;
 
   NumberRange qps, cqs, srqs, mpts, pds;
   HemShape qpc, cqc, srqc, mpt, sccc;
@@ -84,6 +96,11 @@ inline constexpr u32 kMaxPiExtents = 2 * hw::kPageSize / sizeof(hw::PiExtent);
 
 // The device's answers to the queries of bring-up.
 struct CapsAnswers {
+  // Only a physical hip09 is asked; any other has just itself.
+  constexpr u32 functions() const {
+    return std::max(hr_reg_read(function, hw::FUNC_INFO_OWN_FUNC_NUM), 1U);
+  }
+
   hw::HardwareVersion hardware;
   hw::FirmwareVersion firmware;
   hw::FunctionInfo function;
@@ -99,8 +116,7 @@ struct CapsAnswers {
   hw::Extensions extensions;
 };
 
-// `vectors` is how many interrupts the bus has.
-Caps decode_caps(const CapsAnswers& answers, u32 vectors);
+Caps decode_caps(const CapsAnswers& answers, const hnsx_bus& bus);
 
 // The limits that users are told, which are those that the driver enforces.
 hnsx_device_info describe_device(const Caps& caps);

@@ -10,7 +10,8 @@ namespace {
 
 constexpr u32 kDepth = 1024;
 constexpr u32 kPollIntervalUs = 1;
-constexpr u32 kTimeoutMs = 35;  // posting a mailbox, the slowest, may take firmware this long
+// Firmware may take 35 ms. Giving up costs a reset, so it is given far longer.
+constexpr u32 kTimeoutMs = 2000;
 
 Errno errno_of(hw::CommandStatus status) {
   switch (status) {
@@ -32,7 +33,7 @@ Errno errno_of(hw::CommandStatus status) {
 }  // namespace
 
 CommandQueue::~CommandQueue() {
-  if (ring_) announce(0, 0);
+  if (ring_ && bus_.is_running()) announce(0, 0);
 }
 
 Errno CommandQueue::start() {
@@ -57,6 +58,7 @@ hw::CommandDescriptor& CommandQueue::descriptor(u32 index) const {
 Errno CommandQueue::execute(hw::Command command, Direction direction,
                             std::span<hw::CommandBody> bodies) {
   const os::MutexGuard guard(lock_);
+  if (!bus_.is_running()) return Errno::NoDevice;
   u32 index = head_;
   for (const hw::CommandBody& body : bodies) {
     hw::CommandHeader header{};
@@ -85,14 +87,19 @@ Errno CommandQueue::execute(hw::Command command, Direction direction,
 Errno CommandQueue::submit(hw::Command command) {
   hw::publish_barrier();
   bus_.write32(hw::kRegCmdqProducer, head_);
-  const auto consumed = [this] { return bus_.read32(hw::kRegCmdqConsumer) == head_; };
+  const auto consumed = [this]() -> Result<bool> {
+    const bool reached = bus_.read32(hw::kRegCmdqConsumer) == head_;
+    // A reset clears the register, which could pass for an answer.
+    return bus_.is_running() ? Result(reached) : Errno::NoDevice;
+  };
   const Errno status = poll_until(consumed, kPollIntervalUs, kTimeoutMs);
-  if (failed(status)) {
-    hnsx_log_error(bus_.log(), "command %#x was not answered", static_cast<u32>(command));
-    head_ = bus_.read32(hw::kRegCmdqConsumer) % kDepth;
+  if (status == Errno::TimedOut) {
+    hnsx_log_error(bus_.log(), "command %#x was not answered; resetting the device",
+                   static_cast<u32>(command));
+    bus_.request_reset();
   }
   hw::consume_barrier();
-  return status;
+  return failed(status) ? Errno::NoDevice : Errno::Ok;
 }
 
 }  // namespace hnsx::driver

@@ -17,7 +17,8 @@ class CommandQueue : os::Pinned {
 
   Errno start();
 
-  // A command has one descriptor for each body.
+  // A command has one descriptor for each body. Errno::NoDevice means that it was not answered,
+  // and that a reset is on its way.
   template <class... Body>
   Errno write(hw::Command command, const Body&... body) {
     std::array bodies{std::bit_cast<hw::CommandBody>(body)...};
@@ -32,6 +33,10 @@ class CommandQueue : os::Pinned {
     const hw::CommandBody* answer = bodies.data();
     ((body = std::bit_cast<Body>(*answer++)), ...);
     return status;
+  }
+
+  Errno read_all(hw::Command command, std::span<hw::CommandBody> bodies) {
+    return execute(command, Direction::Read, bodies);
   }
 
  private:

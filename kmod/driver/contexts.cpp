@@ -30,8 +30,9 @@ hw::Eqc eq_context(u32 eqn, const EqCaps& caps, const Placement& ring) {
   hr_reg_write(eqc, hw::EQC_EQ_ST, hw::EqState::Valid);
   hr_reg_write(eqc, hw::EQC_EQN, eqn);
   hr_reg_write(eqc, hw::EQC_SHIFT, log2_ceil(caps.depth));
-  hr_reg_write(eqc, hw::EQC_EQE_SIZE, hw::EqeSize::B64);
-  hr_reg_write(eqc, hw::EQC_ARM_ST, caps.arm);
+  hr_reg_write(eqc, hw::EQC_EQE_SIZE,
+               caps.entry_size == hw::kWideEqeSize ? hw::EqeSize::B64 : hw::EqeSize::Compact);
+  hr_reg_write(eqc, hw::EQC_ARM_ST, hw::EqArm::AlwaysArmed);
   hr_reg_write(eqc, hw::EQC_EQ_MAX_CNT, caps.max_count);
   hr_reg_write(eqc, hw::EQC_EQ_PERIOD, caps.period);
 

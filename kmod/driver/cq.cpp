@@ -49,12 +49,14 @@ Errno Cq::create(hnsx_cq_init& init, const UserCall* call) {
   RETURN_IF_FAILED(device_.check(
       {{"cqe", init.entries, caps.max_cqes}, {"comp_vector", init.vector, caps.ceqs - 1}}));
   // Until there is a QP1, a kernel CQ may become its, and then holds completions of the gate's too.
-  const u32 hidden = call || device_.has_mad_gate() ? 0 : MadGate::kSlots;
+  const u32 hidden = call || !owner_ || device_.has_mad_gate() ? 0 : MadGate::kSlots;
   depth_ = hw::queue_depth_for(std::min(init.entries + hidden, caps.max_cqes));
 
   const MttShape shape{run_of(u64{depth_} * caps.cqe_size, caps.ring_hops)};
   RETURN_IF_FAILED(call ? pin_memory(*call, shape) : allocate_memory(shape));
-  ASSIGN_OR_RETURN(number_, device_.cqns.lease({call ? call->user.cq_bank() : CqBanks::kKernel}));
+  ASSIGN_OR_RETURN(number_, device_.cqns.lease(caps.hip08 ? Banks{0, kCqBanks}
+                                                          : Banks{call ? call->user.cq_bank()
+                                                                       : CqBanks::kKernel}));
   ASSIGN_OR_RETURN(entry_, device_.cqcs.acquire(number()));
   ASSIGN_OR_RETURN(listing_, device_.events.cqs.add(number(), *this));
   const hw::Cqc cqc =
@@ -88,7 +90,7 @@ Errno Cq::allocate_memory(const MttShape& shape) {
 void Cq::on_event(hnsx_event event) {
   if (event == HNSX_EVENT_CQ_COMPLETION)
     __atomic_store_n(&arm_sequence_, arm_sequence_ + 1, __ATOMIC_RELAXED);
-  device_.events.notify(owner_, event);
+  if (owner_) device_.events.notify(owner_, event);
 }
 
 bool Cq::arm(bool solicited_only) {
@@ -103,7 +105,8 @@ bool Cq::arm(bool solicited_only) {
   }
   const os::IrqSpinGuard guard(lock_);
   ring_arm(ring_->consumer_index());
-  return ring_->peek() != nullptr || (early_.gate && early_.gate->has_early_completions());
+  wants_events_ = true;
+  return ring_->peek() || next_flush() || (early_.gate && early_.gate->has_early_completions());
 }
 
 u32 Cq::poll(std::span<hnsx_wc> completions) {
@@ -131,7 +134,27 @@ u32 Cq::poll(std::span<hnsx_wc> completions) {
     if (queue::shows_qp_error(*cqe)) qp->on_error();
   }
   if (ring_->consumer_index() != tail) publish_tail();
+
+  for (std::optional<hw::Cqe> cqe; count < completions.size() && (cqe = next_flush());) {
+    Qp& qp = *device_.events.qps.find(hr_reg_read(*cqe, hw::CQE_LCL_QPN));
+    if (const auto wr_id = qp.retire(*cqe)) completions[count++] = completion_of(*cqe, qp, *wr_id);
+  }
   return count;
+}
+
+std::optional<hw::Cqe> Cq::next_flush() const {
+  for (const Orphan* orphan = orphans_.front(); orphan; orphan = orphans_.after(*orphan))
+    if (const std::optional cqe = orphan->qp.next_flush(orphan->receive)) return cqe;
+  return std::nullopt;
+}
+
+void Cq::adopt(Orphan& orphan) {
+  {
+    const os::IrqSpinGuard guard(lock_);
+    if (!std::exchange(orphan.adopted, true)) orphans_.push_back(orphan);
+    if (!wants_events_) return;
+  }
+  announce_completion();
 }
 
 void Cq::forget(Qp& qp) {
@@ -142,6 +165,12 @@ void Cq::forget(Qp& qp) {
     return true;
   });
   if (removed > 0) publish_tail();
+  for (Orphan *orphan = orphans_.front(), *next; orphan; orphan = next) {
+    next = orphans_.after(*orphan);
+    if (&orphan->qp != &qp) continue;
+    orphans_.remove(*orphan);
+    orphan->adopted = false;
+  }
 }
 
 void Cq::set_early_source(EarlySource source) {

@@ -4,6 +4,7 @@
 
 #include "driver/user.hpp"
 #include "queue/completion_ring.hpp"
+#include "util/list.hpp"
 
 struct hnsx_cq {};
 
@@ -29,6 +30,18 @@ class Cq : public hnsx_cq, os::Pinned {
   // Drops the completions of a QP that the device has let go of. No poller holds it afterwards.
   void forget(Qp& qp);
 
+  // A ring of a QP whose device was reset. Its requests are flushed after the CQEs that were
+  // written.
+  struct Orphan : util::Link<> {
+    Orphan(Qp& owner, bool is_receive) : qp(owner), receive(is_receive) {}
+
+    Qp& qp;
+    const bool receive;
+    bool adopted = false;
+  };
+  // Again after each post. It lasts until forget().
+  void adopt(Orphan& orphan);
+
   // QP1's gate completes some sends itself.
   struct EarlySource {
     MadGate* gate;
@@ -41,16 +54,19 @@ class Cq : public hnsx_cq, os::Pinned {
   Errno pin_memory(const UserCall& call, const MttShape& shape);
   Errno allocate_memory(const MttShape& shape);
   void publish_tail();
+  std::optional<hw::Cqe> next_flush() const;
 
   Device& device_;
   void* const owner_;
   u32 depth_ = 0;
   u32 arm_sequence_ = 0;  // events so far; written by the CEQ's interrupt alone
 
-  // Guards ring_, early_, the record, and the tails of the work queues that complete here.
+  // Guards ring_, the next three, the record, and the tails of the work queues that complete here.
   os::SpinLock<Cq> lock_{"hnsx CQ"};
   std::optional<queue::CompletionRing<queue::ContiguousBuffer>> ring_;
   EarlySource early_{};
+  util::List<Orphan> orphans_;
+  bool wants_events_ = false;
 
   // The device lets go of the memory before it is freed.
   NumberPool::Number number_;

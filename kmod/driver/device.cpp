@@ -2,7 +2,9 @@
 #include "driver/device.hpp"
 
 #include "driver/function.hpp"
+#include "driver/hip08.hpp"
 #include "driver/mad_gate.hpp"
+#include "driver/path.hpp"
 #include "hw/cqc.hpp"
 #include "hw/gmv.hpp"
 #include "hw/mpt.hpp"
@@ -10,17 +12,24 @@
 
 namespace hnsx::driver {
 
+Device::Device(hnsx_bus& back_end, ib_device* verbs_device, Notify notify, const int* window)
+    : ibdev(verbs_device),
+      mad_window(window),
+      bus(back_end),
+      events(bus, mailbox, notify, verbs_device) {}
+
 // The members free their memory afterwards, when the device has forgotten it.
 Device::~Device() {
+  hip08.reset();
   events.stop();
-  if (configured_ && failed(clear_function(commands)))
-    hnsx_log_error(bus.log(), "the device did not confirm that it has stopped");
+  if (configured_ ? failed(clear_functions(commands, caps_)) : !bus.is_running()) bus.await_reset();
 }
 
 Errno Device::start() {
-  if (bus.raw().revision != hw::kRevisionHip09) {
-    hnsx_log_error(bus.log(), "revision %#x is not supported, only hip09 (%#x)", bus.raw().revision,
-                   hw::kRevisionHip09);
+  const u8 revision = bus.raw().revision;
+  if (revision != hw::kRevisionHip08 && revision < hw::kRevisionHip09) {
+    hnsx_log_error(bus.log(), "revision %#x is neither hip08 (%#x) nor hip09 (%#x)", revision,
+                   hw::kRevisionHip08, hw::kRevisionHip09);
     return Errno::NoDevice;
   }
   RETURN_IF_FAILED(commands.start());
@@ -28,7 +37,16 @@ Errno Device::start() {
   configured_ = true;
   RETURN_IF_FAILED(mailbox.start());
   RETURN_IF_FAILED(events.start(caps_, pool));
+  if (caps_.hip08) {
+    hip08 = os::make<Hip08>(*this);
+    RETURN_IF_FAILED(hip08 ? hip08->fence.start() : Errno::NoMemory);
+  }
   return scratch_.lend(caps_);
+}
+
+void Device::halt() {
+  bus.stop_doorbells();
+  events.fail_device();
 }
 
 Errno Device::check(std::initializer_list<Limit> limits) const {
@@ -40,7 +58,18 @@ Errno Device::check(std::initializer_list<Limit> limits) const {
   return Errno::Ok;
 }
 
+Errno Device::resolve(hnsx_path& path) {
+  hnsx_bus& raw = bus.raw();
+  if (!path.roce_v1 && raw.ops->dscp_priority) {
+    const int priority = raw.ops->dscp_priority(&raw, path.traffic_class >> kEcnBits);
+    if (priority >= 0) path.service_level = priority;
+  }
+  return is_valid(path) && path.service_level < caps_.service_levels ? Errno::Ok : Errno::Invalid;
+}
+
+// hip09 has a MAC with each GID instead.
 Errno Device::set_mac(const Mac& mac) {
+  if (!caps_.hip08) return Errno::Ok;
   hw::SmacEntry entry{};
   hr_reg_write(entry, hw::CFG_SMAC_TB_VF_SMAC, mac);
   return commands.write(hw::Command::ConfigureSmac, entry);
@@ -54,13 +83,19 @@ Errno Device::set_gid(u32 index, const hnsx_gid_entry& entry) {
   }
   const Gid gid = std::to_array(entry.gid);
   const hw::GidType routable = is_ipv4(gid) ? hw::GidType::Ipv4 : hw::GidType::Ipv6;
+  const hw::GidType type = entry.roce_v1 ? hw::GidType::RoceV1 : routable;
+  if (caps_.hip08) {
+    hw::SgidEntry sgid{};
+    hr_reg_write(sgid, hw::CFG_SGID_TB_TABLE_IDX, index);
+    hr_reg_write(sgid, hw::CFG_SGID_TB_VF_SGID, gid);
+    hr_reg_write(sgid, hw::CFG_SGID_TB_VF_SGID_TYPE, type);
+    return commands.write(hw::Command::ConfigureSgid, sgid);
+  }
   hw::GmvEntryA a{};
   hr_reg_write(a, hw::GMV_TB_A_VF_SGID, gid);
-  hr_reg_write(a, hw::GMV_TB_A_VF_SGID_TYPE, entry.roce_v1 ? hw::GidType::RoceV1 : routable);
-  if (entry.vlan != HNSX_NO_VLAN) {
-    hr_reg_enable(a, hw::GMV_TB_A_VF_VLAN_EN);
-    hr_reg_write(a, hw::GMV_TB_A_VF_VLAN_ID, entry.vlan);
-  }
+  hr_reg_write(a, hw::GMV_TB_A_VF_SGID_TYPE, type);
+  hr_reg_write(a, hw::GMV_TB_A_VF_VLAN_EN, entry.vlan != HNSX_NO_VLAN);
+  if (gid != Gid{}) hr_reg_write(a, hw::GMV_TB_A_VF_VLAN_ID, entry.vlan);
   hw::GmvEntryB b{};
   hr_reg_write(b, hw::GMV_TB_B_SMAC, std::to_array(entry.mac));
   hr_reg_write(b, hw::GMV_TB_B_SGID_IDX, index);
@@ -78,13 +113,18 @@ void Device::set_mad_gate(MadGate* gate) {
 }
 
 const char* Device::counter_name(u32 index) const {
-  const u32 first_own = caps_.engine_counters();
-  return index < first_own ? hw::kCounterNames[index] : kCounterNames[index - first_own];
+  const std::span names = caps_.counter_names();
+  return index < names.size() ? names[index] : kCounterNames[index - names.size()];
 }
 
 Result<u64> Device::read_counter(u32 index) {
-  const u32 first_own = caps_.engine_counters();
+  const u32 first_own = caps_.counter_names().size();
   if (index >= first_own) return counters.read(static_cast<Counter>(index - first_own));
+  if (!caps_.has(hw::Extension::EngineCounters)) {
+    hw::PortCounterBodies bodies{};
+    RETURN_IF_FAILED(commands.read_all(hw::Command::QueryCounters, bodies));
+    return std::bit_cast<hw::PortCounters>(bodies)[index];
+  }
   hw::CounterQuery query{};
   hr_reg_write(query, hw::COUNTER_INDEX, static_cast<hw::Counter>(index));
   RETURN_IF_FAILED(commands.read(hw::Command::QueryEngineCounters, query));

@@ -14,6 +14,7 @@ struct hnsx_device {};
 namespace hnsx::driver {
 
 class MadGate;
+struct Hip08;
 
 // A request, and the most that is allowed.
 struct Limit {
@@ -29,21 +30,21 @@ class Device : public hnsx_device, os::Pinned {
   bool configured_ = false;
 
  public:
-  Device(hnsx_bus& back_end, ib_device* verbs_device, Notify notify, const int* window)
-      : ibdev(verbs_device),
-        mad_window(window),
-        bus(back_end),
-        events(bus, mailbox, notify, verbs_device) {}
+  Device(hnsx_bus& back_end, ib_device* verbs_device, Notify notify, const int* window);
   ~Device();
 
   Errno start();
+  // See hnsx_bus_halt.
+  void halt();
 
   const Caps& caps() const { return caps_; }
   Errno check(std::initializer_list<Limit> limits) const;
 
+  // Checks a path, and gives it the service level that the port will use. Any context.
+  Errno resolve(hnsx_path& path);
   Errno set_mac(const Mac& mac);
   Errno set_gid(u32 index, const hnsx_gid_entry& entry);
-  // The engine's counters come first, then the driver's.
+  // The device's counters come first, then the driver's.
   const char* counter_name(u32 index) const;
   Result<u64> read_counter(u32 index);
   bool has_mad_gate();
@@ -74,6 +75,8 @@ class Device : public hnsx_device, os::Pinned {
   Hem scccs{bus, mailbox, caps_.sccc, {.announce = Op::WriteScccBt0, .roots_only = true}};
   Hem irrls{bus, mailbox, caps_.irrl, {}};
   Hem trrls{bus, mailbox, caps_.trrl, {}};
+
+  os::Box<Hip08> hip08;  // null on hip09
 
  private:
   Scratch scratch_{bus, commands, mailbox};

@@ -23,6 +23,12 @@ class EventQueue : os::Pinned {
 
   // Waits for the call of the handler that is under way, if there is one.
   void synchronize() { const os::IrqSpinGuard guard(lock_); }
+  // Runs `act` as if it were the handler.
+  template <class Act>
+  auto as_handler(Act act) {
+    const os::IrqSpinGuard guard(lock_);
+    return act();
+  }
 
  private:
   void drain();

@@ -43,7 +43,7 @@ Errno Events::start(const Caps& caps, DmaPool& pool) {
 
 void Events::stop() {
   mailbox_.use_events(false);
-  if (abnormal_) set_abnormal_enabled(false);
+  if (abnormal_ && bus_.is_running()) set_abnormal_enabled(false);
   abnormal_ = {};
   queues_.clear();
   workqueue_.reset();
@@ -51,6 +51,17 @@ void Events::stop() {
 
 void Events::synchronize() {
   for (EventQueue& queue : queues_) queue.synchronize();
+}
+
+void Events::fail_device() {
+  u32 number = 0;
+  const auto fail_next = [&] {
+    Qp* const qp = qps.find_from(number);
+    if (qp) qp->request_flush();
+    return qp != nullptr;
+  };
+  while (queues_[0].as_handler(fail_next)) number++;
+  notify(device_owner_, HNSX_EVENT_DEVICE_FATAL);
 }
 
 void Events::on_completion(const hw::Ceqe& ceqe) {
@@ -94,8 +105,8 @@ void Events::set_abnormal_enabled(bool enabled) {
 void Events::examine_abnormal() {
   if ((bus_.read32(hw::kRegAbnormalStatus) & kAeqOverflow) == 0) return;
   bus_.write32(hw::kRegAbnormalStatus, kAeqOverflow);
-  hnsx_log_error(bus_.log(), "the asynchronous event queue overflowed");
-  notify(device_owner_, HNSX_EVENT_DEVICE_FATAL);
+  hnsx_log_error(bus_.log(), "the asynchronous event queue overflowed; resetting the device");
+  bus_.request_reset();
 }
 
 }  // namespace hnsx::driver

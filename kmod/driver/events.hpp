@@ -24,6 +24,7 @@ class Directory : os::Pinned {
   explicit Directory(Events& events) : events_(events) {}
 
   T* find(u32 number) const { return objects_.load(number); }
+  T* find_from(u32& number) const { return objects_.find_from(number); }
 
   Result<Listing> add(u32 number, T& object) {
     RETURN_IF_FAILED(objects_.insert(number, &object));
@@ -50,6 +51,8 @@ class Events : os::Pinned {
 
   // Waits for the events that are being handled.
   void synchronize();
+  // For a device that is about to be reset: every QP fails, and its owner hears of it.
+  void fail_device();
   void notify(void* owner, hnsx_event event) const { notify_(owner, event); }
   // For what an event calls for but an interrupt cannot do.
   void defer(os::Work& work) { work.schedule(workqueue_); }

@@ -10,6 +10,6 @@ namespace hnsx::driver {
 Result<Caps> configure_function(Bus& bus, CommandQueue& commands);
 
 // Once this succeeds, the device has forgotten every address but the command queue's.
-Errno clear_function(CommandQueue& commands);
+Errno clear_functions(CommandQueue& commands, const Caps& caps);
 
 }  // namespace hnsx::driver

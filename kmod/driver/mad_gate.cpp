@@ -18,13 +18,7 @@ Gid source_in(const u8* grh, bool ipv4) {
 }
 
 WorkQueues::Outcome post_one(WorkQueues& queues, const hnsx_send_request& request) {
-  const auto next = [](void* cursor, hnsx_send_request* to) {
-    const auto* from = std::exchange(*static_cast<const hnsx_send_request**>(cursor), nullptr);
-    if (from) *to = *from;
-    return from != nullptr;
-  };
-  const hnsx_send_request* cursor = &request;
-  return queues.post_send({next, &cursor});
+  return queues.post_send(Single(request).requests());
 }
 
 }  // namespace

@@ -9,6 +9,10 @@ namespace {
 
 constexpr u32 kPollIntervalUs = 20;
 constexpr u32 kTimeoutMs = 10'000;
+constexpr u32 kResetCheckIntervalMs = 100;
+constexpr u32 kPostTries = 8;
+constexpr u32 kPostRetryGapUs = 5000;
+constexpr u16 kPolledToken = 0xffff;
 constexpr u32 kTokenShift = hw::MB_ST_COMPLETE.width;
 
 hw::MailboxPost describe(Mailbox::Operation operation, u64 in, u64 out) {
@@ -41,46 +45,57 @@ void Mailbox::on_done(u32 token, u32 status) {
   hnsx_complete(&done_);
 }
 
-Errno Mailbox::send(Operation operation, const void* context, const void* mask, size_t size) {
+// An operation that is not answered may yet be carried out, on memory that the caller will free.
+template <class Step>
+Errno Mailbox::in_turn(Step step) {
   const os::MutexGuard guard(lock_);
-  RETURN_IF_FAILED(fill(context, mask, size));
-  return post(operation, buffer_->dma, 0);
+  const Result<u32> idle = wait_until_idle();
+  const Errno status = idle ? step() : idle.error();
+  if (status == Errno::NoDevice) bus_.await_reset();
+  return status;
+}
+
+Errno Mailbox::send(Operation operation, const void* context, const void* mask, size_t size) {
+  return in_turn([&] {
+    fill(context, mask, size);
+    return post(operation, buffer_->dma, 0);
+  });
 }
 
 Errno Mailbox::send_at_once(Operation operation, const void* context, const void* mask,
                             size_t size) {
-  const os::MutexGuard guard(lock_);
-  RETURN_IF_FAILED(fill(context, mask, size));
-  return commands_.write(hw::Command::SyncMailbox, describe(operation, buffer_->dma, 0));
+  return in_turn([&] {
+    fill(context, mask, size);
+    return commands_.write(hw::Command::SyncMailbox, describe(operation, buffer_->dma, 0));
+  });
 }
 
-Errno Mailbox::fill(const void* context, const void* mask, size_t size) {
-  RETURN_IF_FAILED(wait_until_idle().error());
+void Mailbox::fill(const void* context, const void* mask, size_t size) {
   __builtin_memcpy(buffer_->cpu, context, size);
   if (mask) __builtin_memcpy(buffer_->as<u8>() + size, mask, size);
-  return Errno::Ok;
 }
 
 Errno Mailbox::query(Operation operation, void* context, size_t size) {
-  const os::MutexGuard guard(lock_);
-  RETURN_IF_FAILED(wait_until_idle().error());
-  RETURN_IF_FAILED(post(operation, 0, buffer_->dma));
-  __builtin_memcpy(context, buffer_->cpu, size);
-  return Errno::Ok;
+  return in_turn([&] {
+    RETURN_IF_FAILED(post(operation, 0, buffer_->dma));
+    __builtin_memcpy(context, buffer_->cpu, size);
+    return Errno::Ok;
+  });
 }
 
 Errno Mailbox::announce(Operation operation, u64 address) {
-  const os::MutexGuard guard(lock_);
-  RETURN_IF_FAILED(wait_until_idle().error());
-  return post(operation, address, 0);
+  return in_turn([&] { return post(operation, address, buffer_->dma); });
 }
 
-// Teardown cannot fail, so all that is left to do is to say so.
 void Mailbox::withdraw(Operation operation) {
-  const os::MutexGuard guard(lock_);
-  if (!wait_until_idle() || failed(post(operation, 0, buffer_->dma)))
-    hnsx_log_error(bus_.log(), "the device did not let go of object %#x (mailbox %#x)",
-                   operation.tag, static_cast<u32>(operation.op));
+  insist(operation, in_turn([&] { return post(operation, 0, buffer_->dma); }));
+}
+
+void Mailbox::insist(Operation teardown, Errno outcome) {
+  if (!failed(outcome) || outcome == Errno::NoDevice) return;
+  hnsx_log_error(bus_.log(), "the device did not let go of object %#x (mailbox %#x); resetting it",
+                 teardown.tag, static_cast<u32>(teardown.op));
+  bus_.await_reset();
 }
 
 // Gives the status of the last operation.
@@ -91,33 +106,47 @@ Result<u32> Mailbox::wait_until_idle() {
     RETURN_IF_FAILED(commands_.read(hw::Command::QueryMailboxStatus, status));
     return !hr_reg_read(status, hw::MB_ST_HW_RUN);
   };
-  RETURN_IF_FAILED(poll_until(idle, kPollIntervalUs, kTimeoutMs));
+  if (const Errno error = poll_until(idle, kPollIntervalUs, kTimeoutMs); failed(error))
+    return give_up(error);
   return hr_reg_read(status, hw::MB_ST_COMPLETE);
 }
 
-// Passes over the late events of operations that timed out.
 Result<u32> Mailbox::wait_for_event() {
-  while (hnsx_completion_wait(&done_, kTimeoutMs)) {
-    const u32 event = __atomic_load_n(&last_event_, __ATOMIC_RELAXED);
-    if (event >> kTokenShift == token_) return static_cast<u32>(event & hw::MB_ST_COMPLETE.max);
-  }
-  return Errno::TimedOut;
+  u32 event = 0;
+  const auto answered = [&]() -> Result<bool> {
+    if (!hnsx_completion_wait(&done_, kResetCheckIntervalMs))
+      return bus_.is_running() ? Result(false) : Errno::NoDevice;
+    event = __atomic_load_n(&last_event_, __ATOMIC_RELAXED);
+    return event >> kTokenShift == token_;
+  };
+  if (const Errno error = poll_until(answered, kPollIntervalUs, kTimeoutMs); failed(error))
+    return give_up(error);
+  return static_cast<u32>(event & hw::MB_ST_COMPLETE.max);
+}
+
+Errno Mailbox::give_up(Errno cause) {
+  if (cause != Errno::NoDevice)
+    hnsx_log_error(bus_.log(), "the mailbox does not answer; resetting the device");
+  return Errno::NoDevice;
 }
 
 Errno Mailbox::post(Operation operation, u64 in, u64 out) {
   hw::MailboxPost post = describe(operation, in, out);
-  hr_reg_write(post, hw::MB_TOKEN, ++token_);
+  hr_reg_write(post, hw::MB_TOKEN, events_ ? ++token_ : kPolledToken);
   hr_reg_write(post, hw::MB_EVENT_EN, events_);
-  RETURN_IF_FAILED(commands_.write(hw::Command::PostMailbox, post));
-
-  const auto op = static_cast<u32>(operation.op);
-  const Result<u32> status = events_ ? wait_for_event() : wait_until_idle();
-  if (!status) {
-    hnsx_log_error(bus_.log(), "mailbox %#x was not answered", op);
-    return status.error();
+  // Firmware that is busy says that its own time ran out.
+  Errno posted = commands_.write(hw::Command::PostMailbox, post);
+  for (u32 tries = 1; posted == Errno::TimedOut && tries < kPostTries; tries++) {
+    hnsx_sleep_us(kPostRetryGapUs);
+    posted = commands_.write(hw::Command::PostMailbox, post);
   }
+  RETURN_IF_FAILED(posted);
+
+  const Result<u32> status = events_ ? wait_for_event() : wait_until_idle();
+  if (!status) return status.error();
   if (*status == hw::kMailboxSuccess) return Errno::Ok;
-  hnsx_log_debug(bus_.log(), "mailbox %#x on object %#x: status %u", op, operation.tag, *status);
+  hnsx_log_debug(bus_.log(), "mailbox %#x on object %#x: status %u", static_cast<u32>(operation.op),
+                 operation.tag, *status);
   return Errno::Io;
 }
 

@@ -2,7 +2,8 @@
 // The mailbox, through which contexts are created, changed, read and destroyed.
 //
 // The device works on one operation at a time, so one buffer serves them all, and none of them
-// needs memory: a QP can be flushed or destroyed when there is none.
+// needs memory: a QP can be flushed or destroyed when there is none. One that fails with
+// Errno::NoDevice has waited for a reset, so the device holds nothing any more.
 #pragma once
 
 #include "driver/command_queue.hpp"
@@ -54,6 +55,8 @@ class Mailbox : os::Pinned {
   // For HEM: the address of a table or chunk takes the place of the buffer's.
   Errno announce(Operation operation, u64 address);
   void withdraw(Operation operation);
+  // Teardown cannot fail. If the device refused it, this has it reset.
+  void insist(Operation teardown, Errno outcome);
 
  private:
   friend Installed;
@@ -62,8 +65,12 @@ class Mailbox : os::Pinned {
   Errno send_at_once(Operation operation, const void* context, const void* mask, size_t size);
   void release(Operation operation) { withdraw(operation); }
 
+  template <class Step>
+  Errno in_turn(Step step);
+  Errno give_up(Errno cause);
+
   // These need the lock.
-  Errno fill(const void* context, const void* mask, size_t size);
+  void fill(const void* context, const void* mask, size_t size);
   Result<u32> wait_until_idle();
   Result<u32> wait_for_event();
   Errno post(Operation operation, u64 in, u64 out);

@@ -2,8 +2,13 @@
 #include "driver/mr.hpp"
 
 #include "driver/contexts.hpp"
+#include "driver/hip08.hpp"
 
 namespace hnsx::driver {
+
+Mr::~Mr() {
+  if (context_ && device_.hip08) device_.hip08->fence.pass();
+}
 
 Errno Mr::reserve_entry() {
   ASSIGN_OR_RETURN(index_, device_.mpt_indices.lease());

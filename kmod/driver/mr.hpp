@@ -15,6 +15,7 @@ namespace hnsx::driver {
 class Mr : public hnsx_mr, os::Pinned {
  public:
   explicit Mr(const Pd& pd) : device_(pd.device()), pdn_(pd.number()) {}
+  ~Mr();
 
   // One of these follows construction.
   Errno create_dma(u32 access);

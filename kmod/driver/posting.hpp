@@ -15,6 +15,25 @@ struct Requests {
   void* cursor;
 };
 
+// A chain of one, for the driver's own requests.
+template <class Request>
+class Single {
+ public:
+  explicit Single(const Request& request) : request_(request) {}
+
+  Requests<Request> requests() {
+    const auto next = [](void* self, Request* to) {
+      *to = static_cast<Single*>(self)->request_;
+      return !std::exchange(static_cast<Single*>(self)->taken_, true);
+    };
+    return {next, this};
+  }
+
+ private:
+  Request request_;
+  bool taken_ = false;
+};
+
 template <class Request>
 std::span<const hnsx_sge> segments_of(const Request& request) {
   return {request.sges, request.sge_count};

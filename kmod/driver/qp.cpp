@@ -16,8 +16,9 @@ constexpr hnsx_qp_attr only_state(QpState state) { return {.state = static_cast<
 Qp::~Qp() {
   const os::MutexGuard guard(lock_);
   if (mad_gate_) send_cq_.set_early_source({});
-  if (!failed(move(only_state(QpState::Reset)))) return;
-  hnsx_log_error(device_.bus.log(), "the device did not let go of QP %#x", number());
+  const Errno status = move(only_state(QpState::Reset));
+  if (!failed(status)) return;
+  device_.mailbox.insist({hw::MailboxOp::ModifyQpc, number()}, status);
   adopt(only_state(QpState::Reset));
   forget_work();
 }
@@ -49,8 +50,12 @@ Errno Qp::move(const hnsx_qp_attr& attr) {
     if (description_.layout.rq_depth > 0)
       hr_reg_write(change, hw::QPC_RQ_PRODUCER_IDX, indices.receive);
   }
-  RETURN_IF_FAILED(device_.mailbox.modify({hw::MailboxOp::ModifyQpc, number()}, change,
-                                          device_.caps().qpc.entry_size));
+  const Errno status = device_.mailbox.modify({hw::MailboxOp::ModifyQpc, number()}, change,
+                                              device_.caps().qpc.entry_size);
+  // A reset has stopped the QP as surely as either of these moves would have.
+  const bool stopped = status == Errno::NoDevice && (to == QpState::Error || to == QpState::Reset);
+  if (!stopped) RETURN_IF_FAILED(status);
+  if (stopped && to == QpState::Error) flush_without_device();
   rights_ = rights;
   if (to != QpState::Error) adopt(attr);
   if (to == QpState::Reset) forget_work();
@@ -62,6 +67,12 @@ ProducerIndices Qp::adopt(const hnsx_qp_attr& attr) {
   if (mad_gate_) mad_gate_->follow(state_);
   if (queues_) return queues_->follow(attr);
   return {sq_record_.read_user(), rq_record_.read_user()};
+}
+
+void Qp::flush_without_device() {
+  if (!queues_) return;
+  send_cq_.adopt(orphaned_sends_);
+  recv_cq_.adopt(orphaned_receives_);
 }
 
 // The AEQ keeps its order, so the QP's last event was handled before the mailbox's own.
@@ -79,12 +90,12 @@ Result<hnsx_qp_attr> Qp::query() {
   if (state_ == QpState::Reset) return only_state(QpState::Reset);
   hw::Qpc qpc{};
   RETURN_IF_FAILED(device_.read_context(HNSX_QPC, number(), &qpc).error());
-  return attributes_in(qpc, rights_);
+  return attributes_in(qpc, device_.caps(), rights_);
 }
 
 void Qp::on_event(hnsx_event event) {
   if (event != HNSX_EVENT_QP_ESTABLISHED) on_error();
-  device_.events.notify(owner_, event);
+  if (owner_) device_.events.notify(owner_, event);
 }
 
 void Qp::on_error() {
@@ -99,8 +110,10 @@ void Qp::request_flush() {
 void Qp::flush() {
   const os::MutexGuard guard(lock_);
   if (!flush_wanted_.exchange(false) || state_ == QpState::Reset) return;
-  if (failed(move(only_state(QpState::Error))))
-    hnsx_log_error(device_.bus.log(), "the device did not flush QP %#x", number());
+  // Its owner is waiting for the completions, so a refusal cannot be the end of it.
+  const Errno status = move(only_state(QpState::Error));
+  device_.mailbox.insist({hw::MailboxOp::ModifyQpc, number()}, status);
+  if (failed(status)) flush_without_device();
 }
 
 Errno Qp::post_send(Requests<hnsx_send_request> requests) {
@@ -131,6 +144,11 @@ std::optional<u64> Qp::retire(const hw::Cqe& cqe) {
     mad_gate_->on_receive(queues_->receive_buffer(index), hr_reg_read(cqe, hw::CQE_BYTE_CNT),
                           hr_reg_read(cqe, hw::CQE_PORT_TYPE) == hw::NetworkType::Ipv4);
   return queues_->retire_receive();
+}
+
+std::optional<hw::Cqe> Qp::next_flush(bool receive) const {
+  const std::optional<u32> index = queues_->oldest_outstanding(receive);
+  return index ? std::optional(queue::flush_completion(number(), receive, *index)) : std::nullopt;
 }
 
 // The QP's own rings are about to be emptied, but an SRQ outlives it and needs its slot back.

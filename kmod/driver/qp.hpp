@@ -2,7 +2,8 @@
 // A queue pair: its memory, its state, and its flush on error.
 //
 // The device flushes only the requests that a modify to ERR tells it of. So whenever the QP is
-// seen to have failed, and after each post to it from then on, a worker sends that modify.
+// seen to have failed, and after each post to it from then on, a worker sends that modify. If the
+// device has been reset meanwhile, the CQs flush a kernel QP in its place.
 #pragma once
 
 #include <atomic>
@@ -18,14 +19,16 @@ struct hnsx_qp {};
 namespace hnsx::driver {
 
 // The rings for these sizes. The provider works out the same from the same numbers.
-constexpr hw::QpLayout layout_for(hw::Service service, const hnsx_qp_sizes& sizes) {
+constexpr hw::QpLayout layout_for(const Caps& caps, hw::Service service,
+                                  const hnsx_qp_sizes& sizes) {
   const u32 sq_depth = hw::queue_depth_for(sizes.max_send_wr);
   const u32 slots = hw::extended_sges_for(service, sizes.max_send_sge, sizes.max_inline_data);
   const bool receives = sizes.max_recv_wr > 0;
-  return {.sq_depth = sq_depth,
-          .sge_depth = hw::extended_ring_depth(sq_depth, slots),
-          .rq_depth = receives ? hw::queue_depth_for(sizes.max_recv_wr) : 0,
-          .rq_sges = receives ? queue::ReceiveFormat::holding(sizes.max_recv_sge, false).sges : 0};
+  return {
+      .sq_depth = sq_depth,
+      .sge_depth = hw::extended_ring_depth(sq_depth, slots),
+      .rq_depth = receives ? hw::queue_depth_for(sizes.max_recv_wr) : 0,
+      .rq_sges = receives ? queue::ReceiveFormat::holding(sizes.max_recv_sge, caps.hip08).sges : 0};
 }
 
 class Qp : public hnsx_qp, os::Pinned {
@@ -54,6 +57,7 @@ class Qp : public hnsx_qp, os::Pinned {
   // Any context.
   void on_event(hnsx_event event);
   void on_error();
+  void request_flush();
 
   // For kernel QPs, in any context.
   Errno post_send(Requests<hnsx_send_request> requests);
@@ -64,6 +68,8 @@ class Qp : public hnsx_qp, os::Pinned {
   bool completes_in(const Cq& cq, const hw::Cqe& cqe) const;
   std::optional<u64> retire(const hw::Cqe& cqe);
   void discard(const hw::Cqe& cqe);
+  // What the device would have written next for a ring, had it lived to flush it.
+  std::optional<hw::Cqe> next_flush(bool receive) const;
 
  private:
   Errno check_sizes(const hnsx_qp_sizes& sizes) const;
@@ -76,13 +82,13 @@ class Qp : public hnsx_qp, os::Pinned {
   Errno open_mad_gate(const hnsx_qp_sizes& asked);
   Errno reserve_entries(hnsx_qp_type type);
 
-  void request_flush();
   void flush();
   Errno finish_post(WorkQueues::Outcome outcome);
 
   // These need the lock.
   Errno move(const hnsx_qp_attr& attr);
   ProducerIndices adopt(const hnsx_qp_attr& attr);
+  void flush_without_device();
   void forget_work();
   Errno check_finished(u32 parts, u32 sq_index);
   Errno announce_buffer(const hnsx_dca_request& heads);
@@ -107,7 +113,8 @@ class Qp : public hnsx_qp, os::Pinned {
   Record sq_record_, rq_record_;
   User::Slot slot_;
   os::Box<WorkQueues> queues_;  // of a kernel QP
-  os::Box<MadGate> mad_gate_;   // of QP1
+  Cq::Orphan orphaned_sends_{*this, false}, orphaned_receives_{*this, true};
+  os::Box<MadGate> mad_gate_;  // of QP1
   os::Work flusher_{os::call<Qp, &Qp::flush>, this};
   Directory<Qp>::Listing listing_;
 };

@@ -3,6 +3,7 @@
 
 #include "driver/path.hpp"
 #include "hw/doorbell.hpp"
+#include "hw/registers.hpp"
 #include "uapi/hnsx-abi.h"
 
 namespace hnsx::driver {
@@ -15,6 +16,8 @@ using hw::QpState;
 constexpr u32 kMinBurstBytes = 1024;
 constexpr u32 kBurstSgesLog2 = 3;
 
+constexpr u32 kHip08LongestTimeout = 20;
+constexpr u32 kHip08RnrTimer = 1;
 constexpr u32 kPsnMask = hw::QPC_SQ_CUR_PSN.max;
 
 constexpr bool names(const hnsx_qp_attr& attr, u32 bits) { return (attr.mask & bits) != 0; }
@@ -27,6 +30,7 @@ void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
   hr_reg_write(change, hw::QPC_RX_CQN, qp.recv_cqn);
   hr_reg_write(change, hw::QPC_FRE, qp.privileged);
   hr_reg_write(change, hw::QPC_VLAN_ID, hw::kNoVlan);
+  hr_reg_write(change, hw::QPC_OWNER_MODE, caps.has(hw::Capability::OwnerDoorbell));
 
   hr_reg_write(change, hw::QPC_SQ_SHIFT, log2_ceil(qp.layout.sq_depth));
   hr_reg_write(change, hw::QPC_SGE_SHIFT, log2_ceil(qp.layout.sge_depth));
@@ -36,8 +40,6 @@ void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
   if (qp.srqn) {
     hr_reg_enable(change, hw::QPC_SRQ_EN);
     hr_reg_write(change, hw::QPC_SRQN, *qp.srqn);
-    // A shared queue's receives are promised to no one peer.
-    hr_reg_enable(change, hw::QPC_INV_CREDIT);
   }
   if (qp.layout.rq_depth > 0 && caps.has(hw::Capability::QpRecordDoorbell)) {
     hr_reg_enable(change, hw::QPC_RQ_RECORD_EN);
@@ -50,7 +52,10 @@ void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
 void set_mtu(Change& change, const Caps& caps, hw::Mtu mtu) {
   const u32 packet = hw::bytes_of(mtu);
   const u32 burst = std::max(packet, kMinBurstBytes);
-  const u32 unacked = std::bit_floor(std::max(burst, caps.max_unacked_bytes));
+  // The algorithms that keep a window need an ACK for each burst.
+  const u32 unacked = caps.congestion == hw::Congestion::Dcqcn
+                          ? std::bit_floor(std::max(burst, caps.max_unacked_bytes))
+                          : burst;
   hr_reg_write(change, hw::QPC_MTU, mtu);
   hr_reg_write(change, hw::QPC_LP_PKTN_INI, log2_ceil(burst / packet));
   hr_reg_write(change, hw::QPC_ACK_REQ_FREQ, log2_ceil(unacked / packet));
@@ -74,6 +79,7 @@ void set_send_pages(Change& change, const QpDescription& qp) {
 void enter_rtr(Change& change, const Caps& caps, const QpDescription& qp) {
   set_table(change, qp);
   hr_reg_write(change, hw::QPC_RQ_CUR_BLK_ADDR, qp.rq.first_page);
+  if (caps.hip08) hr_reg_write(change, hw::QPC_RQ_NXT_BLK_ADDR, qp.rq.next_page);
   if (qp.dca) hr_reg_enable(change, hw::QPC_DCA_MODE);
   hr_reg_write(change, hw::QPC_IRRL_BA, qp.irrl);
   hr_reg_write(change, hw::QPC_TRRL_BA, qp.trrl);
@@ -105,9 +111,25 @@ void enter_rts(Change& change, const QpDescription& qp) {
   hr_reg_clear(change, hw::QPC_RETRY_MSG_MSN);
   hr_reg_clear(change, hw::QPC_RNR_RETRY_FLAG);
   hr_reg_clear(change, hw::QPC_CHECK_FLG);
+  // On hip09 this ends QPC_OWNER_MODE, as the mainline driver does.
+  hr_reg_clear(change, hw::QPC_V2_IRRL_HEAD);
+  if (qp.dca) hr_reg_enable(change, hw::QPC_DCA_MODE);
+}
+
+void set_congestion(Change& change, const Caps& caps) {
+  using enum hw::Congestion;
+  hr_reg_write(change, hw::QPC_CONG_ALGO_TMPL_ID,
+               static_cast<u32>(caps.congestion) * hw::kTemplatesPerAlgorithm + caps.mac_id);
+  hr_reg_write(change, hw::QPCEX_CONG_ALG_SEL, caps.congestion != Dcqcn);
+  hr_reg_write(change, hw::QPCEX_CONG_ALG_SUB_SEL, caps.congestion == Hc3);
+  hr_reg_write(change, hw::QPCEX_SQ_RQ_NOT_FORBID_EN, caps.congestion == Ldcp);
+  hr_reg_clear(change, hw::QPCEX_DIP_CTX_IDX_VLD);
 }
 
 void set_path(Change& change, const Caps& caps, const hnsx_path& path, u32 qpn, u32 dest_qpn) {
+  hr_reg_write(change, hw::QPC_SL, path.service_level);
+  if (path.loopback) return hr_reg_enable(change, hw::QPC_LBI);
+
   const queue::AddressVector av = address_vector_of(path, qpn, dest_qpn);
   hr_reg_write(change, hw::QPC_DGID, av.dgid);
   hr_reg_write(change, hw::QPC_DMAC, av.dmac);
@@ -116,14 +138,23 @@ void set_path(Change& change, const Caps& caps, const hnsx_path& path, u32 qpn, 
   hr_reg_write(change, hw::QPC_HOPLIMIT, av.hop_limit);
   hr_reg_write(change, hw::QPC_TC, path.roce_v1 ? av.traffic_class : av.traffic_class >> kEcnBits);
   hr_reg_write(change, hw::QPC_FL, av.flow_label);
-  hr_reg_write(change, hw::QPC_SL, av.service_level);
   hr_reg_write(change, hw::QPC_VLAN_ID, std::min<u32>(path.vlan, hw::kNoVlan));
-  // The port's first template is DCQCN, which the zeroes in the extension select too.
-  if (!path.roce_v1) hr_reg_write(change, hw::QPC_CONG_ALGO_TMPL_ID, caps.mac_id);
+  if (caps.hip08 && path.vlan != HNSX_NO_VLAN) {
+    hr_reg_enable(change, hw::QPC_SQ_VLAN_EN);
+    hr_reg_enable(change, hw::QPC_RQ_VLAN_EN);
+  }
+  if (!caps.hip08 && !path.roce_v1) set_congestion(change, caps);
 }
 
-void set_requester(Change& change, const hnsx_qp_attr& attr) {
-  if (names(attr, HNSX_QP_TIMEOUT)) hr_reg_write(change, hw::QPC_AT, attr.timeout);
+// 0 waits for ever, on either revision.
+constexpr u32 timeout_code(const Caps& caps, u32 timeout) {
+  if (!caps.hip08 || timeout == 0) return timeout;
+  return std::min(timeout, kHip08LongestTimeout) + hw::kHip08TimeoutOffset;
+}
+
+void set_requester(Change& change, const Caps& caps, const hnsx_qp_attr& attr) {
+  if (names(attr, HNSX_QP_TIMEOUT))
+    hr_reg_write(change, hw::QPC_AT, timeout_code(caps, attr.timeout));
   if (names(attr, HNSX_QP_RETRY_CNT)) {
     hr_reg_write(change, hw::QPC_RETRY_NUM_INIT, attr.retry_cnt);
     hr_reg_write(change, hw::QPC_RETRY_CNT, attr.retry_cnt);
@@ -144,10 +175,11 @@ void set_requester(Change& change, const hnsx_qp_attr& attr) {
     hr_reg_write(change, hw::QPC_SR_MAX, log2_ceil(std::bit_floor(attr.max_rd_atomic)));
 }
 
-void set_responder(Change& change, const hnsx_qp_attr& attr, ResponderRights& rights) {
+void set_responder(Change& change, const Caps& caps, const hnsx_qp_attr& attr,
+                   ResponderRights& rights) {
   if (names(attr, HNSX_QP_QKEY)) hr_reg_write(change, hw::QPC_QKEY_XRCD, attr.qkey);
   if (names(attr, HNSX_QP_MIN_RNR_TIMER))
-    hr_reg_write(change, hw::QPC_MIN_RNR_TIME, attr.min_rnr_timer);
+    hr_reg_write(change, hw::QPC_MIN_RNR_TIME, caps.hip08 ? kHip08RnrTimer : attr.min_rnr_timer);
   if (names(attr, HNSX_QP_RQ_PSN)) {
     hr_reg_write(change, hw::QPC_RX_REQ_EPSN, attr.rq_psn);
     hr_reg_write(change, hw::QPC_RAQ_PSN, (attr.rq_psn - 1) & kPsnMask);
@@ -210,12 +242,14 @@ void describe_change(Change& change, const Caps& caps, const QpDescription& qp, 
   if (from == QpState::Rtr && to == QpState::Rts) enter_rts(change, qp);
   if (to == QpState::Reset) rights = {};
   hr_reg_write(change, hw::QPC_QP_ST, to);
+  // A shared queue's receives are promised to no one peer.
+  hr_reg_write(change, hw::QPC_INV_CREDIT, qp.srqn.has_value());
 
   if (names(attr, HNSX_QP_AV)) set_path(change, caps, attr.path, qp.qpn, attr.dest_qpn);
   if (names(attr, HNSX_QP_DEST_QPN)) hr_reg_write(change, hw::QPC_DQPN, attr.dest_qpn);
   if (names(attr, HNSX_QP_PATH_MTU)) set_mtu(change, caps, static_cast<hw::Mtu>(attr.path_mtu));
-  set_requester(change, attr);
-  set_responder(change, attr, rights);
+  set_requester(change, caps, attr);
+  set_responder(change, caps, attr, rights);
 }
 
 void describe_buffer(Change& change, const QpDescription& qp, u32 parts) {
@@ -240,7 +274,7 @@ bool is_finished_with(const hw::Qpc& qpc, const Caps& caps, u32 parts, ProducerI
   return (sent || !(parts & HNSX_DCA_SEND)) && (received || !(parts & HNSX_DCA_RECEIVE));
 }
 
-hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const ResponderRights& rights) {
+hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const Caps& caps, const ResponderRights& rights) {
   hnsx_qp_attr attr{};
   attr.state = static_cast<u8>(hr_reg_read(qpc, hw::QPC_QP_ST));
   attr.qkey = hr_reg_read(qpc, hw::QPC_QKEY_XRCD);
@@ -250,6 +284,7 @@ hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const ResponderRights& rights) {
   attr.path_mtu = static_cast<u32>(hr_reg_read(qpc, hw::QPC_MTU));
   attr.path = path_in(qpc);
   attr.timeout = hr_reg_read(qpc, hw::QPC_AT);
+  if (caps.hip08 && attr.timeout != 0) attr.timeout -= hw::kHip08TimeoutOffset;
   attr.retry_cnt = hr_reg_read(qpc, hw::QPC_RETRY_NUM_INIT);
   attr.rnr_retry = hr_reg_read(qpc, hw::QPC_RNR_NUM_INIT);
   attr.min_rnr_timer = hr_reg_read(qpc, hw::QPC_MIN_RNR_TIME);

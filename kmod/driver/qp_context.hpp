@@ -51,6 +51,6 @@ struct ProducerIndices {
 // Whether the device will read no more of these parts, having been given work up to `posted`.
 bool is_finished_with(const hw::Qpc& qpc, const Caps& caps, u32 parts, ProducerIndices posted);
 
-hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const ResponderRights& rights);
+hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const Caps& caps, const ResponderRights& rights);
 
 }  // namespace hnsx::driver

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The making of a QP. The device hears of it only when it leaves RESET.
+#include "driver/hip08.hpp"
 #include "driver/qp.hpp"
 
 namespace hnsx::driver {
@@ -19,7 +20,8 @@ Qp::Qp(const hnsx_qp_init& init)
                    .srqn = srq_ ? std::optional(srq_->number()) : std::nullopt} {}
 
 Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
-  if (call && init.type == HNSX_QPT_GSI) return Errno::NotSupported;
+  if (call && (init.type == HNSX_QPT_GSI || (init.type == HNSX_QPT_UD && device_.caps().hip08)))
+    return Errno::NotSupported;
   if (init.integrity &&
       (call || init.type != HNSX_QPT_RC || !device_.caps().has(hw::Extension::Integrity)))
     return Errno::NotSupported;
@@ -30,7 +32,7 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
   const bool gated = init.type == HNSX_QPT_GSI;
   if (gated)
     sizes.max_send_wr = std::min(sizes.max_send_wr + MadGate::kSlots, device_.caps().max_wqes);
-  const hw::QpLayout& layout = description_.layout = layout_for(service(), sizes);
+  const hw::QpLayout& layout = description_.layout = layout_for(device_.caps(), service(), sizes);
   if (call) RETURN_IF_FAILED(check_request(call->request, sizes));
 
   RETURN_IF_FAILED(call ? pin_memory(*call) : allocate_memory(sizes));
@@ -47,7 +49,9 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
 
   sizes.max_send_wr = gated ? asked.max_send_wr : layout.sq_depth;
   sizes.max_recv_wr = layout.rq_depth;
-  sizes.max_recv_sge = layout.rq_sges;
+  sizes.max_recv_sge = layout.rq_depth > 0
+                           ? queue::ReceiveFormat{layout.rq_sges, device_.caps().hip08}.max_sge()
+                           : 0;
   if (call) {
     call->response.cap_flags |= HNSX_QP_CAP_SQ_RECORD_DB;
     if (layout.rq_depth > 0 && device_.caps().has(hw::Capability::QpRecordDoorbell))
@@ -131,8 +135,10 @@ Errno Qp::reserve_entries(hnsx_qp_type type) {
       number_, type == HNSX_QPT_GSI ? device_.qpns.claim(hw::kGsiQpn) : device_.qpns.lease(banks));
   description_.qpn = *number_;
   ASSIGN_OR_RETURN(qpc_, device_.qpcs.acquire(number()));
-  if (device_.caps().has(hw::Capability::QpFlowControl))
+  if (device_.caps().has(hw::Capability::QpFlowControl)) {
     ASSIGN_OR_RETURN(sccc_, device_.scccs.acquire(number()));
+    if (device_.hip08) RETURN_IF_FAILED(device_.hip08->congestion.clear(number()));
+  }
   ASSIGN_OR_RETURN(irrl_, device_.irrls.acquire(number()));
   ASSIGN_OR_RETURN(trrl_, device_.trrls.acquire(number()));
   description_.irrl = irrl_->dma;

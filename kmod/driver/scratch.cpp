@@ -22,12 +22,14 @@ Errno Scratch::lend(const Caps& caps) {
   const u32 link_pages =
       std::max<u32>(div_round_up(link_bytes, u64{1} << link_shift),
                     kLinkPagesPerLevel * caps.service_levels * caps.functions + kSpareLinkPages);
-  const u32 gmv_pages = div_round_up(u64{caps.gids} * hw::kGmvEntrySize, hw::kPageSize);
+  const u32 gmv_pages =
+      caps.hip08 ? 0 : div_round_up(u64{caps.gids} * hw::kGmvEntrySize, hw::kPageSize);
   RETURN_IF_FAILED(
       blocks_.reserve(gmv_pages + caps.qp_timer_pages + caps.cq_timer_pages + link_pages + 1));
 
   RETURN_IF_FAILED(commands_.write(hw::Command::ClearExtendedDoorbells, hw::CommandBody{}));
   RETURN_IF_FAILED(lend_gmv_pages(gmv_pages));
+  if (caps.virtual_function) return Errno::Ok;
   RETURN_IF_FAILED(lend_timer_pages(hw::MailboxOp::WriteQpcTimerBt0, caps.qp_timer_pages));
   RETURN_IF_FAILED(lend_timer_pages(hw::MailboxOp::WriteCqcTimerBt0, caps.cq_timer_pages));
   return lend_link_table(link_pages, link_shift);

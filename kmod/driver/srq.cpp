@@ -14,7 +14,7 @@ Errno Srq::create(hnsx_srq_init& init, const UserCall* call) {
   RETURN_IF_FAILED(device_.check(
       {{"max_wr", init.max_wr, caps.max_srq_wqes}, {"max_sge", init.max_sge, caps.max_srq_sge}}));
   depth_ = hw::queue_depth_for(init.max_wr);
-  format_ = queue::ReceiveFormat::holding(init.max_sge, false);
+  format_ = queue::ReceiveFormat::holding(init.max_sge, caps.hip08);
   by_record_ = caps.has(hw::Capability::SrqRecordDoorbell) &&
                (!call || (call->request.req_cap_flags & HNSX_SRQ_CAP_RECORD_DB) != 0);
 

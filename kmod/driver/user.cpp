@@ -5,6 +5,9 @@ namespace hnsx::driver {
 
 User::~User() {
   if (slots_) back_end().slots_close(slots_);
+  // A process that is still there to see this has lost the device, and with it all its queues.
+  if (slot_root_)
+    __atomic_store_n(&slot_root_->as<hnsx_slot_root>()->device_lost, 1, __ATOMIC_RELEASE);
 }
 
 // Offers that the driver does not know are declined, not refused, so that providers can grow.
@@ -18,7 +21,8 @@ Errno User::open(const hnsx_ib_alloc_ucontext& request, hnsx_ib_alloc_ucontext_r
                    request.config, config);
     return Errno::NotSupported;
   }
-  if (slots) RETURN_IF_FAILED(open_slots(request.slot_root_addr));
+  ASSIGN_OR_RETURN(slot_root_, slot_pages_.hold(request.slot_root_addr, HNSX_SLOT_PAGE_SIZE));
+  if (slots) RETURN_IF_FAILED(open_slots());
   if ((request.config & HNSX_CONFIG_DCA) && caps.has(hw::Capability::Dca))
     RETURN_IF_FAILED(open_dca_pool());
 
@@ -36,8 +40,7 @@ Errno User::open(const hnsx_ib_alloc_ucontext& request, hnsx_ib_alloc_ucontext_r
   return Errno::Ok;
 }
 
-Errno User::open_slots(u64 root_address) {
-  ASSIGN_OR_RETURN(slot_root_, slot_pages_.hold(root_address, HNSX_SLOT_PAGE_SIZE));
+Errno User::open_slots() {
   slots_ = back_end().slots_open(&device_.bus.raw(), slot_root_->dma);
   return slots_ ? Errno::Ok : Errno::NoMemory;
 }

@@ -47,7 +47,7 @@ class User : public hnsx_user, os::Pinned {
   friend Lease<User>;
 
   const hnsx_bus_ops& back_end() const { return *device_.bus.raw().ops; }
-  Errno open_slots(u64 root_address);
+  Errno open_slots();
   Errno open_dca_pool();
   void release(u32 slot) { back_end().slot_unbind(slots_, slot); }
 

@@ -43,12 +43,13 @@ WorkQueues::WorkQueues(Bus& bus, const Caps& caps, const QpDescription& qp,
       rq_record_(rq_record),
       wr_ids_(std::move(wr_ids)),
       sq_(buffer, qp.layout, {qp.service, sizes.max_send_sge, max_inline_}, wr_ids_.get()),
-      rq_(buffer, qp.layout, false, wr_ids_.get() + qp.layout.sq_depth) {}
+      rq_(buffer, qp.layout, caps.hip08, wr_ids_.get() + qp.layout.sq_depth) {}
 
 ProducerIndices WorkQueues::follow(const hnsx_qp_attr& attr) {
   const os::IrqSpinGuard send_guard(sq_lock_);
   const os::SpinGuard receive_guard(rq_lock_);
   state_ = static_cast<QpState>(attr.state);
+  if (state_ == QpState::Reset) service_level_.reset();
   if (attr.mask & HNSX_QP_QKEY) qkey_ = attr.qkey;
   if (attr.mask & HNSX_QP_AV) service_level_ = attr.path.service_level;
   if (attr.mask & HNSX_QP_PATH_MTU)
@@ -73,7 +74,7 @@ WorkQueues::Outcome WorkQueues::post_send(Requests<hnsx_send_request> requests) 
     return qp_.service == hw::Service::Ud ? post_datagram(request) : post_connected(request);
   };
   const auto ring = [&] {
-    if (!flush) bus_.ring(queue::sq_doorbell(qp_.qpn, sq_.producer_index(), service_level_));
+    if (!flush) bus_.ring(queue::sq_doorbell(qp_.qpn, sq_.producer_index(), *service_level_));
   };
   return {post_each(requests, post, ring), flush};
 }
@@ -128,9 +129,16 @@ Posted WorkQueues::post_datagram(const hnsx_send_request& request) {
   hw::SendWqe wqe = queue::begin_wqe(*opcode, request.flags);
   if (opcode == WqeOpcode::SendWithImm) queue::set_immediate(wqe, request.immediate);
   hr_reg_write(wqe, hw::UD_WQE_PD, qp_.pdn);
-  queue::set_destination(wqe, address_vector_of(*request.path, qp_.qpn, request.remote_qpn),
-                         request.remote_qpn, queue::effective_qkey(request.remote_qkey, qkey_));
-  service_level_ = request.path->service_level;
+  // Silicon has a doorbell queue for each level, and a QP that moved between them would be
+  // reordered.
+  queue::AddressVector address = address_vector_of(*request.path, qp_.qpn, request.remote_qpn);
+  service_level_ = address.service_level = service_level_.value_or(address.service_level);
+  queue::set_destination(wqe, address, request.remote_qpn,
+                         queue::effective_qkey(request.remote_qkey, qkey_));
+  if (caps_.hip08) {
+    hr_reg_write(wqe, hw::UD_WQE_VLAN, request.path->vlan);
+    hr_reg_write(wqe, hw::UD_WQE_VLAN_EN, request.path->vlan != HNSX_NO_VLAN);
+  }
   return post_payload(wqe, request);
 }
 

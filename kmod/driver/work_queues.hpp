@@ -37,6 +37,9 @@ class WorkQueues : os::Pinned {
   // Under the lock of the ring's CQ. These give the wr_id.
   u64 retire_send(u32 wqe_index) { return sq_.retire(wqe_index); }
   u64 retire_receive() { return rq_.retire_oldest(); }
+  std::optional<u32> oldest_outstanding(bool receive) const {
+    return receive ? rq_.oldest_slot() : sq_.oldest_slot();
+  }
   const hw::Sge& receive_buffer(u32 wqe_index) const { return rq_.first_sge_in(wqe_index); }
 
  private:
@@ -57,8 +60,8 @@ class WorkQueues : os::Pinned {
   hw::QpState state_ = hw::QpState::Reset;
   queue::SendRing<queue::ContiguousBuffer> sq_;
   queue::ReceiveRing<queue::ContiguousBuffer> rq_;
-  u32 qkey_ = 0;          // under sq_lock_
-  u8 service_level_ = 0;  // likewise
+  u32 qkey_ = 0;                     // under sq_lock_
+  std::optional<u8> service_level_;  // likewise; a datagram QP keeps that of its first send
 };
 
 }  // namespace hnsx::driver

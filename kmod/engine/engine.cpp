@@ -14,8 +14,10 @@ struct hnsx_slot_set : SlotSet {
   using SlotSet::SlotSet;
 };
 
-hnsx_engine* hnsx_engine_create(hnsx_port* port, const bool* local_copy) {
-  auto engine = hnsx::os::make<hnsx_engine>(port, local_copy);
+void hnsx_engine_set_dma_offset(u64 offset) { hnsx::engine::dma_offset = offset; }
+
+hnsx_engine* hnsx_engine_create(hnsx_port* port, const hnsx_engine_model* model) {
+  auto engine = hnsx::os::make<hnsx_engine>(port, *model);
   return engine && engine->start() ? engine.release() : nullptr;
 }
 
@@ -52,6 +54,10 @@ int hnsx_engine_slot_bind(hnsx_slot_set* set, u32 slot, u64 page_dma, u32 qpn) {
 void hnsx_engine_slot_unbind(hnsx_slot_set* set, u32 slot) { set->unbind(slot); }
 
 void hnsx_engine_slots_wake(hnsx_slot_set* set) { set->wake(); }
+
+void hnsx_engine_wipe(hnsx_engine* engine) { engine->commands().wipe(); }
+void hnsx_engine_fail_command(hnsx_engine* engine, u32 nth) { engine->commands().fail(nth); }
+void hnsx_engine_stall_commands(hnsx_engine* engine) { engine->commands().stall(); }
 
 void hnsx_engine_receive(hnsx_engine* engine, u8* frame, u32 length, u16 vlan) {
   engine->fabric().receive({frame, length}, vlan);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The device side of the engine: what a hip09 shows on PCI, for any driver to use. */
+/* The device side of the engine: what a hip08 or hip09 shows on PCI, for any driver to use. */
 #ifndef HNSX_ENGINE_ENGINE_H
 #define HNSX_ENGINE_ENGINE_H
 
@@ -11,8 +11,22 @@ struct hnsx_engine;
 struct hnsx_port;
 struct hnsx_slot_set;
 
-/* NULL if memory is short. *@local_copy is read whenever a QP becomes ready to receive. */
-struct hnsx_engine *hnsx_engine_create(struct hnsx_port *port, const bool *local_copy);
+struct hnsx_engine_model {
+	bool hip08;
+	/*
+	 * For tests: the engine then has no extensions, and watches this page for users' stores to
+	 * the doorbell register. NULL otherwise.
+	 */
+	void *register_page;
+	const bool *local_copy; /* read whenever a QP becomes ready to receive */
+};
+
+/* Before any engine exists: where DMA address 0 is to the CPU. */
+void hnsx_engine_set_dma_offset(u64 offset);
+
+/* NULL if memory is short. */
+struct hnsx_engine *hnsx_engine_create(struct hnsx_port *port,
+				       const struct hnsx_engine_model *model);
 /* No frame may arrive, and no slot set be open. */
 void hnsx_engine_destroy(struct hnsx_engine *engine);
 
@@ -31,6 +45,12 @@ void hnsx_engine_slots_close(struct hnsx_slot_set *set);
 int hnsx_engine_slot_bind(struct hnsx_slot_set *set, u32 slot, u64 page_dma, u32 qpn);
 void hnsx_engine_slot_unbind(struct hnsx_slot_set *set, u32 slot);
 void hnsx_engine_slots_wake(struct hnsx_slot_set *set);
+
+/* Faults. A wipe is what a reset does to silicon, and ends the other two. */
+void hnsx_engine_wipe(struct hnsx_engine *engine);
+/* The mailbox command that is @nth from now fails; 1 is the next, and 0 none. */
+void hnsx_engine_fail_command(struct hnsx_engine *engine, u32 nth);
+void hnsx_engine_stall_commands(struct hnsx_engine *engine);
 
 /* An IP packet to the RoCEv2 port. From a bottom half. */
 void hnsx_engine_receive(struct hnsx_engine *engine, u8 *frame, u32 length, u16 vlan);

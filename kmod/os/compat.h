@@ -32,6 +32,14 @@ static inline struct ib_udata *hnsx_create_cq_udata(struct hnsx_create_cq_args *
 #define HNSX_HAVE_SRQ_RESTRACK
 #endif
 
+/* Older kernels take users' mappings back only when the device is unregistered. */
+static inline void hnsx_revoke_user_mappings(struct ib_device *ibdev)
+{
+#if KERNEL_VERSION(6, 12, 2) <= LINUX_VERSION_CODE
+	rdma_user_mmap_disassociate(ibdev);
+#endif
+}
+
 #define HNSX_CORE_PACES_MADS (KERNEL_VERSION(6, 17, 0) <= LINUX_VERSION_CODE)
 
 #endif /* HNSX_OS_COMPAT_H */

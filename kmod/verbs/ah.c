@@ -17,7 +17,8 @@ int hnsx_path_from_ah_attr(struct hnsx_path *path, const struct rdma_ah_attr *at
 	path->traffic_class = grh->traffic_class;
 	path->service_level = rdma_ah_get_sl(attr);
 	path->roce_v1 = grh->sgid_attr->gid_type == IB_GID_TYPE_ROCE;
-	return rdma_read_gid_l2_fields(grh->sgid_attr, &path->vlan, NULL);
+	return rdma_read_gid_l2_fields(grh->sgid_attr, &path->vlan, NULL) ?:
+		       hnsx_path_resolve(to_hdev(grh->sgid_attr->device)->driver, path);
 }
 
 void hnsx_path_to_ah_attr(const struct hnsx_path *path, struct rdma_ah_attr *attr)
@@ -45,9 +46,8 @@ static int hnsx_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	err = hnsx_path_from_ah_attr(path, init->ah_attr);
 	if (err)
 		return err;
-	if (!hnsx_path_is_valid(path))
-		return -EINVAL;
 	memcpy(response.dmac, path->dmac, sizeof(response.dmac));
+	response.priority = path->service_level;
 	return hnsx_write_response(udata, &response, sizeof(response));
 }
 

@@ -11,7 +11,7 @@ static int mad_window = HNSX_CORE_PACES_MADS ? 0 : -1;
 module_param(mad_window, int, 0644);
 MODULE_PARM_DESC(mad_window, "CM requests outstanding (0: no limit, -1: 1/4 of QP1's receives)");
 
-/* Guards the list. It nests inside the RTNL. */
+/* Guards the list, and each device's @stopping. It nests inside the RTNL. */
 static DEFINE_MUTEX(devices_lock);
 static LIST_HEAD(devices);
 
@@ -38,6 +38,10 @@ static int hnsx_enable_driver(struct ib_device *ibdev)
 static void hnsx_dealloc_driver(struct ib_device *ibdev)
 {
 	struct hnsx_ib_device *hdev = to_hdev(ibdev);
+
+	mutex_lock(&devices_lock);
+	hdev->stopping = true;
+	mutex_unlock(&devices_lock);
 
 	if (hdev->driver)
 		hnsx_device_stop(hdev->driver);
@@ -94,16 +98,17 @@ err_dealloc:
 }
 EXPORT_SYMBOL_GPL(hnsx_bus_attach);
 
-static struct ib_device *get_device_of(const struct hnsx_bus_ops *ops)
+/* A device of that back end, or else of that bus, with a hold on its memory. */
+static struct hnsx_ib_device *get_device_of(const struct hnsx_bus_ops *ops,
+					    const struct hnsx_bus *bus)
 {
-	struct hnsx_ib_device *hdev;
-	struct ib_device *found = NULL;
+	struct hnsx_ib_device *hdev, *found = NULL;
 
 	mutex_lock(&devices_lock);
 	list_for_each_entry(hdev, &devices, node) {
-		if (hdev->bus_ops == ops) {
-			found = &hdev->ibdev;
-			get_device(&found->dev);
+		if (hdev->bus_ops == ops || hdev->bus == bus) {
+			found = hdev;
+			get_device(&found->ibdev.dev);
 			break;
 		}
 	}
@@ -111,15 +116,58 @@ static struct ib_device *get_device_of(const struct hnsx_bus_ops *ops)
 	return found;
 }
 
+/* Also while the device is being unregistered: its clients may be waiting for their work. */
+static void halt_device(struct hnsx_ib_device *hdev)
+{
+	if (ib_device_try_get(&hdev->ibdev)) {
+		hnsx_revoke_user_mappings(&hdev->ibdev);
+		ib_device_put(&hdev->ibdev);
+	}
+
+	mutex_lock(&devices_lock);
+	if (!hdev->stopping && hdev->bus->ops->state(hdev->bus) != HNSX_BUS_RUNNING) {
+		hdev->stopping = true;
+		hnsx_device_halt(hdev->driver);
+	}
+	mutex_unlock(&devices_lock);
+}
+
+void hnsx_bus_halt(struct hnsx_bus *bus)
+{
+	struct hnsx_ib_device *hdev = get_device_of(NULL, bus);
+
+	if (!hdev)
+		return;
+	halt_device(hdev);
+	put_device(&hdev->ibdev.dev);
+}
+EXPORT_SYMBOL_GPL(hnsx_bus_halt);
+
+/* If another removal is under way, ib_unregister_device() waits for it to end. */
+static bool detach(struct hnsx_ib_device *hdev, char *name)
+{
+	if (!hdev)
+		return false;
+
+	/* In case a reset came before the device was on the list. */
+	halt_device(hdev);
+	ib_unregister_device(&hdev->ibdev);
+	if (name)
+		strscpy(name, dev_name(&hdev->ibdev.dev), HNSX_NAME_SIZE);
+	put_device(&hdev->ibdev.dev);
+	return true;
+}
+
+bool hnsx_bus_detach(struct hnsx_bus *bus, char name[HNSX_NAME_SIZE])
+{
+	return detach(get_device_of(NULL, bus), name);
+}
+EXPORT_SYMBOL_GPL(hnsx_bus_detach);
+
 void hnsx_bus_detach_all(const struct hnsx_bus_ops *ops)
 {
-	struct ib_device *ibdev;
-
-	/* If another removal is under way, ib_unregister_device() waits for it to end. */
-	while ((ibdev = get_device_of(ops))) {
-		ib_unregister_device(ibdev);
-		put_device(&ibdev->dev);
-	}
+	while (detach(get_device_of(ops, NULL), NULL))
+		;
 }
 EXPORT_SYMBOL_GPL(hnsx_bus_detach_all);
 

@@ -18,6 +18,7 @@ struct hnsx_ib_device {
 	const struct hnsx_bus_ops *bus_ops; /* still known once the bus is released */
 	struct net_device *netdev;
 	struct list_head node; /* in the list of registered devices */
+	bool stopping; /* it was halted, or its driver and bus are going */
 	struct rdma_stat_desc *counters;
 
 	/* Written under the RTNL. */

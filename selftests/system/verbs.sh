@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib/verbs.sh"
 
 # These do not depend on the path, and run once.
-readonly PATHLESS='HnsxLimits.*:HnsxScale.*:HnsxDca*:ToRxe*'
+readonly PATHLESS='HnsxLimits.*:HnsxScale.*:HnsxDca*:ToRxe*:Faults*'
 
 copied_without_packets() {
   counted client local_copies
@@ -38,7 +38,7 @@ own_address hnsx
 name="$TOPOLOGY, local_copy on"
 check_verbs "$name" 'DataPath*'
 check "$name: no packet was sent" copied_without_packets
-check_verbs "$name" '-DataPath*:HnsxDca*:ToRxe*'
+check_verbs "$name" '-DataPath*:HnsxDca*:ToRxe*:Faults*'
 check "$name: the example of a wide atomic" "$BUILD/provider/examples/versioned_pointer" hnsx0
 use_ipv6
 check_verbs "$name, ipv6" '*Datagram.*Grh*:*Datagram.AReply*'

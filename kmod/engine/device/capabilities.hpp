@@ -4,11 +4,16 @@
 
 #include <span>
 
+#include "engine/engine.h"
 #include "hw/command.hpp"
 
 namespace hnsx::engine {
 
+// Whether that model has the command at all.
+bool knows(const hnsx_engine_model& model, hw::Command command);
+
 // Fills in the answer to a query whose result never changes. Unknown for any other command.
-hw::CommandStatus describe(hw::Command command, u32 ceq_count, std::span<hw::CommandBody> bodies);
+hw::CommandStatus describe(const hnsx_engine_model& model, hw::Command command, u32 ceq_count,
+                           std::span<hw::CommandBody> bodies);
 
 }  // namespace hnsx::engine

@@ -2,7 +2,7 @@
 #include "engine/device/command_queue.hpp"
 
 #include "engine/device/capabilities.hpp"
-#include "hw/gmv.hpp"
+#include "hw/port_counters.hpp"
 #include "hw/registers.hpp"
 
 namespace hnsx::engine {
@@ -24,6 +24,9 @@ CommandStatus answer_with(CommandBody& body, Field<Body, Hi, Lo, T> field, V val
   body = std::bit_cast<CommandBody>(answer);
   return CommandStatus::Success;
 }
+
+// A RoCEv1 address is accepted, and never works.
+Gid usable(const Gid& gid, GidType type) { return type == GidType::RoceV1 ? Gid{} : gid; }
 
 bool is_supported(const EntrySize& size) {
   return hr_reg_read(size, CFG_HEM_ENTRY_SIZE_TYPE) != SizedEntry::Qpc ||
@@ -57,7 +60,8 @@ void CommandQueue::write(u32 offset, u32 value) {
       break;
     case kRegCmdqProducer:
       producer_ = value;
-      while (std::max(producer_, consumer_) < depth_ && consumer_ != producer_) run_chain_locked();
+      while (!stalled_ && std::max(producer_, consumer_) < depth_ && consumer_ != producer_)
+        run_chain_locked();
       break;
     default:
       break;
@@ -90,43 +94,59 @@ void CommandQueue::run_chain_locked() {
 CommandStatus CommandQueue::execute_locked(const CommandHeader& header,
                                            std::span<CommandBody> bodies) {
   CommandBody& body = bodies.front();
-  switch (const Command command = hr_reg_read(header, CMD_OPCODE)) {
+  const Command command = hr_reg_read(header, CMD_OPCODE);
+  if (!knows(fabric_.model, command)) return CommandStatus::Unknown;
+  switch (command) {
     case Command::PostMailbox:
       post_mailbox_locked(std::bit_cast<MailboxPost>(body));
       return CommandStatus::Success;
     case Command::SyncMailbox:
-      return status_if(contexts_.execute(std::bit_cast<MailboxPost>(body)));
+      return status_if(run_mailbox_locked(std::bit_cast<MailboxPost>(body)));
     case Command::QueryMailboxStatus:
       return answer_with(body, MB_ST_COMPLETE, mailbox_status_);
     case Command::ConfigureGmvEntry:
       return set_gid_locked(bodies);
+    case Command::ConfigureSgid:
+      return set_sgid_locked(std::bit_cast<SgidEntry>(body));
+    case Command::ConfigureSmac:
+      return status_if(fabric_.gids.set_port_mac(
+          hr_reg_read(std::bit_cast<SmacEntry>(body), CFG_SMAC_TB_VF_SMAC)));
     case Command::ConfigureTableShapes:
       return status_if(contexts_.reshape(std::bit_cast<TableShapes>(body)));
     case Command::ConfigureEntrySize:
       return status_if(is_supported(std::bit_cast<EntrySize>(body)));
     case Command::ConfigureGlobal:
-      return status_if(hr_reg_read(std::bit_cast<GlobalParameters>(body),
-                                   CFG_GLOBAL_PARAM_UDP_PORT) == kRoceUdpPort);
+      return configure_global_locked(std::bit_cast<GlobalParameters>(body));
     case Command::FunctionClear:
       if (!hr_reg_read(header, CMD_FLAG_WR)) clear_function_locked();
       return answer_with(body, FUNC_CLEAR_RST_FUN_DONE, true);
     case Command::QueryEngineCounters:
       return read_counter(body);
+    case Command::QueryCounters:
+      return read_port_counters(bodies);
+    case Command::QueryScccCleared:
+      return answer_with(body, SCCC_CLR_DONE, 1);
     // These set up parts of silicon for which the kernel's network stack and heap stand in.
     case Command::SwitchParameters:
     case Command::AllocateResources:
     case Command::ConfigureLinkTable:
-    case Command::ConfigureSmac:
+    case Command::ResetScccCleared:
+    case Command::ClearSccc:
     case Command::ConfigureGmvPage:
     case Command::ClearExtendedDoorbells:
       return CommandStatus::Success;
     default:
-      return describe(command, contexts_.ceq_count(), bodies);
+      return describe(fabric_.model, command, contexts_.ceq_count(), bodies);
   }
 }
 
+bool CommandQueue::run_mailbox_locked(const MailboxPost& post) {
+  const bool doomed = mailboxes_until_failure_ != 0 && --mailboxes_until_failure_ == 0;
+  return !doomed && contexts_.execute(post);
+}
+
 void CommandQueue::post_mailbox_locked(const MailboxPost& post) {
-  mailbox_status_ = contexts_.execute(post) ? kMailboxSuccess : kMailboxFailure;
+  mailbox_status_ = run_mailbox_locked(post) ? kMailboxSuccess : kMailboxFailure;
   if (hr_reg_read(post, MB_EVENT_EN))
     contexts_.aeq().post_mailbox_done(hr_reg_read(post, MB_TOKEN), mailbox_status_);
 }
@@ -135,13 +155,34 @@ CommandStatus CommandQueue::set_gid_locked(std::span<const CommandBody> bodies) 
   if (bodies.size() != 2) return CommandStatus::BadChain;
   const auto a = std::bit_cast<GmvEntryA>(bodies[0]);
   const auto b = std::bit_cast<GmvEntryB>(bodies[1]);
-  // A RoCEv1 address is accepted, and never works.
-  const bool usable = hr_reg_read(a, GMV_TB_A_VF_SGID_TYPE) != GidType::RoceV1;
   const u32 vlan =
       hr_reg_read(a, GMV_TB_A_VF_VLAN_EN) ? hr_reg_read(a, GMV_TB_A_VF_VLAN_ID) : kNoVlan;
-  return status_if(fabric_.gids.set(hr_reg_read(b, GMV_TB_B_SGID_IDX),
-                                    usable ? hr_reg_read(a, GMV_TB_A_VF_SGID) : Gid{},
-                                    hr_reg_read(b, GMV_TB_B_SMAC), vlan));
+  return status_if(fabric_.gids.set(
+      hr_reg_read(b, GMV_TB_B_SGID_IDX),
+      usable(hr_reg_read(a, GMV_TB_A_VF_SGID), hr_reg_read(a, GMV_TB_A_VF_SGID_TYPE)),
+      hr_reg_read(b, GMV_TB_B_SMAC), vlan));
+}
+
+CommandStatus CommandQueue::set_sgid_locked(const SgidEntry& entry) {
+  const Gid gid =
+      usable(hr_reg_read(entry, CFG_SGID_TB_VF_SGID), hr_reg_read(entry, CFG_SGID_TB_VF_SGID_TYPE));
+  return status_if(fabric_.gids.set_gid(hr_reg_read(entry, CFG_SGID_TB_TABLE_IDX), gid));
+}
+
+CommandStatus CommandQueue::configure_global_locked(const GlobalParameters& parameters) {
+  contexts_.set_fast_clock(fabric_.model.hip08 &&
+                           hr_reg_read(parameters, CFG_GLOBAL_PARAM_1US_CYCLES) == 0);
+  return status_if(hr_reg_read(parameters, CFG_GLOBAL_PARAM_UDP_PORT) == kRoceUdpPort);
+}
+
+// Of silicon's counters, the engine keeps only the totals.
+CommandStatus CommandQueue::read_port_counters(std::span<CommandBody> bodies) const {
+  if (bodies.size() != kPortCounterBodies) return CommandStatus::BadChain;
+  PortCounters values{};
+  values[kRxPacketsCounter] = fabric_.counters.read(Counter::RxPackets);
+  values[kTxPacketsCounter] = fabric_.counters.read(Counter::TxPackets);
+  std::ranges::copy(std::bit_cast<PortCounterBodies>(values), bodies.begin());
+  return CommandStatus::Success;
 }
 
 CommandStatus CommandQueue::read_counter(CommandBody& body) const {
@@ -150,10 +191,24 @@ CommandStatus CommandQueue::read_counter(CommandBody& body) const {
   return answer_with(body, COUNTER_VALUE, fabric_.counters.read(counter));
 }
 
-void CommandQueue::clear_function() {
+void CommandQueue::wipe() {
   const os::BhGuard bh;
   const os::SpinGuard guard(lock_);
   clear_function_locked();
+  depth_ = producer_ = consumer_ = mailboxes_until_failure_ = 0;
+  stalled_ = false;
+}
+
+void CommandQueue::fail(u32 nth) {
+  const os::BhGuard bh;
+  const os::SpinGuard guard(lock_);
+  mailboxes_until_failure_ = nth;
+}
+
+void CommandQueue::stall() {
+  const os::BhGuard bh;
+  const os::SpinGuard guard(lock_);
+  stalled_ = true;
 }
 
 void CommandQueue::clear_function_locked() {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/device/contexts.hpp"
+#include "hw/gmv.hpp"
 
 namespace hnsx::engine {
 
@@ -13,8 +14,10 @@ class CommandQueue : os::Pinned {
   u32 read(u32 offset);
   void write(u32 offset, u32 value);
 
-  // What Command::FunctionClear does.
-  void clear_function();
+  // See engine.h.
+  void wipe();
+  void fail(u32 nth);
+  void stall();
 
  private:
   static constexpr u32 kLongestChain = 8;
@@ -22,9 +25,13 @@ class CommandQueue : os::Pinned {
   void run_chain_locked();
   hw::CommandStatus execute_locked(const hw::CommandHeader& header,
                                    std::span<hw::CommandBody> bodies);
+  bool run_mailbox_locked(const hw::MailboxPost& post);
   void post_mailbox_locked(const hw::MailboxPost& post);
   hw::CommandStatus set_gid_locked(std::span<const hw::CommandBody> bodies);
+  hw::CommandStatus set_sgid_locked(const hw::SgidEntry& entry);
+  hw::CommandStatus configure_global_locked(const hw::GlobalParameters& parameters);
   hw::CommandStatus read_counter(hw::CommandBody& body) const;
+  hw::CommandStatus read_port_counters(std::span<hw::CommandBody> bodies) const;
   void clear_function_locked();
 
   Fabric& fabric_;
@@ -38,6 +45,8 @@ class CommandQueue : os::Pinned {
   u32 producer_ = 0;
   u32 consumer_ = 0;
   u32 mailbox_status_ = 0;
+  u32 mailboxes_until_failure_ = 0;
+  bool stalled_ = false;
 };
 
 }  // namespace hnsx::engine

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/device/contexts.hpp"
 
+#include "hw/registers.hpp"
+
 namespace hnsx::engine {
 
 using namespace hw;
@@ -81,9 +83,9 @@ bool Contexts::execute(const MailboxPost& post) {
   const u64 out = hr_reg_read(post, MB_OUT_PARAM);
   switch (op) {
     case MailboxOp::ModifyQpc:
-      return modify_qp(tag, *translate<const Change<Qpc>>(in));
+      return modify_qp(tag, translate<const u8>(in));
     case MailboxOp::QueryQpc:
-      return query(fabric_.qps, qpcs_, tag, *translate<Qpc>(out));
+      return query_qp(tag, translate<u8>(out));
     case MailboxOp::CreateMpt:
       return create(regions_, mpts_, tag, *translate<const Mpt>(in), *translate<const Mpt>(in),
                     fabric_.counters);
@@ -93,6 +95,8 @@ bool Contexts::execute(const MailboxPost& post) {
       return destroy<Mpt>(regions_, mpts_, tag);
     case MailboxOp::CreateCqc:
       return create_cq(tag, *translate<const Cqc>(in));
+    case MailboxOp::ModifyCqc:
+      return modify_cq(tag, *translate<const Change<Cqc>>(in));
     case MailboxOp::QueryCqc:
       return query(cqs_, cqcs_, tag, *translate<Cqc>(out));
     case MailboxOp::DestroyCqc:
@@ -106,15 +110,17 @@ bool Contexts::execute(const MailboxPost& post) {
     case MailboxOp::DestroySrqc:
       return destroy<Srqc>(srqs_, srqcs_, tag);
     case MailboxOp::CreateCeqc:
-      return tag < ceq_count_ && event_queues_[tag].open(*translate<const Eqc>(in));
+      return tag < ceq_count_ &&
+             event_queues_[tag].open(*translate<const Eqc>(in), eqe_size(sizeof(Ceqe)));
     case MailboxOp::DestroyCeqc:
       return tag < ceq_count_ && event_queues_[tag].close();
     case MailboxOp::CreateAeqc:
-      return aeq().open(*translate<const Eqc>(in));
+      return aeq().open(*translate<const Eqc>(in), eqe_size(sizeof(Aeqe)));
     case MailboxOp::DestroyAeqc:
       return aeq().close();
     case MailboxOp::WriteQpcTimerBt0:
     case MailboxOp::WriteCqcTimerBt0:
+    case MailboxOp::WriteScccBt0:
       return true;  // scratch memory, which the engine has no use for
     default:
       return announce(op, tag, in);
@@ -143,9 +149,21 @@ bool Contexts::announce(MailboxOp op, u32 object, u64 address) {
 
 bool Contexts::create_cq(u32 cqn, const Cqc& cqc) {
   const u32 ceqn = hr_reg_read(cqc, CQC_CEQN);
-  return hr_reg_read(cqc, CQC_CQ_ST) == CqState::Valid && ceqn < ceq_count_ &&
-         hr_reg_read(cqc, CQC_SHIFT) <= kLogCqDepth &&
-         create(cqs_, cqcs_, cqn, cqc, cqn, cqc, event_queues_[ceqn], aeq());
+  if (hr_reg_read(cqc, CQC_CQ_ST) != CqState::Valid || ceqn >= ceq_count_ ||
+      hr_reg_read(cqc, CQC_SHIFT) > kLogCqDepth ||
+      (fabric_.model.hip08 && hr_reg_read(cqc, CQC_CQE_SIZE) != CqeSize::B32) ||
+      !create(cqs_, cqcs_, cqn, cqc, cqn, cqc, event_queues_[ceqn], aeq()))
+    return false;
+  if (fabric_.model.register_page) cq(cqn)->stay_armed();
+  return true;
+}
+
+// Moderation is kept, to be read back. The engine batches its interrupts anyway.
+bool Contexts::modify_cq(u32 cqn, const Change<Cqc>& change) {
+  auto* stored = cqcs_.find<Cqc>(cqn);
+  if (stored == nullptr || cq(cqn) == nullptr) return false;
+  change.apply_to(*stored);
+  return true;
 }
 
 bool Contexts::create_srq(u32 srqn, const Srqc& srqc) {
@@ -164,17 +182,21 @@ bool Contexts::modify_srq(u32 srqn, const Change<Srqc>& change) {
 }
 
 // A QPC has no commands to create and destroy it: a QP lives from INIT until RESET.
-bool Contexts::modify_qp(u32 qpn, const Change<Qpc>& change) {
-  auto* stored = qpcs_.find<Qpc>(qpn);
+bool Contexts::modify_qp(u32 qpn, const u8* mailbox) {
+  u8* const stored = qpcs_.find<u8>(qpn);
   if (stored == nullptr) return false;
-  Qpc qpc = *stored;
-  change.apply_to(qpc);
+  const u32 size = qpcs_.entry_size();
+  Qpc qpc{};
+  __builtin_memcpy(&qpc, stored, size);
+  __builtin_memcpy(&change_.value, mailbox, size);
+  __builtin_memcpy(&change_.keep, mailbox + size, size);
+  change_.apply_to(qpc);
 
   Qp* qp = fabric_.qps.load(qpn);
   switch (hr_reg_read(qpc, QPC_QP_ST)) {
     case QpState::Reset:
       if (qp) destroy_qp(*qp);
-      *stored = {};
+      __builtin_memset(stored, 0, size);
       return true;
     case QpState::Init:
       if (qp == nullptr) qp = create_qp(qpn, qpc);
@@ -191,8 +213,20 @@ bool Contexts::modify_qp(u32 qpn, const Change<Qpc>& change) {
     default:
       return false;
   }
-  *stored = qpc;
-  if (qp) qp->modify(change, qpc);
+  __builtin_memcpy(stored, &qpc, size);
+  if (const u32 timeout = hr_reg_read(qpc, QPC_AT); fast_clock_ && timeout != 0)
+    hr_reg_write(qpc, QPC_AT, std::max(timeout, kHip08TimeoutOffset + 1) - kHip08TimeoutOffset);
+  if (qp) qp->modify(change_, qpc);
+  return true;
+}
+
+bool Contexts::query_qp(u32 qpn, u8* mailbox) {
+  const u8* const stored = qpcs_.find<u8>(qpn);
+  if (stored == nullptr) return false;
+  Qpc qpc{};
+  __builtin_memcpy(&qpc, stored, qpcs_.entry_size());
+  if (Qp* qp = fabric_.qps.load(qpn)) qp->report(qpc);
+  __builtin_memcpy(mailbox, &qpc, qpcs_.entry_size());
   return true;
 }
 

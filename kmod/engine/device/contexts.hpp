@@ -15,6 +15,8 @@ class Contexts : os::Pinned {
   explicit Contexts(Fabric& fabric);
 
   bool reshape(const hw::TableShapes& shapes);
+  // With its clock sped up, a device takes longer ACK timeouts for the same time.
+  void set_fast_clock(bool fast) { fast_clock_ = fast; }
   bool execute(const hw::MailboxPost& post);
   // Destroys every object, and forgets the driver's memory.
   void clear();
@@ -33,7 +35,10 @@ class Contexts : os::Pinned {
   bool create_srq(u32 srqn, const hw::Srqc& srqc);
   bool modify_srq(u32 srqn, const hw::Change<hw::Srqc>& change);
 
-  bool modify_qp(u32 qpn, const hw::Change<hw::Qpc>& change);
+  bool modify_cq(u32 cqn, const hw::Change<hw::Cqc>& change);
+  bool modify_qp(u32 qpn, const u8* mailbox);
+  bool query_qp(u32 qpn, u8* mailbox);
+  u32 eqe_size(u32 compact) const { return fabric_.model.hip08 ? compact : hw::kWideEqeSize; }
   Qp* create_qp(u32 qpn, const hw::Qpc& qpc);
   void destroy_qp(Qp& qp);
   static void count_users(const Qp& qp, int change);
@@ -41,7 +46,9 @@ class Contexts : os::Pinned {
   Fabric& fabric_;
   const u32 ceq_count_;
   std::array<EventQueue, kMaxCeqs + 1> event_queues_;
-  HemTable qpcs_{sizeof(hw::Qpc), kLogQps};
+  bool fast_clock_ = false;
+  hw::Change<hw::Qpc> change_;  // too large for the stack
+  HemTable qpcs_{fabric_.model.hip08 ? hw::kQpcBaseSize : u32{sizeof(hw::Qpc)}, kLogQps};
   HemTable cqcs_{sizeof(hw::Cqc), kLogCqs};
   HemTable srqcs_{sizeof(hw::Srqc), kLogSrqs};
   HemTable mpts_{sizeof(hw::Mpt), kLogRegions};

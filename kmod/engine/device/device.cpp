@@ -8,7 +8,7 @@ namespace hnsx::engine {
 using namespace hw;
 
 Device::~Device() {
-  commands_.clear_function();
+  commands_.wipe();
   // A turn that began before may still be looking at its retired QP.
   hnsx_rcu_synchronize();
 }

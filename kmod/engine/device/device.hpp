@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// One software hip09: its registers and interrupts, in front of its parts.
+// One software hip08 or hip09: its registers and interrupts, in front of its parts.
 #pragma once
 
 #include "engine/device/command_queue.hpp"
+#include "engine/device/register_watch.hpp"
 #include "engine/device/slot_set.hpp"
 #include "hw/doorbell.hpp"
 
@@ -10,7 +11,9 @@ namespace hnsx::engine {
 
 class Device : os::Pinned {
  public:
-  Device(hnsx_port* port, const bool* local_copy) : fabric_(port, local_copy) {}
+  Device(hnsx_port* port, const hnsx_engine_model& model) : fabric_(port, model) {
+    if (model.register_page) watch_.emplace(fabric_);
+  }
   ~Device();
 
   bool start() { return fabric_.scheduler.start() && poller_.start(); }
@@ -24,6 +27,7 @@ class Device : os::Pinned {
   void free_irq(u32 vector);
 
   Fabric& fabric() { return fabric_; }
+  CommandQueue& commands() { return commands_; }
   Poller& poller() { return poller_; }
 
  private:
@@ -41,6 +45,7 @@ class Device : os::Pinned {
   Contexts contexts_{fabric_};
   CommandQueue commands_{fabric_, contexts_};
   Poller poller_;
+  std::optional<RegisterWatch> watch_;
 };
 
 }  // namespace hnsx::engine

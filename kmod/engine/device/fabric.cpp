@@ -14,10 +14,10 @@ void Fabric::receive(std::span<u8> frame, u16 vlan) {
 
   const OwnAddress* address = gids.find(packet->path.destination, vlan);
   Qp* qp = qps.load(packet->header.dest_qpn);
-  if (address == nullptr || address->vlan != vlan || qp == nullptr)
+  if (address == nullptr || address->vlan_for(vlan) != vlan || qp == nullptr)
     return counters.count(Counter::RxNoQp);
   if (!icrc_matches(frame)) return counters.count(Counter::RxIcrcErrors);
-  qp->receive(*packet, *address);
+  qp->receive(*packet, vlan);
 }
 
 }  // namespace hnsx::engine

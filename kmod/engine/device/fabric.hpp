@@ -5,6 +5,7 @@
 #include "engine/counters.hpp"
 #include "engine/device/gid_table.hpp"
 #include "engine/device/scheduler.hpp"
+#include "engine/engine.h"
 #include "engine/memory/atomic_unit.hpp"
 #include "engine/net/port.h"
 
@@ -14,22 +15,21 @@ class Qp;
 
 class Fabric : os::Pinned {
  public:
-  Fabric(hnsx_port* ethernet, const bool* local_copy) : port(ethernet), local_copy_(local_copy) {}
+  Fabric(hnsx_port* ethernet, const hnsx_engine_model& chosen) : port(ethernet), model(chosen) {}
 
   // With bottom halves off.
   void receive(std::span<u8> frame, u16 vlan);
 
-  bool local_copy() const { return __atomic_load_n(local_copy_, __ATOMIC_RELAXED); }
+  bool local_copy() const { return __atomic_load_n(model.local_copy, __ATOMIC_RELAXED); }
+  bool has_extensions() const { return model.register_page == nullptr; }
 
   hnsx_port* const port;
+  const hnsx_engine_model model;
   Counters counters;
   AtomicUnit atomics;
   GidTable gids;
   os::XArray<Qp> qps;
   Scheduler scheduler;
-
- private:
-  const bool* local_copy_;
 };
 
 }  // namespace hnsx::engine

@@ -14,6 +14,13 @@ bool GidTable::set(u8 index, const Gid& gid, const Mac& mac, u16 vlan) {
   return true;
 }
 
+bool GidTable::set_port_mac(const Mac& mac) {
+  port_mac_ = mac;
+  for (u32 index = 0; index < used_; index++)
+    if (at(index) && !set_gid(index, at(index)->gid)) return false;
+  return true;
+}
+
 void GidTable::clear() {
   for (u32 index = 0; index < kMaxGids; index++) replace(index, nullptr);
 }
@@ -28,7 +35,7 @@ const OwnAddress* GidTable::find(const Gid& gid, u16 vlan) const {
   for (u32 index = 0; index < used; index++) {
     const OwnAddress* address = at(index);
     if (address == nullptr || address->gid != gid) continue;
-    if (address->vlan == vlan) return address;
+    if (address->vlan_for(vlan) == vlan) return address;
     found = address;
   }
   return found;

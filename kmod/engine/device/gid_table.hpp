@@ -10,6 +10,11 @@
 namespace hnsx::engine {
 
 struct OwnAddress : hnsx_rcu_head {
+  // hip08's entries have no VLAN: each QP and datagram names its own.
+  static constexpr u16 kAnyVlan = 0xffff;
+
+  u16 vlan_for(u16 named) const { return vlan == kAnyVlan ? named : vlan; }
+
   Gid gid;
   Mac mac;
   u16 vlan;
@@ -21,6 +26,11 @@ class GidTable : os::Pinned {
 
   // The zero GID empties the entry. False if memory is short.
   bool set(u8 index, const Gid& gid, const Mac& mac, u16 vlan);
+  // As hip08 has them: one MAC, set apart, for all the GIDs.
+  bool set_gid(u8 index, const Gid& gid) {
+    return set(index, gid, port_mac_, OwnAddress::kAnyVlan);
+  }
+  bool set_port_mac(const Mac& mac);
   void clear();
 
   const OwnAddress* at(u8 index) const { return entries_[index].load(std::memory_order_acquire); }
@@ -32,6 +42,7 @@ class GidTable : os::Pinned {
   void replace(u8 index, OwnAddress* address);
 
   std::array<std::atomic<OwnAddress*>, kMaxGids> entries_{};
+  Mac port_mac_{};
   std::atomic<u32> used_{0};  // no entry from here on was ever set
 };
 

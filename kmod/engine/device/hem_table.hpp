@@ -20,6 +20,8 @@ class HemTable {
   bool reshape(u32 hops, u32 table_size, u32 chunk_size);
   void clear() { roots_ = {}; }
 
+  u32 entry_size() const { return entry_size_; }
+
   // Level 0 is a table and level 1 a chunk. Address 0 withdraws it.
   bool announce(u32 level, u32 object, u64 address);
 

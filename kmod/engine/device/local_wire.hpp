@@ -10,14 +10,14 @@ namespace hnsx::engine {
 class LocalWire final : public Wire {
  public:
   // The caller holds the locks of both QPs. With no peer, all is lost.
-  LocalWire(Counters& counters, Qp* peer, const Path& path, const OwnAddress& to)
-      : counters_(counters), peer_(peer), path_(path), to_(to) {}
+  LocalWire(Counters& counters, Qp* peer, const Path& path, u16 vlan)
+      : counters_(counters), peer_(peer), path_(path), vlan_(vlan) {}
 
   void send(const Header& header, Cursor& payload) override {
     // As with a packet, a bad local key shows before anything that the peer might say.
     if (header.length != 0 && payload.peek(header.length).empty()) return;
     counters_.count(peer_ ? hw::Counter::LocalCopies : hw::Counter::RxNoQp);
-    if (peer_) peer_->deliver_locked(path_, to_, header, payload);
+    if (peer_) peer_->deliver_locked(path_, vlan_, header, payload);
   }
 
   u32 longest_run(u32 /*mtu*/) const override { return kLongestRun; }
@@ -28,7 +28,7 @@ class LocalWire final : public Wire {
   Counters& counters_;
   Qp* peer_;
   const Path& path_;
-  const OwnAddress& to_;
+  u16 vlan_;
 };
 
 }  // namespace hnsx::engine

@@ -7,17 +7,17 @@ namespace hnsx::engine {
 
 static_assert(HNSX_NO_VLAN == hw::kNoVlan);
 
-void Flow::aim(const Path& path, const OwnAddress& from) {
+void Flow::aim(const Path& path, const Mac& from, u16 on_vlan) {
   if (std::bit_cast<Gid>(source) == path.source &&
-      std::bit_cast<Gid>(destination) == path.destination && vlan == from.vlan &&
-      std::bit_cast<Mac>(mac) == from.mac && source_port == path.source_port &&
+      std::bit_cast<Gid>(destination) == path.destination && vlan == on_vlan &&
+      std::bit_cast<Mac>(mac) == from && source_port == path.source_port &&
       traffic_class == path.traffic_class)
     return;
   hnsx_flow_release(this);
   std::ranges::copy(path.source, source);
   std::ranges::copy(path.destination, destination);
-  std::ranges::copy(from.mac, mac);
-  vlan = from.vlan;
+  std::ranges::copy(from, mac);
+  vlan = on_vlan;
   source_port = path.source_port;
   traffic_class = path.traffic_class;
   ipv4 = is_ipv4(path.destination);
@@ -29,7 +29,7 @@ void NetworkWire::send(const Header& header, Cursor& payload) {
 }
 
 bool NetworkWire::try_send(const Header& header, Cursor& payload) {
-  if (from_ == nullptr || is_ipv4(path_.source) != is_ipv4(path_.destination)) return false;
+  if (ends_.from == nullptr || is_ipv4(path_.source) != is_ipv4(path_.destination)) return false;
   const u32 size = frame_size(path_, header);
   u8* bytes = nullptr;
   sk_buff* frame = hnsx_frame_alloc(size, &bytes);
@@ -43,8 +43,8 @@ bool NetworkWire::try_send(const Header& header, Cursor& payload) {
   }
   write_icrc({bytes, size});
 
-  if (to_) return hnsx_port_loop(fabric_.port, frame, to_->vlan);
-  flow_.aim(path_, *from_);
+  if (ends_.to) return hnsx_port_loop(fabric_.port, frame, ends_.arrival_vlan());
+  flow_.aim(path_, ends_.from->mac, ends_.vlan);
   return hnsx_port_transmit(fabric_.port, &flow_, frame);
 }
 

@@ -13,15 +13,27 @@ class Flow : public hnsx_flow, os::Pinned {
   Flow() : hnsx_flow{} {}
   ~Flow() { hnsx_flow_release(this); }
 
-  void aim(const Path& path, const OwnAddress& from);
+  void aim(const Path& path, const Mac& from, u16 on_vlan);
+};
+
+// Which of the device's own addresses a path lies between.
+struct Ends {
+  Ends(const GidTable& gids, u8 gid_index, u16 named_vlan, const Gid& destination)
+      : from(gids.at(gid_index)),
+        vlan(from ? from->vlan_for(named_vlan) : named_vlan),
+        to(from ? gids.find(destination, vlan) : nullptr) {}
+
+  u16 arrival_vlan() const { return to ? to->vlan_for(vlan) : vlan; }
+
+  const OwnAddress* from;  // null if the source address is gone
+  u16 vlan;
+  const OwnAddress* to;  // null unless the destination is our own
 };
 
 class NetworkWire final : public Wire {
  public:
-  // `from` is null if the source address is gone, and `to` unless the destination is our own.
-  NetworkWire(Fabric& fabric, Flow& flow, const Path& path, const OwnAddress* from,
-              const OwnAddress* to)
-      : fabric_(fabric), flow_(flow), path_(path), from_(from), to_(to) {}
+  NetworkWire(Fabric& fabric, Flow& flow, const Path& path, const Ends& ends)
+      : fabric_(fabric), flow_(flow), path_(path), ends_(ends) {}
 
   void send(const Header& header, Cursor& payload) override;
   u32 longest_run(u32 mtu) const override { return mtu; }
@@ -32,8 +44,7 @@ class NetworkWire final : public Wire {
   Fabric& fabric_;
   Flow& flow_;
   const Path& path_;
-  const OwnAddress* from_;
-  const OwnAddress* to_;
+  const Ends& ends_;
 };
 
 }  // namespace hnsx::engine

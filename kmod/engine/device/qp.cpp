@@ -14,6 +14,7 @@ os::Box<Qp> Qp::create(Fabric& fabric, u32 qpn, const Qpc& qpc, const Attachment
 Qp::Qp(Fabric& fabric, u32 qpn, const Qpc& qpc, const Attachments& attachments)
     : fabric_(fabric),
       service_(hr_reg_read(qpc, QPC_TST)),
+      goes_by_owner_bits_(hr_reg_read(qpc, QPC_OWNER_MODE)),
       endpoint_(qpn, qpc, attachments, reinterpret_cast<Segment*>(this + 1)) {
   hnsx_timer_init(&timer_, os::call<Qp, &Qp::timer_expired>, this);
 }
@@ -46,7 +47,11 @@ void Qp::modify(const Change<Qpc>& change, const Qpc& qpc) {
 void Qp::take_path(const Qpc& qpc) {
   local_copy_ = fabric_.local_copy();
   if (service_ != Service::Rc) return;
+  loopback_ = hr_reg_read(qpc, QPC_LBI);
+  if (loopback_) return local_peer_.store(endpoint_.settings.dest_qpn);
+
   gid_index_ = hr_reg_read(qpc, QPC_GMV_IDX);
+  if (hr_reg_read(qpc, QPC_SQ_VLAN_EN)) vlan_ = hr_reg_read(qpc, QPC_VLAN_ID);
   const OwnAddress* from = fabric_.gids.at(gid_index_);
   path_ = {
       .source = from ? from->gid : Gid{},
@@ -90,6 +95,12 @@ void Qp::retire() {
 void Qp::ring_send(u32 producer) {
   endpoint_.sq.ring(producer);
   fabric_.scheduler.schedule(*this);
+}
+
+void Qp::look_for_work() {
+  const os::SpinGuard guard(lock_);
+  if (goes_by_owner_bits_ && endpoint_.can_send() && endpoint_.sq.ring_by_owner_bits())
+    fabric_.scheduler.schedule(*this);
 }
 
 // The timer may run early or for nothing, so it is restarted only to bring it forward.

@@ -28,9 +28,11 @@ class Qp final : public Runnable {
   void ring_send(u32 producer);
   void ring_receive(u32 producer) { endpoint_.rq.ring(producer); }
 
-  void receive(const Packet& packet, const OwnAddress& to);
-  void deliver_locked(const Path& path, const OwnAddress& to, const Header& header,
-                      Cursor& payload);
+  // For a doorbell that may have been overwritten: rings for the WQEs whose owner bits are set.
+  void look_for_work();
+
+  void receive(const Packet& packet, u16 vlan);
+  void deliver_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload);
 
   bool take_turn(Budget& budget) override;
 
@@ -53,6 +55,7 @@ class Qp final : public Runnable {
 
   Fabric& fabric_;
   const hw::Service service_;
+  const bool goes_by_owner_bits_;
   // The QP of this device that the next turn may copy into, and must therefore lock as well.
   std::atomic<u32> local_peer_{kNoPeer};
   std::atomic<u64> timer_deadline_{0};  // 0: not running
@@ -64,7 +67,9 @@ class Qp final : public Runnable {
   Responder responder_{endpoint_};
   Path path_{};
   Flow flow_;
+  u16 vlan_ = hw::kNoVlan;
   u8 gid_index_ = 0;
+  bool loopback_ = false;
   bool local_copy_ = false;
 };
 

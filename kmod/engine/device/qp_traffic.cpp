@@ -42,22 +42,21 @@ class Qp::PairGuard : os::Pinned {
   Qp* second_;
 };
 
-void Qp::receive(const Packet& packet, const OwnAddress& to) {
+void Qp::receive(const Packet& packet, u16 vlan) {
   const os::SpinGuard guard(lock_);
   Cursor payload(packet.payload);
   const u32 mtu = service_ == Service::Rc ? endpoint_.settings.mtu : bytes_of(Mtu::B4096);
-  if (packet.header.length <= mtu) return deliver_locked(packet.path, to, packet.header, payload);
+  if (packet.header.length <= mtu) return deliver_locked(packet.path, vlan, packet.header, payload);
 
   // A request that is too long earns a NAK, and must not pass for a run of packets.
   endpoint_.count(Counter::RxMalformed);
   if (packet.header.is_response() || packet.header.operation == Operation::Datagram) return;
   Header refused = packet.header;
   refused.operation = Operation::Unsupported;
-  deliver_locked(packet.path, to, refused, payload);
+  deliver_locked(packet.path, vlan, refused, payload);
 }
 
-void Qp::deliver_locked(const Path& path, const OwnAddress& to, const Header& header,
-                        Cursor& payload) {
+void Qp::deliver_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload) {
   const bool datagram = header.operation == Operation::Datagram;
   const bool from_peer = path.source == path_.destination && path.destination == path_.source;
   const bool ready = header.is_response() ? endpoint_.can_send() : endpoint_.can_receive();
@@ -66,7 +65,7 @@ void Qp::deliver_locked(const Path& path, const OwnAddress& to, const Header& he
 
   bool needs_turn = false;
   if (datagram) {
-    receive_datagram(endpoint_, path, to.vlan, header, payload);
+    receive_datagram(endpoint_, path, vlan, header, payload);
   } else if (header.is_response()) {
     requester_.receive(header, payload);
     needs_turn = !endpoint_.sq.idle();
@@ -96,14 +95,13 @@ bool Qp::take_turn(Budget& budget) {
 }
 
 bool Qp::connected_turn(Qp* peer, Budget& budget) {
-  const OwnAddress* from = fabric_.gids.at(gid_index_);
-  const OwnAddress* to = from ? fabric_.gids.find(path_.destination, from->vlan) : nullptr;
+  const Ends ends(fabric_.gids, gid_index_, vlan_, path_.destination);
   // Both sides count the packets of a run, so they must agree on the size of one.
-  if (to && peer && peer->endpoint_.settings.mtu == endpoint_.settings.mtu) {
-    LocalWire wire(fabric_.counters, peer, path_, *to);
+  if ((ends.to || loopback_) && peer && peer->endpoint_.settings.mtu == endpoint_.settings.mtu) {
+    LocalWire wire(fabric_.counters, peer, path_, ends.arrival_vlan());
     transmit(wire, budget);
   } else {
-    NetworkWire wire(fabric_, flow_, path_, from, to);
+    NetworkWire wire(fabric_, flow_, path_, ends);
     transmit(wire, budget);
   }
 
@@ -130,11 +128,12 @@ bool Qp::datagram_turn(Qp* peer, Budget& budget) {
       endpoint_.complete_oldest_send();
       break;
     }
-    const OwnAddress* from = fabric_.gids.at(hr_reg_read(wqe, UD_WQE_SGID_IDX));
-    const Path path = datagram_path(wqe, from);
-    const OwnAddress* to = from ? fabric_.gids.find(path.destination, from->vlan) : nullptr;
-    if (!to || !local_copy_ || is_ipv4(path.source) != is_ipv4(path.destination)) {
-      NetworkWire wire(fabric_, flow_, path, from, to);
+    const Ends ends(fabric_.gids, hr_reg_read(wqe, UD_WQE_SGID_IDX),
+                    hr_reg_read(wqe, UD_WQE_VLAN_EN) ? hr_reg_read(wqe, UD_WQE_VLAN) : kNoVlan,
+                    hr_reg_read(wqe, UD_WQE_DGID));
+    const Path path = datagram_path(wqe, ends.from);
+    if (!ends.to || !local_copy_ || is_ipv4(path.source) != is_ipv4(path.destination)) {
+      NetworkWire wire(fabric_, flow_, path, ends);
       send_datagram(endpoint_, wire, budget);
       continue;
     }
@@ -144,7 +143,7 @@ bool Qp::datagram_turn(Qp* peer, Budget& budget) {
       local_peer_.store(target->endpoint_.qpn, std::memory_order_relaxed);
       return true;
     }
-    LocalWire wire(fabric_.counters, target, path, *to);
+    LocalWire wire(fabric_.counters, target, path, ends.arrival_vlan());
     send_datagram(endpoint_, wire, budget);
   }
   return false;

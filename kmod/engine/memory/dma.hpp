@@ -6,10 +6,13 @@
 
 namespace hnsx::engine {
 
-// A soft device has no DMA device, so the driver's DMA addresses are kernel addresses.
+// 0 while there is no DMA device, since DMA addresses are then kernel addresses. The test mode
+// that has one uses physical addresses, which lie at a fixed distance from those.
+inline constinit u64 dma_offset = 0;
+
 template <class T>
 T* translate(u64 dma) {
-  return reinterpret_cast<T*>(dma);  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<T*>(dma + dma_offset);  // NOLINT(performance-no-int-to-ptr)
 }
 
 // Copies memory that a user may be rewriting, so that what gets checked is what gets used.

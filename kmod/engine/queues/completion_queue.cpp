@@ -38,6 +38,7 @@ void CompletionQueue::post(const Cqe& cqe, bool solicited) {
 void CompletionQueue::arm(CqArm arm) {
   const os::IrqSpinGuard guard(lock_);
   if (overflowed()) return;
+  after_event_ = CqArm::None;
   if (arm_ != CqArm::Next) arm_ = arm;
   // A completion that came between the consumer's last poll and now is owed an event at once.
   const u64 newest = arm_ == CqArm::Next ? producer_ : solicited_;
@@ -45,7 +46,7 @@ void CompletionQueue::arm(CqArm arm) {
 }
 
 void CompletionQueue::fire_locked() {
-  arm_ = CqArm::None;
+  arm_ = after_event_;
   announced_ = producer_;
   ceq_.post_completion(cqn_);
 }

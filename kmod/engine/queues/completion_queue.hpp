@@ -18,6 +18,8 @@ class CompletionQueue : public hnsx_rcu_head, os::Pinned {
   void post(const hw::Cqe& cqe, bool solicited);
   void consumed_up_to(u32 index) { consumer_.ring(index); }
   void arm(hw::CqArm arm);
+  // For an owner whose doorbells get lost. It ends with the first that arrives.
+  void stay_armed() { arm_ = after_event_ = hw::CqArm::Next; }
   void report(hw::Cqc& cqc);
   void retire();
 
@@ -41,6 +43,7 @@ class CompletionQueue : public hnsx_rcu_head, os::Pinned {
   os::SpinLock<CompletionQueue> lock_{"hnsx_soft cq"};  // guards what follows, and the ring
   std::atomic<hw::CqState> state_{hw::CqState::Valid};
   hw::CqArm arm_ = hw::CqArm::None;
+  hw::CqArm after_event_ = hw::CqArm::None;
   // Counts of entries: all; those up to the last solicited one; those that an event has covered.
   u64 producer_ = 0;
   u64 solicited_ = 0;

@@ -9,15 +9,16 @@ namespace hnsx::engine {
 
 using namespace hw;
 
-bool EventQueue::open(const Eqc& eqc) {
+bool EventQueue::open(const Eqc& eqc, u32 entry_size) {
   if (hr_reg_read(eqc, EQC_EQ_ST) != EqState::Valid || hr_reg_read(eqc, EQC_SHIFT) > kLogEqDepth ||
-      hr_reg_read(eqc, EQC_EQE_SIZE) != EqeSize::B64)
+      (hr_reg_read(eqc, EQC_EQE_SIZE) == EqeSize::B64) != (entry_size == kWideEqeSize))
     return false;
   const os::IrqSpinGuard guard(lock_);
   if (depth_ != 0) return false;
   ring_ = {hr_reg_read(eqc, EQC_EQE_BA), hr_reg_read(eqc, EQC_EQE_HOP_NUM),
            hr_reg_read(eqc, EQC_EQE_BA_PG_SZ), hr_reg_read(eqc, EQC_EQE_BUF_PG_SZ)};
   depth_ = 1U << hr_reg_read(eqc, EQC_SHIFT);
+  entry_size_ = entry_size;
   return true;
 }
 
@@ -79,8 +80,11 @@ void EventQueue::post(const Entry& entry) {
 
 bool EventQueue::write_locked(const Entry& entry) {
   if (producer_ - consumer_ == depth_) return false;
-  auto& slot = ring_.at<Entry>(u64{producer_ & (depth_ - 1)} * kWideEqeSize);
-  publish(slot, entry, AEQE_OWNER, producer_, depth_);
+  const u64 offset = u64{producer_ & (depth_ - 1)} * entry_size_;
+  if (entry_size_ < sizeof(Entry))
+    publish(ring_.at<Ceqe>(offset), Ceqe{{{entry.words[0]}}}, CEQE_OWNER, producer_, depth_);
+  else
+    publish(ring_.at<Entry>(offset), entry, AEQE_OWNER, producer_, depth_);
   producer_++;
   return true;
 }

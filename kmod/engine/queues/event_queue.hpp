@@ -19,7 +19,7 @@ class EventQueue : os::Pinned {
 
   ~EventQueue() { close(); }
 
-  bool open(const hw::Eqc& eqc);
+  bool open(const hw::Eqc& eqc, u32 entry_size);
   bool close();
   void enable(bool enabled);
 
@@ -49,6 +49,7 @@ class EventQueue : os::Pinned {
   os::SpinLock<EventQueue> lock_{"hnsx_soft eq"};  // guards all but the tasklet
   PagedBuffer ring_;
   u32 depth_ = 0;  // 0 while closed
+  u32 entry_size_ = 0;
   u32 producer_ = 0;
   u32 consumer_ = 0;
   // More queues can have an event than the ring has entries, and a lost event is a hang.

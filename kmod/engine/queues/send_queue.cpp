@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/queues/send_queue.hpp"
 
+#include "hw/ownership.hpp"
+
 namespace hnsx::engine {
 
 using namespace hw;
@@ -23,14 +25,20 @@ void SendQueue::attach(const PagedBuffer& wqes, const PagedBuffer& extended_sges
   tagged_ = hr_reg_read(qpc, QPC_DCA_MODE);
 }
 
+bool SendQueue::ring_by_owner_bits() {
+  u32 end = fetched_;
+  while (end - completed_ < depth_ && is_published(wqe_at(end), WQE_OWNER, end, depth_)) end++;
+  producer_.catch_up(end);
+  return has_posted_work();
+}
+
 bool SendQueue::has_posted_work() const {
   return entries_between(completed_, producer_.load(), depth_) > fetched_ - completed_;
 }
 
 SendWork* SendQueue::fetch() {
   if (!has_posted_work()) return nullptr;
-  const auto& wqe = wqes_.at<const SendWqe>((fetched_ & (depth_ - 1)) * sizeof(SendWqe));
-  SendWork* work = SendWork::copy_of(wqe, extended_, service_).release();
+  SendWork* work = SendWork::copy_of(wqe_at(fetched_), extended_, service_).release();
   if (work == nullptr) return nullptr;
   if (tagged_ && tagged_qpn(work->wqe) != qpn_) work->status = CqeStatus::LocalQpOperation;
   fetched_++;

@@ -16,6 +16,8 @@ class SendQueue : os::Pinned {
   void attach(const PagedBuffer& wqes, const PagedBuffer& extended_sges, const hw::Qpc& qpc);
   void ring(u32 index) { producer_.ring(index); }
 
+  // True if there is posted work afterwards.
+  bool ring_by_owner_bits();
   bool has_posted_work() const;
   bool idle() const { return in_flight_.empty() && !has_posted_work(); }
 
@@ -33,6 +35,9 @@ class SendQueue : os::Pinned {
   CompletionQueue& cq() const { return cq_; }
 
  private:
+  const hw::SendWqe& wqe_at(u32 index) const {
+    return wqes_.at<const hw::SendWqe>((index & (depth_ - 1)) * sizeof(hw::SendWqe));
+  }
   void post_completion(hw::WqeOpcode opcode, hw::CqeStatus status, u32 length);
 
   const u32 qpn_;

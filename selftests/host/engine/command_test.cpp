@@ -86,7 +86,7 @@ TEST_F(Commands, ShortageOfMemoryLeavesNothingBehind) {
   hnsx_port port(network, ipv4(2));
   const bool local_copy = false;
   hnsx_engine* second = nullptr;
-  EXPECT_GT(failures_before([&] { return second = hnsx_engine_create(&port, &local_copy); }), 1U);
+  EXPECT_GT(failures_before([&] { return second = create_engine(port, local_copy); }), 1U);
   hnsx_engine_destroy(second);
 
   Qp qp(device);

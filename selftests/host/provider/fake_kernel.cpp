@@ -67,7 +67,10 @@ int FakeKernel::handle(const Call& call) {
       call.write(UVERBS_ATTR_UHW_OUT, hnsx_ib_alloc_pd_resp{kPdn});
       break;
     case IB_USER_VERBS_CMD_CREATE_AH:
-      call.write(UVERBS_ATTR_UHW_OUT, hnsx_ib_create_ah_resp{.dmac = {2, 3, 4, 5, 6, 7}});
+      call.write(UVERBS_ATTR_UHW_OUT,
+                 hnsx_ib_create_ah_resp{
+                     .dmac = {2, 3, 4, 5, 6, 7},
+                     .priority = call.read<ib_uverbs_create_ah>(UVERBS_ATTR_CORE_IN).attr.sl});
       break;
     case IB_USER_VERBS_CMD_CREATE_CQ:
       create_cq(call);

@@ -262,7 +262,7 @@ class PostOnHip08 : public Post {
 
 TEST_F(PostOnHip08, ASpareSgeEndsTheReceiveList) {
   ibv_qp* qp = ready_qp();
-  EXPECT_EQ(in_kernel(qp).max_recv_sge, 4U);
+  EXPECT_EQ(in_kernel(qp).max_recv_sge, 3U);
   EXPECT_EQ(post_receive(qp, 0, {kFirst, kFirst, kFirst, kFirst}), EINVAL);
   ASSERT_EQ(post_receive(qp, 1, {kThird}), 0);
   ASSERT_EQ(post_receive(qp, 2), 0);

@@ -26,7 +26,8 @@ distinct_sides() {
 find_gid() {
   local entry gid
   for entry in /sys/class/infiniband/"${DEV[$1]}"/ports/1/gids/{0..15}; do
-    if read -r gid 2>/dev/null <"$entry" && [[ $gid == "$2" ]]; then
+    if read -r gid 2>/dev/null <"$entry" && [[ $gid == "$2" ]] &&
+      [[ $(<"${entry/gids/gid_attrs/types}") == *v2 ]]; then
       GID[$1]=${entry##*/}
       return
     fi
@@ -152,6 +153,13 @@ in_each_topology() {
 local_copy() {
   local -A switch=([on]=1 [off]=0)
   echo "${switch[$1]}" >/sys/module/hnsx_soft/parameters/local_copy
+}
+
+# imitate hip08|hip09|nothing: devices that are added from now on offer only what that silicon has.
+imitate() {
+  local parameters=/sys/module/hnsx_soft/parameters
+  echo "${1/nothing/hip09}" >$parameters/revision
+  if [[ $1 == nothing ]]; then echo 1; else echo 0; fi >$parameters/extensions
 }
 
 # netem on|off: 5% loss and 25% reordering in each direction of the veth pair. It spares all but

@@ -11,10 +11,14 @@ namespace hnsx::test {
 
 using namespace hw;
 
+hnsx_engine* create_engine(hnsx_port& port, const bool& local_copy) {
+  const hnsx_engine_model model{
+      .hip08 = false, .register_page = nullptr, .local_copy = &local_copy};
+  return hnsx_engine_create(&port, &model);
+}
+
 Device::Device(sim::Network& network, const Gid& address, bool local_copy)
-    : port_(network, address),
-      local_copy_(local_copy),
-      engine_(hnsx_engine_create(&port_, &local_copy_)) {
+    : port_(network, address), local_copy_(local_copy), engine_(create_engine(port_, local_copy_)) {
   sim::require(engine_ != nullptr, "an engine can be made");
   hnsx_engine_write32(engine_, kRegCmdqBaseLow, dma_of(commands_.data()));
   hnsx_engine_write32(engine_, kRegCmdqBaseHigh, dma_of(commands_.data()) >> 32);

@@ -23,6 +23,9 @@ struct AsyncEvent {
   bool operator==(const AsyncEvent&) const = default;
 };
 
+// A hip09 with all the extensions. Null if memory is short.
+hnsx_engine* create_engine(hnsx_port& port, const bool& local_copy);
+
 class Device : os::Pinned {
  public:
   static constexpr u32 kEqDepth = 4;

@@ -13,7 +13,7 @@ inline constexpr u32 kEcnBits = 2;
 
 constexpr bool is_valid(const hnsx_path& path) {
   constexpr u32 kServiceLevels = 8;  // they become Ethernet priorities
-  return path.service_level < kServiceLevels && path.flow_label <= hw::QPC_FL.max;
+  return path.service_level < kServiceLevels;
 }
 
 // For a path with no label: one that both ends work out alike, as the kernel's core does.

@@ -11,7 +11,8 @@ int hnsx_path_from_ah_attr(struct hnsx_path *path, const struct rdma_ah_attr *at
 
 	memcpy(path->dgid, grh->dgid.raw, sizeof(path->dgid));
 	memcpy(path->dmac, attr->roce.dmac, sizeof(path->dmac));
-	path->flow_label = grh->flow_label;
+	/* UCX sets the bits above the label too. */
+	path->flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
 	path->sgid_index = grh->sgid_index;
 	path->hop_limit = grh->hop_limit;
 	path->traffic_class = grh->traffic_class;

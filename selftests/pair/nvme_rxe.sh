@@ -5,17 +5,9 @@
 # guests, since the NVMe modules work only in the initial namespace, where rxe holds the UDP port.
 . "$TOP/selftests/system/lib.sh"
 . "$TOP/selftests/system/lib/nvme.sh"
+. "$TOP/selftests/system/lib/pair.sh"
 
-readonly TYPES=('' hnsx rxe) OWN=$1 OTHER=$((3 - $1)) MEETING_PORT=9000
-
-# Returns once the other guest has called it too.
-meet() {
-  if ((OWN == 1)); then
-    timeout 120 busybox nc -l -p $MEETING_PORT </dev/null
-  else
-    WAIT_LIMIT=120 wait_until busybox nc 192.0.2.1 $MEETING_PORT </dev/null 2>/dev/null
-  fi
-}
+readonly TYPES=('' hnsx rxe)
 
 uses_the_others_disk() {
   ADDR=([client]=192.0.2.$OWN [server]=192.0.2.$OTHER)
@@ -25,10 +17,7 @@ uses_the_others_disk() {
 }
 
 trap print_plan EXIT
-modprobe virtio_net
-ip link set eth0 address "02:00:00:00:00:0$OWN" mtu 9000 up
-ip address add "192.0.2.$OWN/24" dev eth0
-rdma link add roce0 type "${TYPES[OWN]}" netdev eth0
+plug_in "${TYPES[OWN]}"
 load_nvme
 ADDR[server]=192.0.2.$OWN
 export_disk

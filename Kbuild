@@ -10,6 +10,11 @@ ccflags-y += $(if $(wildcard $(srctree)/include/rdma/iter.h),-DHNSX_HAVE_RDMA_IT
 
 hnsx-y := $(call objects_in,kmod/os kmod/bus kmod/verbs kmod/driver)
 hnsx_soft-y := $(call objects_in,kmod/engine kmod/engine/*)
+# HNSX_HNAE3 is the directory of the kernel's hnae3.h, which is in no headers package.
+ifneq ($(HNSX_HNAE3),)
+hnsx_pci-y := $(call objects_in,kmod/pci)
+$(foreach object,$(hnsx_pci-y),$(eval CFLAGS_$(object) := -I$(HNSX_HNAE3)))
+endif
 
-HNSX_MODULES ?= hnsx hnsx_soft
+HNSX_MODULES ?= hnsx hnsx_soft hnsx_pci
 obj-m += $(foreach module,$(HNSX_MODULES),$(if $($(module)-y),$(module).o))

@@ -5,13 +5,14 @@
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 BUILD=$(realpath -m "${BUILD:-$TOP/build}")
 # Outside BUILD, so that every output directory shares one download.
-KERNELS_DIR=$TOP/build/kernels
+DOWNLOADS=$TOP/build/kernels
 SUPPORTED_KERNELS=(6.1 6.12)
 DEFAULT_KERNEL=6.12
+HNAE3_HEADER=drivers/net/ethernet/hisilicon/hns3/hnae3.h
 JOBS=${JOBS:-$(nproc)}
 # Debian keeps depmod and modprobe off an ordinary user's PATH.
 PATH=$PATH:/usr/sbin:/sbin
-export TOP BUILD KERNELS_DIR DEFAULT_KERNEL JOBS
+export TOP BUILD DOWNLOADS KERNELS_DIR DEFAULT_KERNEL HNAE3_HEADER JOBS
 
 step() {
   echo "==> $*" >&2
@@ -21,6 +22,15 @@ die() {
   echo "error: $*" >&2
   exit 2
 }
+
+case ${GUEST_ARCH:=amd64} in
+  amd64) KERNELS_DIR=$DOWNLOADS ;;
+  arm64)
+    KERNELS_DIR=$DOWNLOADS/arm64
+    export CROSS_COMPILE=aarch64-linux-gnu-
+    ;;
+  *) die "GUEST_ARCH='$GUEST_ARCH' is not one of: amd64 arm64" ;;
+esac
 
 check_kernel() {
   local known

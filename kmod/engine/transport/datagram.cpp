@@ -10,6 +10,10 @@ namespace {
 // Only the kernel may give a QP such a key, so a WQE that names one gets the QP's own.
 constexpr u32 kControlledQkey = 0x80000000;
 
+// No service level crosses IP. ConnectX gives users the packet's type in its place, and UCX relies
+// on that with every device: without this value it reads an IPv4 header as IPv6, and drops all.
+constexpr u32 kIpv4ServiceLevel = 2;
+
 }  // namespace
 
 void send_datagram(Endpoint& endpoint, Wire& wire, Budget& budget) {
@@ -58,6 +62,8 @@ void receive_datagram(Endpoint& endpoint, const Path& path, u32 vlan, const Head
   hr_reg_enable(cqe, CQE_GRH);
   hr_reg_write(cqe, CQE_RMT_QPN, header.source_qpn);
   hr_reg_write(cqe, CQE_PORT_TYPE, is_ipv4(path.source) ? NetworkType::Ipv4 : NetworkType::Ipv6);
+  if (is_ipv4(path.source) && !endpoint.domain.privileged)
+    hr_reg_write(cqe, CQE_SL, kIpv4ServiceLevel);
   hr_reg_write(cqe, CQE_VID_VLD, vlan != kNoVlan);
   hr_reg_write(cqe, CQE_VID, vlan);
   endpoint.rq.complete(cqe, header.solicited);

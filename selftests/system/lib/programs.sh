@@ -32,6 +32,11 @@ listens_on_tcp() {
   grep -qs ':4853 0*:0000 0A ' "/proc/${PID[server]}"/net/tcp{,6}
 }
 
+# listens_on TCP_PORT: in the initial namespace.
+listens_on() {
+  [[ $(ss --no-header --listening --tcp sport "$1") ]]
+}
+
 listens_on_rdma_cm() {
   [[ $(on server rdma resource show cm_id) == *'state LISTEN'* ]]
 }

@@ -12,7 +12,7 @@ HNAE3_HEADER=drivers/net/ethernet/hisilicon/hns3/hnae3.h
 JOBS=${JOBS:-$(nproc)}
 # Debian keeps depmod and modprobe off an ordinary user's PATH.
 PATH=$PATH:/usr/sbin:/sbin
-export TOP BUILD DOWNLOADS KERNELS_DIR DEFAULT_KERNEL HNAE3_HEADER JOBS
+export TOP BUILD DOWNLOADS KERNELS_DIR DEFAULT_KERNEL HNAE3_HEADER JOBS USERLAND
 
 step() {
   echo "==> $*" >&2
@@ -23,10 +23,11 @@ die() {
   exit 2
 }
 
+# USERLAND holds the programs and libraries of a guest that cannot run the host's.
 case ${GUEST_ARCH:=amd64} in
-  amd64) KERNELS_DIR=$DOWNLOADS ;;
+  amd64) KERNELS_DIR=$DOWNLOADS USERLAND='' ;;
   arm64)
-    KERNELS_DIR=$DOWNLOADS/arm64
+    KERNELS_DIR=$DOWNLOADS/arm64 USERLAND=$DOWNLOADS/arm64/userland
     export CROSS_COMPILE=aarch64-linux-gnu-
     ;;
   *) die "GUEST_ARCH='$GUEST_ARCH' is not one of: amd64 arm64" ;;
@@ -51,6 +52,11 @@ project_files() {
   git -C "$TOP" ls-files --cached --others --exclude-standard -- "$@" | while read -r file; do
     if [[ -f $TOP/$file ]]; then echo "$file"; fi
   done
+}
+
+# packages_of GROUP: one to a line.
+packages_of() {
+  sed -n "s/^$1  *//p" "$TOP/scripts/packages.txt" | tr -s ' ' '\n'
 }
 
 apt_get_as_root() {

@@ -21,22 +21,27 @@ print_plan() {
 }
 
 # Runs a case in a subshell that stops at the first failing command, leaving its output in
-# $SCRATCH/output and its status in $case_status. A bug report from the kernel fails it. If rxe
-# warned, rxe may have broken the connection, so the case is run again.
+# $SCRATCH/output and its status in $case_status.
+run_once() {
+  # Bash would ignore -e if this were tested with "if" or "||".
+  set +e
+  (
+    set -e
+    trap stop_jobs EXIT
+    "$@"
+  ) &>"$SCRATCH/output"
+  case_status=$?
+  set -e
+}
+
+# A bug report from the kernel fails the case too. If rxe warned, rxe may have broken the
+# connection, so the case is run again.
 run_case() {
   local attempt log
   for attempt in {1..15}; do
     dmesg --clear
     echo 1 >/sys/kernel/debug/clear_warn_once
-    # Bash would ignore -e if this were tested with "if" or "||".
-    set +e
-    (
-      set -e
-      trap stop_jobs EXIT
-      "$@"
-    ) &>"$SCRATCH/output"
-    case_status=$?
-    set -e
+    run_once "$@"
     log=$(dmesg)
     [[ $log ]] || return 0
     if kernel_reports <<<"$log" >/dev/null; then case_status=1; fi

@@ -19,9 +19,6 @@ constexpr u64 kPageSizes = 0x0fff'f000;  // all that a page-size field can say
 constexpr u32 kMaxWqes = 1U << 15;       // producer indices have 16 bits
 constexpr u32 kInitiatorAlignment = 64;  // of QPC_IRRL_BA
 constexpr u32 kResponderAlignment = 16;  // of QPC_TRRL_BA
-// Firmware gives a virtual function no advice on moderation.
-constexpr u32 kVfEventsPerInterrupt = 1;
-constexpr u32 kVfInterruptPeriod = 16;
 
 // Queues are numbered in 24 bits.
 constexpr u32 count_from(u32 log2) { return 1U << std::min(log2, 24U); }
@@ -108,25 +105,12 @@ void decode_event_queues(Caps& caps, const CapsAnswers& in, u32 vectors) {
   caps.ceqs = std::min(reported != 0 ? reported : std::max(contexts, 1U) - 1,
                        vectors - std::min(vectors, hw::kFirstCeqVector));
 
-  const auto describe = [&](auto depth, size_t compact_size, auto max_count, auto period) {
-    EqCaps queue{count_from(hr_reg_read(in.d, depth)), hw::kWideEqeSize, 1,
-                 hr_reg_read(in.e, max_count), hr_reg_read(in.e, period)};
-    if (caps.virtual_function) {
-      queue.max_count = kVfEventsPerInterrupt;
-      queue.period = kVfInterruptPeriod;
-    }
-    if (caps.hip08) {
-      constexpr u32 kLongestPeriod = hw::EQC_EQ_PERIOD.max / hw::kHip08ClockFactor;
-      queue.entry_size = compact_size;
-      queue.hops = 2;
-      queue.period = std::min(queue.period, kLongestPeriod) * hw::kHip08ClockFactor;
-    }
-    return queue;
+  const auto describe = [&](auto depth, u32 compact_size) {
+    const u32 entries = count_from(hr_reg_read(in.d, depth));
+    return caps.hip08 ? EqCaps{entries, compact_size, 2} : EqCaps{entries, hw::kWideEqeSize, 1};
   };
-  caps.ceq = describe(hw::PF_CAPS_D_CEQ_DEPTH, sizeof(hw::Ceqe), hw::PF_CAPS_E_CEQ_MAX_CNT,
-                      hw::PF_CAPS_E_CEQ_PERIOD);
-  caps.aeq = describe(hw::PF_CAPS_D_AEQ_DEPTH, sizeof(hw::Aeqe), hw::PF_CAPS_E_AEQ_MAX_CNT,
-                      hw::PF_CAPS_E_AEQ_PERIOD);
+  caps.ceq = describe(hw::PF_CAPS_D_CEQ_DEPTH, sizeof(hw::Ceqe));
+  caps.aeq = describe(hw::PF_CAPS_D_AEQ_DEPTH, sizeof(hw::Aeqe));
 }
 
 void decode_port(Caps& caps, const CapsAnswers& in) {

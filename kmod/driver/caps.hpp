@@ -26,8 +26,6 @@ struct EqCaps {
   u32 depth;
   u32 entry_size;
   u32 hops;
-  u32 max_count;  // interrupt moderation
-  u32 period;
 };
 
 struct Caps {

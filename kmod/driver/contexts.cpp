@@ -33,8 +33,6 @@ hw::Eqc eq_context(u32 eqn, const EqCaps& caps, const Placement& ring) {
   hr_reg_write(eqc, hw::EQC_EQE_SIZE,
                caps.entry_size == hw::kWideEqeSize ? hw::EqeSize::B64 : hw::EqeSize::Compact);
   hr_reg_write(eqc, hw::EQC_ARM_ST, hw::EqArm::AlwaysArmed);
-  hr_reg_write(eqc, hw::EQC_EQ_MAX_CNT, caps.max_count);
-  hr_reg_write(eqc, hw::EQC_EQ_PERIOD, caps.period);
 
   hr_reg_write(eqc, hw::EQC_EQE_BA, ring.root);
   hr_reg_write(eqc, hw::EQC_EQE_HOP_NUM, ring.hops);

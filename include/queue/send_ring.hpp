@@ -77,6 +77,7 @@ class SendRing {
 
     hr_reg_enable(wqe, hw::WQE_INLINE);
     hr_reg_write(wqe, hw::WQE_MSG_LEN, length);
+    hr_reg_write(wqe, hw::WQE_MSG_START_SGE_IDX, extended_.head_slot());
     if (length > (datagram_ ? hw::kUdInlineInWqe : hw::kRcInlineInWqe))
       put_inline_in_extended_ring(wqe, segments, length);
     else if (datagram_)
@@ -196,7 +197,6 @@ class SendRing {
   template <Segment S>
   void put_inline_in_extended_ring(hw::SendWqe& wqe, std::span<const S> segments, u64 length) {
     hr_reg_enable(wqe, hw::WQE_INL_TYPE);
-    hr_reg_write(wqe, hw::WQE_MSG_START_SGE_IDX, extended_.head_slot());
     hr_reg_write(wqe, hw::WQE_SGE_NUM, div_round_up(length, sizeof(hw::Sge)));
     for (const S& segment : segments) extended_.append(buffer_, bytes_of(segment), segment.length);
     extended_.pad_to_slot();

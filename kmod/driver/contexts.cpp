@@ -93,7 +93,6 @@ hw::Srqc srq_context(const SrqDescription& srq) {
 hw::Mpt dma_mr_context(u32 key, u32 pdn, u32 access) {
   hw::Mpt mpt = mr_context(hw::MptState::Valid, key, pdn, access);
   hr_reg_enable(mpt, hw::MPT_PA);
-  hr_reg_write(mpt, hw::MPT_LEN, hw::MPT_LEN.max);
   return mpt;
 }
 
@@ -107,7 +106,7 @@ hw::Mpt user_mr_context(u32 key, u32 pdn, u32 access, const RegionDescription& r
   // The first two pages are in the entry as well, which saves the device a read of the table.
   hr_reg_enable(mpt, hw::MPT_INNER_PA_VLD);
   hr_reg_write(mpt, hw::MPT_PA0, region.table.first_page);
-  if (region.pages > 1) hr_reg_write(mpt, hw::MPT_PA1, region.table.next_page);
+  hr_reg_write(mpt, hw::MPT_PA1, region.table.next_page);
   return mpt;
 }
 

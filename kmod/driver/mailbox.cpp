@@ -91,6 +91,10 @@ void Mailbox::withdraw(Operation operation) {
   insist(operation, in_turn([&] { return post(operation, 0, buffer_->dma); }));
 }
 
+void Mailbox::release(Operation operation) {
+  insist(operation, in_turn([&] { return post(operation, 0, 0); }));
+}
+
 void Mailbox::insist(Operation teardown, Errno outcome) {
   if (!failed(outcome) || outcome == Errno::NoDevice) return;
   hnsx_log_error(bus_.log(), "the device did not let go of object %#x (mailbox %#x); resetting it",

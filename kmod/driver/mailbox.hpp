@@ -63,7 +63,7 @@ class Mailbox : os::Pinned {
 
   Errno send(Operation operation, const void* context, const void* mask, size_t size);
   Errno send_at_once(Operation operation, const void* context, const void* mask, size_t size);
-  void release(Operation operation) { withdraw(operation); }
+  void release(Operation operation);
 
   template <class Step>
   Errno in_turn(Step step);

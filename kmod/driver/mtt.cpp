@@ -79,7 +79,7 @@ Placement Mtt::placement(u32 run) {
   for (u32 earlier = 0; earlier < run; earlier++) first += shape_.runs[earlier].pages;
   placement.hops = hops;
   placement.first_page = page(first);
-  placement.next_page = page(first + 1 % pages);
+  if (pages > 1) placement.next_page = page(first + 1);
   return placement;
 }
 

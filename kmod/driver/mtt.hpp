@@ -49,7 +49,7 @@ struct Placement {
   u32 table_shift;
   u32 hops;  // 0 for a run with no pages
   u64 first_page;
-  u64 next_page;  // as in a ring: the first again, if there is only one
+  u64 next_page;  // 0 if there is only one
 };
 
 class Mtt : os::Pinned {

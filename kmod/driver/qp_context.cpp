@@ -49,16 +49,20 @@ void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
     hr_reg_enable(change, hw::QPCEX_STASH);
 }
 
-void set_mtu(Change& change, const Caps& caps, hw::Mtu mtu) {
+void set_bursts(Change& change, const Caps& caps, hw::Mtu mtu) {
   const u32 packet = hw::bytes_of(mtu);
   const u32 burst = std::max(packet, kMinBurstBytes);
   // The algorithms that keep a window need an ACK for each burst.
   const u32 unacked = caps.congestion == hw::Congestion::Dcqcn
                           ? std::bit_floor(std::max(burst, caps.max_unacked_bytes))
                           : burst;
-  hr_reg_write(change, hw::QPC_MTU, mtu);
   hr_reg_write(change, hw::QPC_LP_PKTN_INI, log2_ceil(burst / packet));
   hr_reg_write(change, hw::QPC_ACK_REQ_FREQ, log2_ceil(unacked / packet));
+}
+
+void set_mtu(Change& change, const Caps& caps, hw::Mtu mtu) {
+  hr_reg_write(change, hw::QPC_MTU, mtu);
+  set_bursts(change, caps, mtu);
 }
 
 void set_table(Change& change, const QpDescription& qp) {
@@ -87,7 +91,7 @@ void enter_rtr(Change& change, const Caps& caps, const QpDescription& qp) {
   hr_reg_write(change, hw::QPC_SIG_TYPE, !qp.signal_all);
   hr_reg_enable(change, hw::QPC_RMT_E2E);
   hr_reg_write(change, hw::QPC_LP_SGEN_INI, kBurstSgesLog2);
-  if (qp.service == hw::Service::Ud) set_mtu(change, caps, caps.max_mtu);
+  if (qp.service == hw::Service::Ud) set_bursts(change, caps, caps.max_mtu);
 
   // The responder's working state.
   hr_reg_clear(change, hw::QPC_RX_REQ_PSN_ERR);
@@ -171,7 +175,7 @@ void set_requester(Change& change, const Caps& caps, const hnsx_qp_attr& attr) {
     hr_reg_write(change, hw::QPC_RX_ACK_EPSN, attr.sq_psn);
   }
   // Rounded down, since the peer may have room for no more than it was asked for.
-  if (names(attr, HNSX_QP_MAX_QP_RD_ATOMIC))
+  if (names(attr, HNSX_QP_MAX_QP_RD_ATOMIC) && attr.max_rd_atomic > 0)
     hr_reg_write(change, hw::QPC_SR_MAX, log2_ceil(std::bit_floor(attr.max_rd_atomic)));
 }
 
@@ -189,7 +193,7 @@ void set_responder(Change& change, const Caps& caps, const hnsx_qp_attr& attr,
   if (names(attr, HNSX_QP_ACCESS_FLAGS)) rights.access = attr.access;
   if (names(attr, HNSX_QP_MAX_DEST_RD_ATOMIC)) {
     rights.depth = attr.max_dest_rd_atomic;
-    hr_reg_write(change, hw::QPC_RR_MAX, log2_ceil(rights.depth));
+    if (rights.depth > 0) hr_reg_write(change, hw::QPC_RR_MAX, log2_ceil(rights.depth));
   }
   // QPC_RR_MAX cannot say "none", so a depth of 0 withholds the rights that need one.
   const u32 access = rights.depth > 0 ? rights.access : rights.access & HNSX_ACCESS_REMOTE_WRITE;

@@ -72,8 +72,8 @@ int hnsx_device_set_gid(hnsx_device* device, u32 index, const hnsx_gid_entry* en
   return to_kernel(of(device).set_gid(index, entry ? *entry : kEmpty));
 }
 
-int hnsx_device_read_counter(hnsx_device* device, u32 index, u64* value) {
-  return unpack(of(device).read_counter(index), value);
+int hnsx_device_read_counters(hnsx_device* device, u64* values) {
+  return to_kernel(of(device).read_counters(values));
 }
 
 const char* hnsx_counter_name(hnsx_device* device, u32 index) {

@@ -35,7 +35,8 @@ void hnsx_device_get_info(struct hnsx_device *device, struct hnsx_device_info *i
 int hnsx_device_set_mac(struct hnsx_device *device, const u8 *mac);
 /* A NULL @entry empties the slot. */
 int hnsx_device_set_gid(struct hnsx_device *device, u32 index, const struct hnsx_gid_entry *entry);
-int hnsx_device_read_counter(struct hnsx_device *device, u32 index, u64 *value);
+/* @values has room for all that hnsx_device_get_info() counts. */
+int hnsx_device_read_counters(struct hnsx_device *device, u64 *values);
 const char *hnsx_counter_name(struct hnsx_device *device, u32 index);
 
 /*

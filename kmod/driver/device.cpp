@@ -117,18 +117,24 @@ const char* Device::counter_name(u32 index) const {
   return index < names.size() ? names[index] : kCounterNames[index - names.size()];
 }
 
-Result<u64> Device::read_counter(u32 index) {
+Errno Device::read_counters(u64* values) {
   const u32 first_own = caps_.counter_names().size();
-  if (index >= first_own) return counters.read(static_cast<Counter>(index - first_own));
-  if (!caps_.has(hw::Extension::EngineCounters)) {
+  for (u32 index = 0; index < kCounterNames.size(); index++)
+    values[first_own + index] = counters.read(static_cast<Counter>(index));
+
+  if (caps_.has(hw::Extension::EngineCounters)) {
+    for (u32 index = 0; index < first_own; index++) {
+      hw::CounterQuery query{};
+      hr_reg_write(query, hw::COUNTER_INDEX, static_cast<hw::Counter>(index));
+      RETURN_IF_FAILED(commands.read(hw::Command::QueryEngineCounters, query));
+      values[index] = hr_reg_read(query, hw::COUNTER_VALUE);
+    }
+  } else if (first_own > 0) {
     hw::PortCounterBodies bodies{};
     RETURN_IF_FAILED(commands.read_all(hw::Command::QueryCounters, bodies));
-    return std::bit_cast<hw::PortCounters>(bodies)[index];
+    __builtin_memcpy(values, &bodies, first_own * sizeof(u64));
   }
-  hw::CounterQuery query{};
-  hr_reg_write(query, hw::COUNTER_INDEX, static_cast<hw::Counter>(index));
-  RETURN_IF_FAILED(commands.read(hw::Command::QueryEngineCounters, query));
-  return hr_reg_read(query, hw::COUNTER_VALUE);
+  return Errno::Ok;
 }
 
 Result<u32> Device::read_context(hnsx_context_kind kind, u32 number, void* context) {

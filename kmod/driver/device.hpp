@@ -46,7 +46,7 @@ class Device : public hnsx_device, os::Pinned {
   Errno set_gid(u32 index, const hnsx_gid_entry& entry);
   // The device's counters come first, then the driver's.
   const char* counter_name(u32 index) const;
-  Result<u64> read_counter(u32 index);
+  Errno read_counters(u64* values);
   bool has_mad_gate();
   void set_mad_gate(MadGate* gate);
 

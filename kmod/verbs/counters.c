@@ -15,15 +15,8 @@ static struct rdma_hw_stats *hnsx_alloc_hw_port_stats(struct ib_device *ibdev, u
 static int hnsx_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port,
 			     int index)
 {
-	int err;
-	int i;
-
-	for (i = 0; i < stats->num_counters; i++) {
-		err = hnsx_device_read_counter(to_hdev(ibdev)->driver, i, &stats->value[i]);
-		if (err)
-			return err;
-	}
-	return stats->num_counters;
+	return hnsx_device_read_counters(to_hdev(ibdev)->driver, stats->value) ?:
+										 stats->num_counters;
 }
 
 static const struct ib_device_ops hnsx_counter_ops = {

@@ -14,6 +14,14 @@ constexpr u32 kControlledQkey = 0x80000000;
 // on that with every device: without this value it reads an IPv4 header as IPv6, and drops all.
 constexpr u32 kIpv4ServiceLevel = 2;
 
+// ib_core logs every MAD of another version, and takes a short one for whole.
+bool is_mad(const Header& header, Cursor& payload) {
+  constexpr u32 kSize = 256, kBaseVersion = 1;
+  if (header.length != kSize) return false;
+  const std::span<const u8> version = payload.peek(1);
+  return !version.empty() && version.front() == kBaseVersion;
+}
+
 }  // namespace
 
 void send_datagram(Endpoint& endpoint, Wire& wire, Budget& budget) {
@@ -42,6 +50,8 @@ void send_datagram(Endpoint& endpoint, Wire& wire, Budget& budget) {
 void receive_datagram(Endpoint& endpoint, const Path& path, u32 vlan, const Header& header,
                       Cursor& payload) {
   if (header.qkey != endpoint.settings.qkey) return endpoint.count(Counter::RxNoQp);
+  if (endpoint.qpn == kGsiQpn && !is_mad(header, payload))
+    return endpoint.count(Counter::RxMalformed);
   // Anybody can send a datagram, so one that is too long must not cost the QP anything.
   const ReceiveWork* work = endpoint.rq.claim();
   if (work == nullptr || kGrhSize + header.length > work->capacity) {

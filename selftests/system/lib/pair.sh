@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # For the scripts of selftests/pair, which run in two guests at once, with 1 or 2 as the argument.
 
 readonly OWN=$1 OTHER=$((3 - $1)) MEETING_PORT=9000

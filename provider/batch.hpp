@@ -20,6 +20,7 @@ class Batch {
  public:
   explicit Batch(const ibv_qp_cap& limits) : limits_(limits) {}
 
+  void elide_lock() { lock_.elide(); }
   void start() { lock_.lock(); }
 
   // The caller fills in what is particular to the opcode.

@@ -52,6 +52,16 @@ void install_builders(ibv_qp_ex& ops) {
     atomic.compare_add = compare;
     atomic.swap = swap;
   };
+  ops.wr_bind_mw = [](ibv_qp_ex* qp, ibv_mw* window, u32 rkey, const ibv_mw_bind_info* binding) {
+    add(qp, IBV_WR_BIND_MW).bind_mw = {window, rkey, *binding};
+  };
+#if HNSX_VERBS_RELEASE >= 44
+  ops.wr_atomic_write = [](ibv_qp_ex* qp, u32 rkey, u64 address, const void* value) {
+    add_rdma(qp, IBV_WR_ATOMIC_WRITE, rkey, address);
+    const ibv_data_buf buffer{const_cast<void*>(value), hw::kPlainAtomicBytes};
+    batch_of(qp).set_inline({&buffer, 1});
+  };
+#endif
 }
 
 void install_setters(ibv_qp_ex& ops) {
@@ -72,6 +82,10 @@ void install_setters(ibv_qp_ex& ops) {
   ops.wr_set_ud_addr = [](ibv_qp_ex* qp, ibv_ah* ah, u32 qpn, u32 qkey) {
     if (qp->qp_base.qp_type != IBV_QPT_UD) batch_of(qp).refuse(EINVAL);
     batch_of(qp).last().wr.ud = {ah, qpn, qkey};
+  };
+  ops.wr_set_xrc_srqn = [](ibv_qp_ex* qp, u32 srqn) {
+    if (qp->qp_base.qp_type != IBV_QPT_XRC_SEND) batch_of(qp).refuse(EINVAL);
+    batch_of(qp).last().qp_type.xrc.remote_srqn = srqn;
   };
 }
 

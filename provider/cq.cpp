@@ -3,9 +3,9 @@
 
 #include "error.hpp"
 #include "qp.hpp"
-#include "work_completion.hpp"
 
 namespace hnsx::provider {
+
 namespace {
 
 u32 checked_depth(const Limits& limits, int entries) {
@@ -15,18 +15,20 @@ u32 checked_depth(const Limits& limits, int entries) {
 
 }  // namespace
 
-Cq::Cq(ibv_context* verbs, int entries, ibv_comp_channel* events, int vector)
-    : ibv_cq{},
+Cq::Cq(ibv_context* verbs, int entries, ibv_comp_channel* events, int vector,
+       const Options& options)
+    : libibverbs::Cq{{.cqe = static_cast<int>(checked_depth(context_of(verbs).limits(), entries))}},
       context_(context_of(verbs)),
-      depth_(checked_depth(context_.limits(), entries)),
-      buffer_(Block::pages(context_.pool(), size_t{depth_} * context_.cqe_size())),
+      single_threaded_(options.single_threaded),
       record_(Block::line(context_.pool())),
-      ring_(queue::ContiguousBuffer(buffer_.data()), depth_, context_.cqe_size()) {
+      buffer_(allocate_ring(options.parent_domain, cqe)),
+      ring_(queue::ContiguousBuffer(buffer_->data()), cqe, context_.cqe_size()) {
+  no_lock_.elide();
   const ib_uverbs_create_cq request{.user_handle = address_of(static_cast<ibv_cq*>(this)),
-                                    .cqe = depth_,
+                                    .cqe = ring_.depth(),
                                     .comp_vector = static_cast<u32>(vector),
                                     .comp_channel = events ? events->fd : -1};
-  const hnsx_ib_create_cq driver_request{.buf_addr = address_of(buffer_.data()),
+  const hnsx_ib_create_cq driver_request{.buf_addr = address_of(buffer_->data()),
                                          .db_addr = address_of(record_.data()),
                                          .cqe_size = context_.cqe_size()};
   ib_uverbs_create_cq_resp answer{};
@@ -34,9 +36,13 @@ Cq::Cq(ibv_context* verbs, int entries, ibv_comp_channel* events, int vector)
   check(context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_CQ, &request, &answer, &driver_request,
                                &driver_answer));
   handle = answer.cq_handle;
-  cqe = static_cast<int>(depth_);
   number_ = static_cast<u32>(driver_answer.cqn);
   has_record_ = context_.uses_slots() || (driver_answer.cap_flags & HNSX_CQ_CAP_RECORD_DB);
+}
+
+std::unique_ptr<RingMemory> Cq::allocate_ring(ibv_pd* domain, u32 depth) const {
+  return std::make_unique<RingMemory>(context_.pool(), domain, size_t{depth} * context_.cqe_size(),
+                                      HNSXDV_RES_TYPE_CQ);
 }
 
 int Cq::destroy() {
@@ -49,62 +55,57 @@ int Cq::destroy() {
   return 0;
 }
 
-int Cq::poll(int capacity, ibv_wc* completions) {
-  if (DcaPool* dca = context_.dca()) dca->tidy();
-  const std::lock_guard guard(lock_);
-  int count = 0;
-  while (count < capacity) {
-    const hw::Cqe* oldest = ring_.peek();
-    if (!oldest) break;
-    const hw::Cqe entry = *oldest;
-
-    Qp* qp = context_.qps().find(hr_reg_read(entry, hw::CQE_LCL_QPN));
-    if (!qp) [[unlikely]] {
-      if (count > 0) break;  // the next call reports it
-      ring_.pop();
-      publish_consumed_locked();
-      return -EIO;
+int Cq::resize(int entries) {
+  if (!context_.has(HNSX_FEATURE_RESIZE_CQ)) return EOPNOTSUPP;
+  return errno_from([&] {
+    const u32 depth = checked_depth(context_.limits(), entries);
+    const std::lock_guard guard(lock_);
+    if (entries < cqe) {
+      for (Source* source = sources_.front(); source; source = sources_.after(*source))
+        if (!source->receive) source->qp.run_posted_sends();
+      if (ring_.unpolled() > static_cast<u32>(entries)) fail(EINVAL);
     }
-    describe(entry, qp->retire(entry), completions[count++]);
-    ring_.pop();
-
-    if (queue::shows_qp_error(entry)) [[unlikely]] {
-      publish_consumed_locked();  // the flush needs the room
-      qp->enter_error();
-    }
-  }
-  if (count > 0) publish_consumed_locked();
-  if (count == 0 && capacity > 0 && context_.has_lost_device() && !ring_.peek()) [[unlikely]]
-    return flush_locked({completions, static_cast<size_t>(capacity)});
-  return count;
+    if (depth != ring_.depth()) move_locked(depth);
+  });
 }
 
-// A source with nothing left goes to the back, so that the next poll does not pass it again.
-int Cq::flush_locked(std::span<ibv_wc> completions) {
-  size_t count = 0;
-  for (size_t unvisited = sources_.size(); unvisited > 0 && count < completions.size();) {
-    Source& source = *sources_.front();
-    if (const std::optional entry = source.qp.next_flush(source.receive)) {
-      describe(*entry, source.qp.retire(*entry), completions[count++]);
-    } else {
-      sources_.remove(source);
-      sources_.push_back(source);
-      unvisited--;
-    }
-  }
-  return static_cast<int>(count);
+void Cq::move_locked(u32 depth) {
+  std::unique_ptr buffer = allocate_ring(buffer_->domain(), depth);
+  const auto ring = ring_.successor(queue::ContiguousBuffer(buffer->data()), depth);
+  const ib_uverbs_resize_cq request{.cq_handle = handle, .cqe = depth};
+  const hnsx_ib_resize_cq driver_request{.buf_addr = address_of(buffer->data())};
+  ib_uverbs_resize_cq_resp answer{};
+  check(context_.uverbs().call(IB_USER_VERBS_CMD_RESIZE_CQ, &request, &answer, &driver_request));
+
+  ring_.move_into(ring);
+  buffer_ = std::move(buffer);
+  cqe = static_cast<int>(depth);
 }
 
+// It takes no lock, since an extended poll may be under way.
 int Cq::arm(bool solicited_only) {
   if (context_.uses_slots()) {
     const ib_uverbs_req_notify_cq request{.cq_handle = handle, .solicited_only = solicited_only};
     return context_.uverbs().call(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ, &request);
   }
-  const std::lock_guard guard(lock_);
-  context_.registers().ring(queue::cq_arm_doorbell(number_, ring_.consumer_index(), depth_,
-                                                   arm_sequence_.load(std::memory_order_relaxed),
-                                                   solicited_only));
+  const u32 consumed = __atomic_load_n(&record_.word(0), __ATOMIC_RELAXED);
+  context_.registers().ring(queue::cq_arm_doorbell(
+      number_, consumed, cqe, arm_sequence_.load(std::memory_order_relaxed), solicited_only));
   return 0;
+}
+
+void Cq::add_xrc_srq(Srq& srq) {
+  const std::lock_guard guard(lock_);
+  xrc_srqs_[srq.number()] = &srq;
+}
+
+void Cq::remove_xrc_srq(Srq& srq) {
+  const std::lock_guard guard(lock_);
+  xrc_srqs_.erase(srq.number());
+  const u32 removed = ring_.remove_if([&](const hw::Cqe& entry) {
+    return !qp_of(entry) && hr_reg_read(entry, hw::CQE_XRC_SRQN) == srq.number();
+  });
+  if (removed > 0) publish_consumed_locked();
 }
 
 void Cq::purge_locked(Qp& qp) {
@@ -114,15 +115,6 @@ void Cq::purge_locked(Qp& qp) {
     return true;
   });
   if (removed > 0) publish_consumed_locked();
-}
-
-void Cq::publish_consumed_locked() {
-  if (has_record_) {
-    queue::record_consumed(record_.word(0), ring_.consumer_index());
-  } else {
-    hw::consume_barrier();  // the CQEs are read before the device may overwrite them
-    context_.registers().ring(queue::cq_consume_doorbell(number_, ring_.consumer_index(), depth_));
-  }
 }
 
 }  // namespace hnsx::provider

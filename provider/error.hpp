@@ -18,6 +18,13 @@ inline void check(int error) {
   if (error != 0) fail(error);
 }
 
+// The kernel sees only handles, and another context's could pass for ours.
+template <class Context, class Object>
+Object* require_from(const Context* context, Object* object) {
+  if (!object || object->context != context) fail(EINVAL);
+  return object;
+}
+
 // For a verb that makes an object.
 inline std::nullptr_t refuse(int error) {
   errno = error;

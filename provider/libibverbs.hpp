@@ -49,6 +49,17 @@ struct Qp : ibv_qp {
 };
 static_assert(sizeof(Qp) == sizeof(ibv_qp_ex) + 16);
 
+struct Cq : ibv_cq {
+  ibv_cq_ex& extended() { return *reinterpret_cast<ibv_cq_ex*>(static_cast<ibv_cq*>(this)); }
+
+  u8 rest_of_cq_ex[sizeof(ibv_cq_ex) - sizeof(ibv_cq)];
+};
+
+// Releases before 44 have no names for these.
+inline constexpr auto kWrAtomicWrite = static_cast<ibv_wr_opcode>(15);
+inline constexpr u64 kQpExWithAtomicWrite = 1 << 12;
+inline constexpr u64 kDeviceAtomicWrite = u64{1} << 40;
+
 struct DriverOps {
   const char* name;
   u32 min_kernel_abi;

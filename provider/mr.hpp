@@ -24,6 +24,25 @@ class Mr : public libibverbs::Mr {
     access = rights;
   }
 
+  // libibverbs takes note of the new PD and range.
+  int reregister(int flags, const ibv_pd* domain, void* start, size_t size, int rights) {
+    const bool moves = flags & IBV_REREG_MR_CHANGE_PD;
+    if (moves && (!domain || domain->context != context)) return EINVAL;
+
+    const ib_uverbs_rereg_mr request{.mr_handle = handle,
+                                     .flags = static_cast<u32>(flags),
+                                     .start = address_of(start),
+                                     .length = size,
+                                     .hca_va = address_of(start),
+                                     .pd_handle = moves ? domain->handle : 0,
+                                     .access_flags = static_cast<u32>(rights)};
+    ib_uverbs_rereg_mr_resp answer{};
+    const int error =
+        context_of(context).uverbs().call(IB_USER_VERBS_CMD_REREG_MR, &request, &answer);
+    if (!error && (flags & IBV_REREG_MR_CHANGE_ACCESS)) access = rights;
+    return error;
+  }
+
   int destroy() {
     const ib_uverbs_dereg_mr request{.mr_handle = handle};
     return context_of(context).uverbs().destroy(IB_USER_VERBS_CMD_DEREG_MR, &request);

@@ -5,13 +5,18 @@
 
 #include "ah.hpp"
 #include "cq.hpp"
+#include "cq_extended.hpp"
 #include "error.hpp"
 #include "mr.hpp"
+#include "mw.hpp"
 #include "ops_table.hpp"
 #include "pd.hpp"
 #include "qp.hpp"
+#include "qp_commands.hpp"
 #include "qp_extended.hpp"
 #include "query.hpp"
+#include "xrc_target.hpp"
+#include "xrcd.hpp"
 
 namespace hnsx::provider {
 namespace {
@@ -28,12 +33,16 @@ int destroy(Public* handle) noexcept {
 // These verbs return their errno, but many callers report it with perror().
 int reported(int error) { return error == 0 ? 0 : errno = error; }
 
+bool is_target(const ibv_qp* qp) { return qp->qp_type == IBV_QPT_XRC_RECV; }
+
 // The caller's structure may be older, or newer, than the one that we were built with.
 int query_device_ex(ibv_context* context, const ibv_query_device_ex_input* input,
                     ibv_device_attr_ex* attributes, size_t size) noexcept {
   if ((input && input->comp_mask != 0) || size < sizeof(ibv_device_attr)) return reported(EINVAL);
   ibv_device_attr_ex known;
   if (const int error = query_device(context_of(context).uverbs(), known)) return reported(error);
+  if (context_of(context).has(HNSX_FEATURE_ATOMIC_WRITE))
+    known.device_cap_flags_ex |= libibverbs::kDeviceAtomicWrite;
   std::memset(attributes, 0, size);
   std::memcpy(attributes, &known, std::min(size, sizeof(known)));
   return 0;
@@ -49,7 +58,7 @@ void async_event(ibv_context*, ibv_async_event* event) noexcept {
     case IBV_EVENT_QP_REQ_ERR:
     case IBV_EVENT_QP_ACCESS_ERR:
     case IBV_EVENT_QP_LAST_WQE_REACHED:
-      static_cast<Qp*>(event->element.qp)->suspect_error();
+      if (!is_target(event->element.qp)) static_cast<Qp*>(event->element.qp)->suspect_error();
       break;
     default:
       break;
@@ -58,15 +67,42 @@ void async_event(ibv_context*, ibv_async_event* event) noexcept {
 
 ibv_pd* alloc_pd(ibv_context* context) noexcept { return create<Pd>(context); }
 
+ibv_td* alloc_td(ibv_context* context, ibv_td_init_attr* attributes) noexcept {
+  return create<Td>(context, *attributes);
+}
+
+ibv_pd* alloc_parent_domain(ibv_context* context,
+                            ibv_parent_domain_init_attr* attributes) noexcept {
+  return create<Pd>(context, *attributes);
+}
+
+ibv_xrcd* open_xrcd(ibv_context* context, ibv_xrcd_init_attr* attributes) noexcept {
+  return create<Xrcd>(context, *attributes);
+}
+
 ibv_mr* reg_mr(ibv_pd* pd, void* start, size_t size, u64 iova, int access) noexcept {
   return create<Mr>(pd, start, size, iova, access);
+}
+
+int rereg_mr(ibv_mr* mr, int flags, ibv_pd* pd, void* start, size_t size, int access) noexcept {
+  return reported(static_cast<Mr*>(mr)->reregister(flags, pd, start, size, access));
+}
+
+ibv_mw* alloc_mw(ibv_pd* pd, ibv_mw_type type) noexcept { return create<Mw>(pd, type); }
+
+int bind_mw(ibv_qp* qp, ibv_mw* window, ibv_mw_bind* binding) noexcept {
+  return reported(is_target(qp) ? EINVAL : static_cast<Qp*>(qp)->bind(*window, *binding));
 }
 
 ibv_ah* create_ah(ibv_pd* pd, ibv_ah_attr* path) noexcept { return create<Ah>(pd, *path); }
 
 ibv_cq* create_cq(ibv_context* context, int entries, ibv_comp_channel* channel,
                   int vector) noexcept {
-  return create<Cq>(context, entries, channel, vector);
+  return create<Cq>(context, entries, channel, vector, Cq::Options{});
+}
+
+int resize_cq(ibv_cq* cq, int entries) noexcept {
+  return reported(static_cast<Cq*>(cq)->resize(entries));
 }
 
 int poll_cq(ibv_cq* cq, int capacity, ibv_wc* completions) noexcept {
@@ -79,8 +115,21 @@ int req_notify_cq(ibv_cq* cq, int solicited_only) noexcept {
 
 void cq_event(ibv_cq* cq) noexcept { static_cast<Cq*>(cq)->event_collected(); }
 
+ibv_srq* create_srq_ex(ibv_context* context, ibv_srq_init_attr_ex* attributes) noexcept {
+  return create<Srq>(context, *attributes);
+}
+
 ibv_srq* create_srq(ibv_pd* pd, ibv_srq_init_attr* attributes) noexcept {
-  return create<Srq>(pd, attributes->attr);
+  ibv_srq_init_attr_ex extended{
+      .attr = attributes->attr, .comp_mask = IBV_SRQ_INIT_ATTR_PD, .pd = pd};
+  ibv_srq* srq = create_srq_ex(pd->context, &extended);
+  attributes->attr = extended.attr;
+  return srq;
+}
+
+int get_srq_num(ibv_srq* srq, u32* number) noexcept {
+  *number = static_cast<Srq*>(srq)->number();
+  return 0;
 }
 
 int modify_srq(ibv_srq* srq, ibv_srq_attr* attributes, int mask) noexcept {
@@ -103,19 +152,40 @@ ibv_qp* create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* attributes) noex
   return create_extended_qp(context, *attributes, std::nullopt);
 }
 
+ibv_qp* open_qp(ibv_context* context, ibv_qp_open_attr* attributes) noexcept {
+  return create<XrcTarget>(context, *attributes);
+}
+
+int destroy_qp(ibv_qp* qp) noexcept {
+  return is_target(qp) ? destroy<XrcTarget>(qp) : destroy<Qp>(qp);
+}
+
+int attach_mcast(ibv_qp* qp, const ibv_gid* gid, u16 lid) noexcept {
+  return reported(attach_to_group(*qp, *gid, lid));
+}
+
+int detach_mcast(ibv_qp* qp, const ibv_gid* gid, u16 lid) noexcept {
+  return reported(detach_from_group(*qp, *gid, lid));
+}
+
 int modify_qp(ibv_qp* qp, ibv_qp_attr* attributes, int mask) noexcept {
+  if (is_target(qp)) return reported(static_cast<XrcTarget*>(qp)->modify(*attributes, mask));
   return reported(static_cast<Qp*>(qp)->modify(*attributes, mask));
 }
 
 int query_qp(ibv_qp* qp, ibv_qp_attr* attributes, int mask, ibv_qp_init_attr* creation) noexcept {
+  if (is_target(qp))
+    return reported(static_cast<XrcTarget*>(qp)->query(*attributes, mask, *creation));
   return reported(static_cast<Qp*>(qp)->query(*attributes, mask, *creation));
 }
 
 int post_send(ibv_qp* qp, ibv_send_wr* first, ibv_send_wr** refused) noexcept {
+  if (is_target(qp)) return reported(refuse_chain(first, refused, EINVAL));
   return reported(static_cast<Qp*>(qp)->post_send(first, refused));
 }
 
 int post_recv(ibv_qp* qp, ibv_recv_wr* first, ibv_recv_wr** refused) noexcept {
+  if (is_target(qp)) return reported(refuse_chain(first, refused, EINVAL));
   return reported(static_cast<Qp*>(qp)->post_recv(first, refused));
 }
 
@@ -127,8 +197,6 @@ void free_context(ibv_context* context) noexcept {
   std::free(verbs);
 }
 
-// There is no create_srq_ex: <infiniband/verbs.h> turns the forms that we support into the plain
-// verb, and the library refuses the others with EOPNOTSUPP.
 void install_verbs(verbs_context& context) {
   using enum libibverbs::Verb;
   libibverbs::OpsTable<HNSX_VERBS_RELEASE> ops;
@@ -139,18 +207,31 @@ void install_verbs(verbs_context& context) {
 
   ops.set(AllocPd, alloc_pd);
   ops.set(DeallocPd, destroy<Pd, ibv_pd>);
+  ops.set(AllocParentDomain, alloc_parent_domain);
+  ops.set(AllocTd, alloc_td);
+  ops.set(DeallocTd, destroy<Td, ibv_td>);
+  ops.set(OpenXrcd, open_xrcd);
+  ops.set(CloseXrcd, destroy<Xrcd, ibv_xrcd>);
   ops.set(RegMr, reg_mr);
+  ops.set(ReregMr, rereg_mr);
   ops.set(DeregMr, destroy<Mr, ibv_mr>);
+  ops.set(AllocMw, alloc_mw);
+  ops.set(DeallocMw, destroy<Mw, ibv_mw>);
+  ops.set(BindMw, bind_mw);
   ops.set(CreateAh, create_ah);
   ops.set(DestroyAh, destroy<Ah, ibv_ah>);
 
   ops.set(CreateCq, create_cq);
+  ops.set(CreateCqEx, create_extended_cq);
+  ops.set(ResizeCq, resize_cq);
   ops.set(DestroyCq, destroy<Cq, ibv_cq>);
   ops.set(PollCq, poll_cq);
   ops.set(ReqNotifyCq, req_notify_cq);
   ops.set(CqEvent, cq_event);
 
   ops.set(CreateSrq, create_srq);
+  ops.set(CreateSrqEx, create_srq_ex);
+  ops.set(GetSrqNum, get_srq_num);
   ops.set(DestroySrq, destroy<Srq, ibv_srq>);
   ops.set(ModifySrq, modify_srq);
   ops.set(QuerySrq, query_srq);
@@ -158,7 +239,10 @@ void install_verbs(verbs_context& context) {
 
   ops.set(CreateQp, create_qp);
   ops.set(CreateQpEx, create_qp_ex);
-  ops.set(DestroyQp, destroy<Qp, ibv_qp>);
+  ops.set(OpenQp, open_qp);
+  ops.set(DestroyQp, destroy_qp);
+  ops.set(AttachMcast, attach_mcast);
+  ops.set(DetachMcast, detach_mcast);
   ops.set(ModifyQp, modify_qp);
   ops.set(QueryQp, query_qp);
   ops.set(PostSend, post_send);

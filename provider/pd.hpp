@@ -1,33 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A protection domain.
+// A protection domain; or a parent domain, which adds a thread domain or an allocator to one.
 #pragma once
 
 #include "context.hpp"
-#include "error.hpp"
+#include "td.hpp"
 
 namespace hnsx::provider {
 
-class Pd : public ibv_pd {
+class Pd : public ibv_pd, public Used {
  public:
-  explicit Pd(ibv_context* verbs) : ibv_pd{.context = verbs} {
-    const ib_uverbs_alloc_pd request{};
-    ib_uverbs_alloc_pd_resp answer{};
-    hnsx_ib_alloc_pd_resp driver_answer{};
-    check(context_of(context).uverbs().call(IB_USER_VERBS_CMD_ALLOC_PD, &request, &answer, {},
-                                            &driver_answer));
-    handle = answer.pd_handle;
-    number_ = driver_answer.pdn;
-  }
-
-  int destroy() {
-    const ib_uverbs_dealloc_pd request{.pd_handle = handle};
-    return context_of(context).uverbs().destroy(IB_USER_VERBS_CMD_DEALLOC_PD, &request);
-  }
+  explicit Pd(ibv_context* verbs);
+  Pd(ibv_context* verbs, const ibv_parent_domain_init_attr& attributes);
+  int destroy();
 
   u32 number() const { return number_; }
+  bool is_parent() const { return static_cast<bool>(base_); }
+  bool is_single_threaded() const { return static_cast<bool>(td_); }
+  bool has_allocator() const { return allocate_ != nullptr; }
+
+  // Zeroed system pages, or null if the application leaves them to us. `resource` is a
+  // HNSXDV_RES_TYPE.
+  u8* allocate(size_t size, u64 resource);
+  void free(u8* memory, u64 resource) { free_(this, allocator_context_, memory, resource); }
 
  private:
-  u32 number_;
+  u32 number_ = 0;
+
+  // Of a parent domain.
+  Use<Pd> base_{nullptr};
+  Use<Td> td_{nullptr};
+  decltype(ibv_parent_domain_init_attr::alloc) allocate_ = nullptr;
+  decltype(ibv_parent_domain_init_attr::free) free_ = nullptr;
+  void* allocator_context_ = nullptr;
 };
 
 }  // namespace hnsx::provider

@@ -19,7 +19,6 @@ void zero(u8* block, size_t size) {
 
 }  // namespace
 
-Block Block::pages(Pool& pool, size_t size) { return {pool, round_up(size, system_page_size())}; }
 Block Block::line(Pool& pool) { return {pool, kCacheLineSize}; }
 
 Block::Block(Pool& pool, size_t size)

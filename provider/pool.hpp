@@ -17,12 +17,9 @@ class Pool;
 // Zeroed at first, and never moved: the device knows its address.
 class Block {
  public:
-  // Whole system pages, for rings.
-  static Block pages(Pool& pool, size_t size);
   // A cache line of a page that is shared with others like it, for records.
   static Block line(Pool& pool);
 
-  // For pages() and line(), and for those who must build a block in place.
   Block(Pool& pool, size_t size);
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;

@@ -4,12 +4,22 @@
 #include "batch_ops.hpp"
 #include "cq.hpp"
 #include "error.hpp"
-#include "qp_attributes.hpp"
+#include "opcodes.hpp"
+#include "qp_commands.hpp"
 
 namespace hnsx::provider {
 namespace {
 
 constexpr u32 bytes_in(ibv_mtu mtu) { return 128U << mtu; }
+
+bool has_receive_side(const ibv_qp_init_attr& attributes) {
+  return attributes.qp_type != IBV_QPT_XRC_SEND;
+}
+
+Cq& send_cq_of(const ibv_qp& qp) { return static_cast<Cq&>(*qp.send_cq); }
+Cq& receive_cq_of(const ibv_qp& qp) {
+  return static_cast<Cq&>(qp.recv_cq ? *qp.recv_cq : *qp.send_cq);
+}
 
 }  // namespace
 
@@ -17,9 +27,13 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
     : libibverbs::Qp{{.context = domain->context,
                       .qp_context = attributes.qp_context,
                       .pd = domain,
-                      .send_cq = attributes.send_cq,
-                      .recv_cq = attributes.recv_cq,
-                      .srq = attributes.srq,
+                      .send_cq = require_from(domain->context, attributes.send_cq),
+                      .recv_cq = has_receive_side(attributes)
+                                     ? require_from(domain->context, attributes.recv_cq)
+                                     : nullptr,
+                      .srq = has_receive_side(attributes) && attributes.srq
+                                 ? require_from(domain->context, attributes.srq)
+                                 : nullptr,
                       .state = IBV_QPS_RESET,
                       .qp_type = attributes.qp_type,
                       .mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -27,12 +41,9 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
       context_(context_of(context)),
       shape_(attributes, context_.limits()),
       forced_send_flags_(attributes.sq_sig_all ? IBV_SEND_SIGNALED : 0),
+      opcodes_(opcodes_for(context_, qp_type)),
       rings_(shape_, context_.limits()),
       records_(Block::line(context_.pool())) {
-  // The kernel sees only handles, and another context's could pass for ours.
-  if (!send_cq || !recv_cq || send_cq->context != context || recv_cq->context != context ||
-      (srq && srq->context != context))
-    fail(EINVAL);
   if (options.batches) {
     batch_ = std::make_unique<Batch>(shape_.granted);
     comp_mask = kExtended;
@@ -43,6 +54,13 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
     context_.dca()->require_room_for(shape_.layout.bytes());
   else
     allocate_buffer();
+
+  // The DCA pool takes the locks of one QP's rings for the sake of another's thread.
+  if (buffer_ && this->domain().is_single_threaded()) {
+    rings_.send_lock.elide();
+    rings_.receive_lock.elide();
+    if (batch_) batch_->elide_lock();
+  }
 
   const u64 capabilities = create_in_kernel();
   has_receive_record_ = slot_ || (capabilities & HNSX_QP_CAP_RQ_RECORD_DB);
@@ -59,15 +77,15 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
 
 bool Qp::uses_dca(std::optional<bool> asked) const {
   const bool possible = context_.dca() && qp_type == IBV_QPT_RC;
-  if (!asked) return possible && context_.dca()->is_default();
+  if (!asked) return possible && context_.dca()->is_default() && !domain().is_parent();
   if (*asked && !possible) fail(EOPNOTSUPP);
   return *asked;
 }
 
 void Qp::allocate_buffer() {
   const queue::PageRange pages = queue::pages_of(shape_.layout, HNSX_DCA_WHOLE);
-  const Block& buffer =
-      buffer_.emplace(context_.pool(), round_up(pages.bytes(), system_page_size()));
+  const RingMemory& buffer =
+      buffer_.emplace(context_.pool(), pd, pages.bytes(), HNSXDV_RES_TYPE_QP);
   rings_.remember(rings_.parts());
   rings_.place(0, buffer.data(), pages.count());
   rings_.hold(rings_.parts());
@@ -78,7 +96,7 @@ u64 Qp::create_in_kernel() {
   const ib_uverbs_create_qp request{.user_handle = address_of(static_cast<ibv_qp*>(this)),
                                     .pd_handle = pd->handle,
                                     .send_cq_handle = send_cq->handle,
-                                    .recv_cq_handle = recv_cq->handle,
+                                    .recv_cq_handle = receive_cq_of(*this).handle,
                                     .srq_handle = srq ? srq->handle : 0,
                                     .max_send_wr = shape_.layout.sq_depth,
                                     .max_recv_wr = shape_.layout.rq_depth,
@@ -106,11 +124,8 @@ u64 Qp::create_in_kernel() {
 }
 
 int Qp::destroy() {
-  const ib_uverbs_destroy_qp request{.qp_handle = handle};
-  ib_uverbs_destroy_qp_resp answer{};
-  const auto command = [&] {
-    return context_.uverbs().destroy(IB_USER_VERBS_CMD_DESTROY_QP, &request, &answer);
-  };
+  u32 events = 0;
+  const auto command = [&] { return destroy_in_kernel(*this, events); };
   {
     const std::lock_guard guard(transition_mutex_);
     if (const int error = tenant_ ? context_.dca()->remove(*tenant_, command) : command())
@@ -121,7 +136,7 @@ int Qp::destroy() {
   set_listed(false);
   discard_work();
   context_.qps().erase(qp_num);
-  await_acknowledgements(*this, events_completed, answer.events_reported);
+  await_acknowledgements(*this, events_completed, events);
   return 0;
 }
 
@@ -129,12 +144,9 @@ int Qp::modify(const ibv_qp_attr& attributes, int mask) {
   const auto moves_to = [&](ibv_qp_state next) {
     return (mask & IBV_QP_STATE) && attributes.qp_state == next;
   };
-  ib_uverbs_modify_qp request{.qp_handle = handle};
-  to_kernel(attributes, mask, request);
   {
     const std::lock_guard guard(transition_mutex_);
-    if (const int error = context_.uverbs().call(IB_USER_VERBS_CMD_MODIFY_QP, &request))
-      return error;
+    if (const int error = modify_in_kernel(*this, attributes, mask)) return error;
     apply_locked(attributes, mask);
     // A post may have slipped in after the driver read the records.
     if (moves_to(IBV_QPS_ERR) && has_outstanding_work()) request_flush_locked();
@@ -151,14 +163,10 @@ void Qp::tell_pool(ibv_qp_state state) {
 }
 
 int Qp::query(ibv_qp_attr& attributes, int mask, ibv_qp_init_attr& creation) {
-  const ib_uverbs_query_qp request{.qp_handle = handle, .attr_mask = static_cast<u32>(mask)};
-  ib_uverbs_query_qp_resp answer{};
   const std::lock_guard guard(transition_mutex_);
-  if (const int error = context_.uverbs().call(IB_USER_VERBS_CMD_QUERY_QP, &request, &answer))
-    return error;
-  if (answer.qp_state == IBV_QPS_ERR) enter_error_locked();
+  if (const int error = query_in_kernel(*this, attributes, mask)) return error;
+  if (attributes.qp_state == IBV_QPS_ERR) enter_error_locked();
 
-  attributes = from_kernel(answer);
   attributes.cap = shape_.granted;
   creation = {.qp_context = qp_context,
               .send_cq = send_cq,
@@ -185,6 +193,7 @@ void Qp::suspect_error() {
 void Qp::apply_locked(const ibv_qp_attr& attributes, int mask) {
   const Rings::Guard guard(rings_);
   if (mask & IBV_QP_STATE) state_ = attributes.qp_state;
+  if (state_ == IBV_QPS_ERR && domain().is_single_threaded()) Td::fence_posters();
   if (mask & IBV_QP_QKEY) qkey_ = attributes.qkey;
   if (mask & IBV_QP_AV) service_level_ = attributes.ah_attr.sl;
   if ((mask & IBV_QP_PATH_MTU) && !context_.uses_slots())
@@ -202,9 +211,14 @@ void Qp::enter_error_locked() {
 
 // It fails only if the device is lost, which the application hears of through its own event.
 void Qp::request_flush_locked() {
-  const ib_uverbs_modify_qp request{
-      .qp_handle = handle, .attr_mask = IBV_QP_STATE, .qp_state = IBV_QPS_ERR};
-  std::ignore = context_.uverbs().call(IB_USER_VERBS_CMD_MODIFY_QP, &request);
+  modify_in_kernel(*this, {.qp_state = IBV_QPS_ERR}, IBV_QP_STATE);
+}
+
+// The engine gives a QP a turn before any modify, even an empty one.
+void Qp::run_posted_sends() {
+  if (rings_.send.outstanding() == 0) return;
+  wake_engine();
+  modify_in_kernel(*this, {}, 0);
 }
 
 void Qp::flush() {
@@ -218,8 +232,8 @@ bool Qp::has_outstanding_work() {
 }
 
 void Qp::set_listed(bool listed) {
-  Cq& sends = static_cast<Cq&>(*send_cq);
-  Cq& receives = static_cast<Cq&>(*recv_cq);
+  Cq& sends = send_cq_of(*this);
+  Cq& receives = receive_cq_of(*this);
   const auto change = listed ? &Cq::add_locked : &Cq::remove_locked;
   const CqPairGuard guard(sends, receives);
   (sends.*change)(sends_);
@@ -228,8 +242,8 @@ void Qp::set_listed(bool listed) {
 
 // The device has let go of the queues. A queue with nothing outstanding has no CQE to search for.
 void Qp::discard_work() {
-  Cq& sends = static_cast<Cq&>(*send_cq);
-  Cq& receives = static_cast<Cq&>(*recv_cq);
+  Cq& sends = send_cq_of(*this);
+  Cq& receives = receive_cq_of(*this);
   const CqPairGuard cq_guard(sends, receives);
   if (srq || has_outstanding_work()) {
     receives.purge_locked(*this);

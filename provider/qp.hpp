@@ -7,7 +7,8 @@
 // The device flushes only as far as the indices that the driver gives it, from our records, on a
 // modify to ERR. So each way of learning that the QP has failed ends in such a modify, and so does
 // each post from then on. The state changes under both queue locks: a post either is in the
-// records by then, or sees the new state.
+// records by then, or sees the new state. In a thread domain those locks do nothing, and a barrier
+// on every CPU takes their place.
 #pragma once
 
 #include "batch.hpp"
@@ -36,6 +37,10 @@ class Qp : public libibverbs::Qp {
   int post_send(ibv_send_wr* first, ibv_send_wr** refused);
   int post_recv(ibv_recv_wr* first, ibv_recv_wr** refused);
   int post_all_or_none(ibv_send_wr* first);
+  // For a window of type 1, whose key the provider chooses.
+  int bind(ibv_mw& window, const ibv_mw_bind& binding);
+  // Has the device catch up with its doorbell, as far as one turn goes.
+  void run_posted_sends();
   Batch& batch() { return *batch_; }
 
   // Frees what a CQE completes, and returns its wr_id. The caller holds that CQ's lock.
@@ -59,6 +64,7 @@ class Qp : public libibverbs::Qp {
   void suspect_error();
 
  private:
+  const Pd& domain() const { return *static_cast<const Pd*>(pd); }
   u32& send_record() const { return records_.word(0); }
   u32& receive_record() const { return records_.word(1); }
 
@@ -81,11 +87,21 @@ class Qp : public libibverbs::Qp {
   void discard_work();
   void set_listed(bool listed);
 
-  bool can_receive_locked() const { return state_ != IBV_QPS_RESET && shape_.layout.rq_depth > 0; }
+  ibv_qp_state known_state() const { return state_.load(std::memory_order_relaxed); }
+  // For a poster that has written its record. Pairs with Td::fence_posters.
+  bool has_failed() const {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return known_state() == IBV_QPS_ERR;
+  }
+  bool can_receive_locked() const {
+    return known_state() != IBV_QPS_RESET && shape_.layout.rq_depth > 0;
+  }
   int attach_for_sending(std::unique_lock<SpinLock>& guard);
   ChainResult post_sends_locked(ibv_send_wr* first, ibv_send_wr** refused);
   void announce_sends(std::unique_lock<SpinLock>& guard);
+  hw::SendWqe begin_wqe(hw::WqeOpcode opcode, const ibv_send_wr& request) const;
   int post_atomic_locked(hw::SendWqe& wqe, const ibv_send_wr& request);
+  int post_bind_locked(const ibv_send_wr& request, ibv_mw_type type);
   int post_connected_locked(const ibv_send_wr& request);
   int post_datagram_locked(const ibv_send_wr& request);
   int post_payload_locked(hw::SendWqe& wqe, const ibv_send_wr& request);
@@ -95,9 +111,10 @@ class Qp : public libibverbs::Qp {
   Context& context_;
   const QpShape shape_;
   const u32 forced_send_flags_;
+  const u32 opcodes_;  // a bit for each ibv_wr_opcode that it takes
   Rings rings_;
   // The rings have one or the other.
-  std::optional<Block> buffer_;
+  std::optional<RingMemory> buffer_;
   std::optional<DcaTenant> tenant_;
   Block records_;
   std::unique_ptr<Batch> batch_;
@@ -109,7 +126,7 @@ class Qp : public libibverbs::Qp {
   // that has since been reset, or a handle that has since been reused.
   std::mutex transition_mutex_;
   // Written under that mutex and both queue locks. libibverbs writes ibv_qp::state under none.
-  ibv_qp_state state_ = IBV_QPS_RESET;
+  std::atomic<ibv_qp_state> state_ = IBV_QPS_RESET;
 
   // Under the send ring's lock.
   u32 qkey_ = 0;

@@ -3,7 +3,7 @@
 // flushing enters the kernel.
 #include "ah.hpp"
 #include "chain.hpp"
-#include "pd.hpp"
+#include "hw/mpt.hpp"
 #include "qp.hpp"
 #include "queue/doorbell.hpp"
 
@@ -13,7 +13,8 @@ namespace {
 static_assert(queue::kSendFence == IBV_SEND_FENCE && queue::kSendSignaled == IBV_SEND_SIGNALED &&
               queue::kSendSolicited == IBV_SEND_SOLICITED && queue::kSendInline == IBV_SEND_INLINE);
 
-constexpr std::optional<hw::WqeOpcode> wqe_opcode_for(ibv_wr_opcode opcode) {
+// For one that the QP takes.
+constexpr hw::WqeOpcode wqe_opcode_for(ibv_wr_opcode opcode) {
   using enum hw::WqeOpcode;
   // clang-format off
   switch (opcode) {
@@ -26,7 +27,8 @@ constexpr std::optional<hw::WqeOpcode> wqe_opcode_for(ibv_wr_opcode opcode) {
     case IBV_WR_ATOMIC_FETCH_AND_ADD: return FetchAdd;
     case IBV_WR_LOCAL_INV:            return LocalInvalidate;
     case IBV_WR_SEND_WITH_INV:        return SendWithInv;
-    default:                          return std::nullopt;
+    case IBV_WR_BIND_MW:              return BindWindow;
+    default:                          return AtomicWrite;
   }
   // clang-format on
 }
@@ -62,22 +64,35 @@ int Qp::post_all_or_none(ibv_send_wr* first) {
   return error;
 }
 
+int Qp::bind(ibv_mw& window, const ibv_mw_bind& binding) {
+  ibv_send_wr request{.wr_id = binding.wr_id, .send_flags = binding.send_flags};
+  request.bind_mw = {&window, ibv_inc_rkey(window.rkey), binding.bind_info};
+
+  std::unique_lock guard(rings_.send_lock);
+  if (const int error = attach_for_sending(guard)) return error;
+  if (known_state() < IBV_QPS_RTS || qp_type == IBV_QPT_UD) return EINVAL;
+  if (const int error = post_bind_locked(request, IBV_MW_TYPE_1)) return error;
+  window.rkey = request.bind_mw.rkey;
+  announce_sends(guard);
+  return 0;
+}
+
 inline int Qp::attach_for_sending(std::unique_lock<SpinLock>& guard) {
-  if ((rings_.held() & HNSX_DCA_SEND) || state_ < IBV_QPS_RTS) [[likely]]
+  if ((rings_.held() & HNSX_DCA_SEND) || known_state() < IBV_QPS_RTS) [[likely]]
     return 0;
   return context_.dca()->attach(*tenant_, HNSX_DCA_SEND, guard);
 }
 
 inline ChainResult Qp::post_sends_locked(ibv_send_wr* first, ibv_send_wr** refused) {
   return post_chain(first, refused, [this](const ibv_send_wr& request) {
-    if (state_ < IBV_QPS_RTS) return EINVAL;
+    if (known_state() < IBV_QPS_RTS) return EINVAL;
     return qp_type == IBV_QPT_UD ? post_datagram_locked(request) : post_connected_locked(request);
   });
 }
 
 inline void Qp::announce_sends(std::unique_lock<SpinLock>& guard) {
   queue::record_produced(send_record(), rings_.send.producer_index());
-  if (state_ == IBV_QPS_ERR) [[unlikely]] {
+  if (has_failed()) [[unlikely]] {
     guard.unlock();
     flush();
   } else if (ring_send_doorbell_locked()) {
@@ -101,21 +116,28 @@ int Qp::post_recv(ibv_recv_wr* first, ibv_recv_wr** refused) {
   queue::record_produced(receive_record(), rings_.receive.producer_index());
   if (!has_receive_record_)
     context_.registers().ring(queue::rq_doorbell(qp_num, rings_.receive.producer_index()));
-  if (state_ == IBV_QPS_ERR) [[unlikely]] {
+  if (has_failed()) [[unlikely]] {
     guard.unlock();
     flush();
   }
   return chain.error;
 }
 
-int Qp::post_connected_locked(const ibv_send_wr& request) {
-  const std::optional opcode = wqe_opcode_for(request.opcode);
-  if (!opcode) return EINVAL;
-  hw::SendWqe wqe = queue::begin_wqe(*opcode, request.send_flags | forced_send_flags_);
+inline hw::SendWqe Qp::begin_wqe(hw::WqeOpcode opcode, const ibv_send_wr& request) const {
+  hw::SendWqe wqe = queue::begin_wqe(opcode, request.send_flags | forced_send_flags_);
   if (tenant_) hw::tag_with_qpn(wqe, qp_num);
+  return wqe;
+}
+
+int Qp::post_connected_locked(const ibv_send_wr& request) {
+  if (static_cast<u32>(request.opcode) >= 32 || !(opcodes_ >> request.opcode & 1)) return EINVAL;
+  const hw::WqeOpcode opcode = wqe_opcode_for(request.opcode);
+  hw::SendWqe wqe = begin_wqe(opcode, request);
+  if (qp_type == IBV_QPT_XRC_SEND) [[unlikely]]
+    hr_reg_write(wqe, hw::RC_WQE_XRC_SRQN, request.qp_type.xrc.remote_srqn);
 
   using enum hw::WqeOpcode;
-  switch (*opcode) {
+  switch (opcode) {
     case SendWithImm:
       queue::set_immediate(wqe, request.imm_data);
       break;
@@ -128,6 +150,12 @@ int Qp::post_connected_locked(const ibv_send_wr& request) {
     case Write:
       queue::set_remote(wqe, request.wr.rdma.remote_addr, request.wr.rdma.rkey);
       break;
+    case AtomicWrite:
+      if (request.num_sge != 1 || request.sg_list->length != hw::kPlainAtomicBytes) return EINVAL;
+      queue::set_remote(wqe, request.wr.rdma.remote_addr, request.wr.rdma.rkey);
+      break;
+    case BindWindow:
+      return post_bind_locked(request, IBV_MW_TYPE_2);
     case Read:
       if (is_inline(request)) return EINVAL;
       queue::set_remote(wqe, request.wr.rdma.remote_addr, request.wr.rdma.rkey);
@@ -136,13 +164,31 @@ int Qp::post_connected_locked(const ibv_send_wr& request) {
     case FetchAdd:
       return post_atomic_locked(wqe, request);
     case LocalInvalidate:
-      if (!context_.has(HNSX_FEATURE_LOCAL_INV)) return EOPNOTSUPP;
       hr_reg_write(wqe, hw::WQE_INV_KEY, request.invalidate_rkey);
       return errno_of(rings_.send.post_as_is(wqe, request.wr_id));
     default:
       break;
   }
   return post_payload_locked(wqe, request);
+}
+
+// The device checks the window against its region.
+int Qp::post_bind_locked(const ibv_send_wr& request, ibv_mw_type type) {
+  const auto& [window, key, range] = request.bind_mw;
+  if (!window || window->type != type || window->context != context ||
+      hw::mpt_index_of(key) != hw::mpt_index_of(window->rkey) || (!range.mr && range.length != 0))
+    return EINVAL;
+  if (range.mw_access_flags & IBV_ACCESS_ZERO_BASED) return EOPNOTSUPP;
+
+  hw::SendWqe wqe = begin_wqe(hw::WqeOpcode::BindWindow, request);
+  queue::set_remote(wqe, range.addr, range.mr ? range.mr->rkey : 0);
+  hr_reg_write(wqe, hw::BIND_NEW_RKEY, key);
+  hr_reg_write(wqe, hw::BIND_LEN, range.length);
+  hr_reg_write(wqe, hw::BIND_MW_TYPE, type == IBV_MW_TYPE_2);
+  hr_reg_write(wqe, hw::BIND_RR, (range.mw_access_flags & IBV_ACCESS_REMOTE_READ) != 0);
+  hr_reg_write(wqe, hw::BIND_RW, (range.mw_access_flags & IBV_ACCESS_REMOTE_WRITE) != 0);
+  hr_reg_write(wqe, hw::BIND_ATOMIC, (range.mw_access_flags & IBV_ACCESS_REMOTE_ATOMIC) != 0);
+  return errno_of(rings_.send.post_as_is(wqe, request.wr_id));
 }
 
 // The length of the SGE is the width. The operands of a wide atomic are pointers.
@@ -161,7 +207,9 @@ int Qp::post_atomic_locked(hw::SendWqe& wqe, const ibv_send_wr& request) {
   }
 
   const u8* swap_add = operand_at(swaps ? atomic.swap : atomic.compare_add);
-  if (!context_.has(HNSX_FEATURE_WIDE_ATOMICS) || !swap_add || !atomic.compare_add) return EINVAL;
+  if (!context_.has(HNSX_FEATURE_WIDE_ATOMICS) || qp_type != IBV_QPT_RC || !swap_add ||
+      !atomic.compare_add)
+    return EINVAL;
   return errno_of(rings_.send.post_wide_atomic(wqe, request.wr_id, *request.sg_list, swap_add,
                                                swaps ? operand_at(atomic.compare_add) : nullptr));
 }
@@ -171,10 +219,10 @@ int Qp::post_datagram_locked(const ibv_send_wr& request) {
   const bool immediate = request.opcode == IBV_WR_SEND_WITH_IMM;
   if ((!immediate && request.opcode != IBV_WR_SEND) || !destination.ah) return EINVAL;
 
-  hw::SendWqe wqe = queue::begin_wqe(immediate ? hw::WqeOpcode::SendWithImm : hw::WqeOpcode::Send,
-                                     request.send_flags | forced_send_flags_);
+  hw::SendWqe wqe =
+      begin_wqe(immediate ? hw::WqeOpcode::SendWithImm : hw::WqeOpcode::Send, request);
   if (immediate) queue::set_immediate(wqe, request.imm_data);
-  hr_reg_write(wqe, hw::UD_WQE_PD, static_cast<const Pd*>(pd)->number());
+  hr_reg_write(wqe, hw::UD_WQE_PD, domain().number());
   const queue::AddressVector& address = static_cast<const Ah*>(destination.ah)->address();
   queue::set_destination(wqe, address, destination.remote_qpn,
                          queue::effective_qkey(destination.remote_qkey, qkey_));

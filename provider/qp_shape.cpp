@@ -9,7 +9,9 @@ namespace {
 
 hw::Service service_for(ibv_qp_type type) {
   if (type == IBV_QPT_RC) return hw::Service::Rc;
+  if (type == IBV_QPT_UC) return hw::Service::Uc;
   if (type == IBV_QPT_UD) return hw::Service::Ud;
+  if (type == IBV_QPT_XRC_SEND) return hw::Service::Xrc;
   fail(EOPNOTSUPP);
 }
 
@@ -23,7 +25,7 @@ void size_send_queue(QpShape& shape, const ibv_qp_cap& wanted, const Limits& lim
   shape.layout.sq_depth = hw::queue_depth_for(wanted.max_send_wr);
   shape.layout.sge_depth = hw::extended_ring_depth(shape.layout.sq_depth, slots);
 
-  const bool connected = shape.service == hw::Service::Rc;
+  const bool connected = is_connected(shape.service);
   const u32 sges = slots + (connected ? hw::kRcSgesInWqe : 0);
   const u32 bytes = std::max<u32>(slots * sizeof(hw::Sge), connected ? hw::kRcInlineInWqe : 0);
   shape.granted.max_send_wr = shape.layout.sq_depth;
@@ -48,7 +50,7 @@ void size_receive_queue(QpShape& shape, const ibv_qp_cap& wanted, const Limits& 
 QpShape::QpShape(const ibv_qp_init_attr& wanted, const Limits& limits)
     : service(service_for(wanted.qp_type)) {
   size_send_queue(*this, wanted.cap, limits);
-  if (!wanted.srq) size_receive_queue(*this, wanted.cap, limits);
+  if (!wanted.srq && service != hw::Service::Xrc) size_receive_queue(*this, wanted.cap, limits);
 }
 
 }  // namespace hnsx::provider

@@ -10,7 +10,11 @@ namespace hnsx::provider {
 
 class SpinLock {
  public:
+  // For good, before the first use: its owner has promised to come from one thread at a time.
+  void elide() { elided_ = true; }
+
   void lock() {
+    if (elided_) return;
     while (held_.exchange(true, std::memory_order_acquire)) [[unlikely]] wait();
   }
 
@@ -26,6 +30,7 @@ class SpinLock {
   }
 
   std::atomic<bool> held_ = false;
+  bool elided_ = false;
 };
 
 }  // namespace hnsx::provider

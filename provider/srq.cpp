@@ -2,9 +2,11 @@
 #include "srq.hpp"
 
 #include "chain.hpp"
+#include "cq.hpp"
 #include "error.hpp"
 #include "hw/qp_layout.hpp"
 #include "queue/doorbell.hpp"
+#include "xrcd.hpp"
 
 namespace hnsx::provider {
 namespace {
@@ -19,37 +21,69 @@ queue::ReceiveFormat checked_format(const Limits& limits, const ibv_srq_attr& wa
   return queue::ReceiveFormat::holding(wanted.max_sge, limits.terminated_receives);
 }
 
+ibv_pd* checked_domain(ibv_context* context, const ibv_srq_init_attr_ex& wanted) {
+  return require_from(context, wanted.comp_mask & IBV_SRQ_INIT_ATTR_PD ? wanted.pd : nullptr);
+}
+
+Cq* checked_xrc_cq(ibv_context* context, const ibv_srq_init_attr_ex& wanted) {
+  constexpr u32 kXrc =
+      IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD | IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ;
+  const ibv_srq_type type =
+      wanted.comp_mask & IBV_SRQ_INIT_ATTR_TYPE ? wanted.srq_type : IBV_SRQT_BASIC;
+  if ((wanted.comp_mask & ~kXrc) || (type != IBV_SRQT_BASIC && type != IBV_SRQT_XRC))
+    fail(EOPNOTSUPP);
+  if (type == IBV_SRQT_BASIC) return nullptr;
+  return static_cast<Cq*>(require_from(context, wanted.comp_mask == kXrc ? wanted.cq : nullptr));
+}
+
 }  // namespace
 
-Srq::Srq(ibv_pd* domain, ibv_srq_attr& attributes)
-    : ibv_srq{},
-      context_(context_of(domain->context)),
-      depth_(checked_depth(context_.limits(), attributes)),
-      format_(checked_format(context_.limits(), attributes)),
-      wqes_(Block::pages(context_.pool(), depth_ * format_.bytes())),
-      indices_(Block::pages(context_.pool(), depth_ * sizeof(u32))),
+Srq::Srq(ibv_context* verbs, ibv_srq_init_attr_ex& attributes)
+    : ibv_srq{.context = verbs,
+              .srq_context = attributes.srq_context,
+              .pd = checked_domain(verbs, attributes),
+              .mutex = PTHREAD_MUTEX_INITIALIZER,
+              .cond = PTHREAD_COND_INITIALIZER},
+      context_(context_of(context)),
+      xrc_cq_(checked_xrc_cq(context, attributes)),
+      depth_(checked_depth(context_.limits(), attributes.attr)),
+      format_(checked_format(context_.limits(), attributes.attr)),
+      wqes_(context_.pool(), pd, depth_ * format_.bytes(), HNSXDV_RES_TYPE_SRQ),
+      indices_(context_.pool(), pd, depth_ * sizeof(u32), HNSXDV_RES_TYPE_SRQ),
       record_(Block::line(context_.pool())),
       wr_ids_(std::make_unique_for_overwrite<u64[]>(depth_)),
       ring_(queue::ContiguousBuffer(wqes_.data()), queue::ContiguousBuffer(indices_.data()), depth_,
             format_, wr_ids_.get()) {
-  const ib_uverbs_create_srq request{.user_handle = address_of(static_cast<ibv_srq*>(this)),
-                                     .pd_handle = domain->handle,
-                                     .max_wr = depth_,
-                                     .max_sge = format_.max_sge(),
-                                     .srq_limit = attributes.srq_limit};
+  create_in_kernel(attributes);
+  if (const int error = xrc_cq_ ? errno_from([this] { xrc_cq_->add_xrc_srq(*this); }) : 0) {
+    destroy();
+    fail(error);
+  }
+  attributes.attr.max_wr = depth_;
+  attributes.attr.max_sge = format_.max_sge();
+}
+
+void Srq::create_in_kernel(const ibv_srq_init_attr_ex& attributes) {
+  const ib_uverbs_create_xsrq request{
+      .user_handle = address_of(static_cast<ibv_srq*>(this)),
+      .srq_type = xrc_cq_ ? IBV_SRQT_XRC : IBV_SRQT_BASIC,
+      .pd_handle = pd->handle,
+      .max_wr = depth_,
+      .max_sge = format_.max_sge(),
+      .srq_limit = attributes.attr.srq_limit,
+      .xrcd_handle = xrc_cq_ ? Xrcd::handle_of(context, attributes.xrcd) : 0,
+      .cq_handle = xrc_cq_ ? xrc_cq_->handle : 0};
   const hnsx_ib_create_srq driver_request{.buf_addr = address_of(wqes_.data()),
                                           .db_addr = address_of(record_.data()),
                                           .que_addr = address_of(indices_.data()),
                                           .req_cap_flags = HNSX_SRQ_CAP_RECORD_DB};
   ib_uverbs_create_srq_resp answer{};
   hnsx_ib_create_srq_resp driver_answer{};
-  check(context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_SRQ, &request, &answer, &driver_request,
+  check(context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_XSRQ, &request, &answer, &driver_request,
                                &driver_answer));
   handle = answer.srq_handle;
   number_ = driver_answer.srqn;
   has_record_ = context_.uses_slots() || (driver_answer.cap_flags & HNSX_SRQ_CAP_RECORD_DB);
-  attributes.max_wr = depth_;
-  attributes.max_sge = format_.max_sge();
 }
 
 int Srq::destroy() {
@@ -57,6 +91,7 @@ int Srq::destroy() {
   ib_uverbs_destroy_srq_resp answer{};
   if (const int error = context_.uverbs().destroy(IB_USER_VERBS_CMD_DESTROY_SRQ, &request, &answer))
     return error;
+  if (xrc_cq_) xrc_cq_->remove_xrc_srq(*this);
   await_acknowledgements(*this, events_completed, answer.events_reported);
   return 0;
 }

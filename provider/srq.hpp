@@ -2,18 +2,21 @@
 // A shared receive queue.
 #pragma once
 
-#include "context.hpp"
 #include "queue/shared_receive_ring.hpp"
+#include "ring_memory.hpp"
 #include "spin_lock.hpp"
 
 namespace hnsx::provider {
 
+class Cq;
+
 class Srq : public ibv_srq {
  public:
   // Leaves the granted sizes in `attributes`.
-  Srq(ibv_pd* domain, ibv_srq_attr& attributes);
+  Srq(ibv_context* verbs, ibv_srq_init_attr_ex& attributes);
   int destroy();
 
+  u32 number() const { return number_; }
   int modify(const ibv_srq_attr& attributes, int mask);
   int query(ibv_srq_attr& attributes);
   int post(ibv_recv_wr* first, ibv_recv_wr** refused);
@@ -22,11 +25,14 @@ class Srq : public ibv_srq {
   u64 retire(u32 wqe_index);
 
  private:
+  void create_in_kernel(const ibv_srq_init_attr_ex& attributes);
+
   Context& context_;
+  Cq* const xrc_cq_;  // null unless it is an XRC SRQ
   const u32 depth_;
   const queue::ReceiveFormat format_;
-  Block wqes_;
-  Block indices_;
+  RingMemory wqes_;
+  RingMemory indices_;
   Block record_;
   std::unique_ptr<u64[]> wr_ids_;
   u32 number_;

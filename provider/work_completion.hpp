@@ -34,6 +34,7 @@ static_assert(same_number(queue::WcOpcode::Write, IBV_WC_RDMA_WRITE));
 static_assert(same_number(queue::WcOpcode::Read, IBV_WC_RDMA_READ));
 static_assert(same_number(queue::WcOpcode::CompareSwap, IBV_WC_COMP_SWAP));
 static_assert(same_number(queue::WcOpcode::FetchAdd, IBV_WC_FETCH_ADD));
+static_assert(same_number(queue::WcOpcode::BindWindow, IBV_WC_BIND_MW));
 static_assert(same_number(queue::WcOpcode::LocalInvalidate, IBV_WC_LOCAL_INV));
 static_assert(same_number(queue::WcOpcode::Receive, IBV_WC_RECV));
 static_assert(same_number(queue::WcOpcode::ReceiveWriteWithImm, IBV_WC_RECV_RDMA_WITH_IMM));

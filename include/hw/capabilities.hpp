@@ -10,10 +10,13 @@ namespace hnsx::hw {
 
 // Bit numbers: 0 to 11 come from PF_CAPS_C_CAP_FLAGS, the rest from PF_CAPS_D_CAP_FLAGS_EX.
 enum class Capability : u8 {
+  Reregistration = 0,
   RoceV2 = 1,
   CqRecordDoorbell = 3,
   QpRecordDoorbell = 4,
   Srq = 5,
+  Xrc = 6,
+  Windows = 7,
   FastRegistration = 8,
   QpFlowControl = 9,
   Atomic = 10,
@@ -69,6 +72,7 @@ inline constexpr Field<CapsC, 31, 20> PF_CAPS_C_CAP_FLAGS{};
 inline constexpr Field<CapsC, 51, 32> PF_CAPS_C_NUM_CQS{};  // log2
 inline constexpr Field<CapsC, 60, 52> PF_CAPS_C_MAX_GID{};
 inline constexpr Field<CapsC, 86, 64> PF_CAPS_C_CQ_DEPTH{};   // log2
+inline constexpr Field<CapsC, 91, 87> PF_CAPS_C_NUM_XRCDS{};  // log2
 inline constexpr Field<CapsC, 115, 96> PF_CAPS_C_NUM_MRWS{};  // log2
 inline constexpr Field<CapsC, 147, 128> PF_CAPS_C_NUM_QPS{};  // log2
 inline constexpr Field<CapsC, 155, 148> PF_CAPS_C_MAX_ORD{};
@@ -97,6 +101,7 @@ struct CapsE : BodyWords {};
 inline constexpr Field<CapsE, 19, 0> PF_CAPS_E_RSV_MRWS{};
 inline constexpr Field<CapsE, 31, 20> PF_CAPS_E_CHUNK_SIZE_SHIFT{};
 inline constexpr Field<CapsE, 51, 32> PF_CAPS_E_RSV_CQS{};
+inline constexpr Field<CapsE, 63, 52> PF_CAPS_E_RSV_XRCDS{};
 inline constexpr Field<CapsE, 83, 64> PF_CAPS_E_RSV_SRQS{};
 inline constexpr Field<CapsE, 143, 128> PF_CAPS_E_CEQ_MAX_CNT{};
 inline constexpr Field<CapsE, 159, 144> PF_CAPS_E_CEQ_PERIOD{};

@@ -37,6 +37,7 @@ inline constexpr Bit<Cqe, 7> CQE_OWNER{};
 inline constexpr Field<Cqe, 15, 8, CqeStatus> CQE_STATUS{};
 inline constexpr Field<Cqe, 31, 16> CQE_WQE_IDX{};  // the WQE's slot in its ring
 inline constexpr Field<Cqe, 63, 32> CQE_RKEY_IMMTDATA{};
+inline constexpr Field<Cqe, 87, 64> CQE_XRC_SRQN{};
 inline constexpr Field<Cqe, 119, 96> CQE_LCL_QPN{};
 inline constexpr Field<Cqe, 127, 120> CQE_SUB_STATUS{};
 inline constexpr Field<Cqe, 159, 128> CQE_BYTE_CNT{};

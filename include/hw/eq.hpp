@@ -42,6 +42,8 @@ enum class Event : u8 {
   CqAccessError = 0x0b,
   CqOverflow = 0x0c,
   MailboxDone = 0x13,
+  XrcDomainViolation = 0x16,
+  InvalidXrcHeader = 0x17,
 };
 
 inline constexpr Field<Ceqe, 23, 0> CEQE_CQN{};

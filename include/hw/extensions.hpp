@@ -13,12 +13,19 @@ enum class Extension : u8 {
   RoceV2Only = 2,       // there is no RoCEv1
   EngineCounters = 3,   // Command::QueryEngineCounters works
   DcaParts = 4,         // a running QP may give up its send side, or its empty RQ, alone
-  AnyQpBank = 5,        // a QP's number need not suit its send CQ's
+  AnyBank = 5,          // a QP's number need not suit its send CQ's, nor a CQ's its user's
   Integrity = 6,        // T10 protection information, as in hw/integrity.hpp
+  Uc = 7,               // Service::Uc works
+  Multicast = 8,        // the bus can attach a QP to a group
+  ResizeCq = 9,         // a modify may give a CQ another ring, in which its indices go on
+  AtomicWrite = 10,     // WqeOpcode::AtomicWrite works
+  WindowCount = 11,     // MPT_MW_CNT can be relied on
 };
 
 struct Extensions : BodyWords {};
 inline constexpr Field<Extensions, 31, 0> EXT_FLAGS{};
+inline constexpr Field<Extensions, 47, 32> EXT_MULTICAST_GROUPS{};
+inline constexpr Field<Extensions, 63, 48> EXT_QPS_PER_GROUP{};
 
 enum class Counter : u8 {
   TxPackets,
@@ -36,14 +43,16 @@ enum class Counter : u8 {
   LocalCopies,
   GsiRxDropped,
   PiErrors,
+  RxRefused,
 };
 
 inline constexpr std::array kCounterNames{
-    "tx_packets",   "tx_errors",         "rx_packets",    "rx_malformed",       "rx_icrc_errors",
-    "rx_no_qp",     "rx_no_buffer",      "rx_duplicates", "rx_out_of_sequence", "retransmissions",
-    "ack_timeouts", "rnr_naks_received", "local_copies",  "gsi_rx_dropped",     "pi_errors",
+    "tx_packets",         "tx_errors",       "rx_packets",   "rx_malformed",
+    "rx_icrc_errors",     "rx_no_qp",        "rx_no_buffer", "rx_duplicates",
+    "rx_out_of_sequence", "retransmissions", "ack_timeouts", "rnr_naks_received",
+    "local_copies",       "gsi_rx_dropped",  "pi_errors",    "rx_refused",
 };
-static_assert(kCounterNames.size() == static_cast<size_t>(Counter::PiErrors) + 1);
+static_assert(kCounterNames.size() == static_cast<size_t>(Counter::RxRefused) + 1);
 
 // One descriptor reads one counter.
 struct CounterQuery : BodyWords {};

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The memory protection table entry: one memory region.
+// The memory protection table entry: one memory region, or one window onto a region.
 #pragma once
 
 #include "hw/field.hpp"
@@ -26,11 +26,17 @@ inline constexpr Bit<Mpt, 36> MPT_ATOMIC_EN{};
 inline constexpr Bit<Mpt, 37> MPT_RR_EN{};
 inline constexpr Bit<Mpt, 38> MPT_RW_EN{};
 inline constexpr Bit<Mpt, 39> MPT_LW_EN{};
+inline constexpr Field<Mpt, 63, 40> MPT_MW_CNT{};  // the windows that are bound to a region
 inline constexpr Bit<Mpt, 64> MPT_FRE{};
-inline constexpr Bit<Mpt, 65> MPT_PA{};  // addresses are DMA addresses, untranslated
+inline constexpr Bit<Mpt, 65> MPT_PA{};     // addresses are DMA addresses, untranslated
+inline constexpr Bit<Mpt, 68> MPT_MR_MW{};  // set: a window
 inline constexpr Bit<Mpt, 69> MPT_BPD{};
+inline constexpr Bit<Mpt, 70>
+    MPT_BQP{};  // a window of type 2, which serves only the QP that bound it
 inline constexpr Bit<Mpt, 71> MPT_INNER_PA_VLD{};
-inline constexpr Bit<Mpt, 95> MPT_PI{};  // needs Extension::Integrity
+inline constexpr Field<Mpt, 95, 72> MPT_MW_BIND_QPN{};
+inline constexpr Bit<Mpt, 95> MPT_PI{};  // of a region, where it needs Extension::Integrity
+inline constexpr Field<Mpt, 127, 96> MPT_BOUND_LKEY{};
 inline constexpr Field<Mpt, 191, 128> MPT_LEN{};
 inline constexpr Field<Mpt, 223, 192> MPT_LKEY{};
 inline constexpr Field<Mpt, 287, 224> MPT_VA{};

@@ -10,7 +10,11 @@ namespace hnsx::hw {
 struct Qpc : Words<512> {};
 inline constexpr u32 kQpcBaseSize = 256;
 
-enum class Service : u8 { Rc = 0, Ud = 3, Xrc = 5 };
+enum class Service : u8 { Rc = 0, Uc = 1, Ud = 3, Xrc = 5 };
+
+// These share one format of send WQE.
+constexpr bool is_connected(Service service) { return service != Service::Ud; }
+
 inline constexpr u32 kGsiQpn = 1;
 
 enum class QpState : u8 { Reset, Init, Rtr, Rts, Sqd, Sqe, Error, SqDraining };
@@ -63,6 +67,7 @@ inline constexpr Bit<Qpc, 603> QPC_ATE{};
 inline constexpr Bit<Qpc, 605> QPC_EXT_ATE{};     // wide atomics too
 inline constexpr Bit<Qpc, 606> QPC_RQ_VLAN_EN{};  // hip08
 inline constexpr Field<Qpc, 631, 608> QPC_RX_CQN{};
+inline constexpr Bit<Qpc, 632> QPC_XRC_QP_TYPE{};  // set: the target
 inline constexpr Field<Qpc, 639, 635> QPC_MIN_RNR_TIME{};
 inline constexpr Field<Qpc, 655, 640> QPC_RQ_PRODUCER_IDX{};
 inline constexpr Field<Qpc, 671, 656> QPC_RQ_CONSUMER_IDX{};

@@ -28,10 +28,20 @@ constexpr u64 div_round_up(u64 value, u64 unit) { return (value + unit - 1) / un
 constexpr u64 round_up(u64 value, u64 unit) { return div_round_up(value, unit) * unit; }
 constexpr u32 log2_ceil(u64 value) { return value > 1 ? std::bit_width(value - 1) : 0; }
 
+inline Gid gid_at(const u8* bytes) {
+  Gid gid;
+  __builtin_memcpy(gid.data(), bytes, gid.size());
+  return gid;
+}
+
 constexpr bool is_ipv4(const Gid& gid) {
   for (size_t i = 0; i < 10; i++)
     if (gid[i] != 0) return false;
   return gid[10] == 0xff && gid[11] == 0xff;
+}
+
+constexpr bool is_multicast(const Gid& gid) {
+  return is_ipv4(gid) ? gid[12] >> 4 == 0xe : gid[0] == 0xff;
 }
 
 }  // namespace hnsx

@@ -28,9 +28,11 @@ enum class WqeOpcode : u8 {
   FetchAdd = 0x7,
   FastRegister = 0xa,
   LocalInvalidate = 0xb,  // needs Extension::LocalInvalidate
+  BindWindow = 0xc,
+  AtomicWrite = 0x1d,  // needs Extension::AtomicWrite; laid out as a WRITE of eight bytes
 };
 
-// WQE_ fields are common to both services; the others overlay each other.
+// WQE_ fields are common to all services; the others overlay each other.
 struct SendWqe : Words<64> {};
 
 inline constexpr Field<SendWqe, 4, 0, WqeOpcode> WQE_OPCODE{};
@@ -49,6 +51,7 @@ inline constexpr Field<SendWqe, 151, 128> WQE_MSG_START_SGE_IDX{};
 inline constexpr Bit<SendWqe, 159>
     WQE_INL_TYPE{};  // inline data is in the extended SGE ring, not in the WQE
 
+inline constexpr Field<SendWqe, 119, 96> RC_WQE_XRC_SRQN{};
 inline constexpr Field<SendWqe, 191, 160> RC_WQE_RKEY{};
 inline constexpr Field<SendWqe, 255, 192> RC_WQE_VA{};
 inline constexpr Field<SendWqe, 447, 384> RC_WQE_SWAP_ADD{};
@@ -82,6 +85,14 @@ inline constexpr Bit<SendWqe, 299> FRMR_ATOMIC{};
 inline constexpr Bit<SendWqe, 300> FRMR_RR{};
 inline constexpr Bit<SendWqe, 301> FRMR_RW{};
 inline constexpr Bit<SendWqe, 302> FRMR_LW{};
+
+// A bind takes the region's key and the window's address from RC_WQE_RKEY and RC_WQE_VA.
+inline constexpr Field<SendWqe, 95, 64> BIND_NEW_RKEY{};
+inline constexpr Field<SendWqe, 159, 96> BIND_LEN{};
+inline constexpr Bit<SendWqe, 256> BIND_MW_TYPE{};  // set: type 2
+inline constexpr Bit<SendWqe, 258> BIND_ATOMIC{};
+inline constexpr Bit<SendWqe, 259> BIND_RR{};
+inline constexpr Bit<SendWqe, 260> BIND_RW{};
 
 inline constexpr Field<SendWqe, 119, 96> UD_WQE_PD{};
 inline constexpr Field<SendWqe, 191, 176> UD_WQE_UDPSPN{};

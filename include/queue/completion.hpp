@@ -31,7 +31,9 @@ enum class WcOpcode : u8 {
   Read = 2,
   CompareSwap = 3,
   FetchAdd = 4,
+  BindWindow = 5,
   LocalInvalidate = 6,
+  AtomicWrite = 9,
   FastRegister = 127,  // not shared: only the kernel has it, under a number that moves
   Receive = 128,
   ReceiveWriteWithImm = 129,
@@ -78,6 +80,8 @@ constexpr WcOpcode wc_opcode(const hw::Cqe& cqe) {
     case FetchAdd:        return WcOpcode::FetchAdd;
     case FastRegister:    return WcOpcode::FastRegister;
     case LocalInvalidate: return WcOpcode::LocalInvalidate;
+    case BindWindow:      return WcOpcode::BindWindow;
+    case AtomicWrite:     return WcOpcode::AtomicWrite;
     case Send:
     case SendWithInv:
     case SendWithImm:     break;

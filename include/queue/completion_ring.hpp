@@ -24,12 +24,33 @@ class CompletionRing {
   const hw::Cqe* peek() const { return is_published(tail_) ? &entry(tail_) : nullptr; }
   void pop() { tail_++; }
 
+  u32 unpolled() const {
+    u32 count = 0;
+    while (count < depth_ && is_published(tail_ + count)) count++;
+    return count;
+  }
+
+  // An empty ring in `buffer`, in which the device can go on from where this one is.
+  CompletionRing successor(B buffer, u32 depth) const {
+    CompletionRing next(buffer, depth, cqe_size_);
+    next.tail_ = tail_;
+    for (u32 index = tail_; index != tail_ + depth; index++)
+      if (!hw::owner_at(index, depth)) hr_reg_enable(next.entry(index), hw::CQE_OWNER);
+    return next;
+  }
+
+  // Once the device has moved to `next`, and has left room there for what is unpolled here.
+  void move_into(CompletionRing next) {
+    for (u32 index = tail_, end = tail_ + unpolled(); index != end; index++)
+      hw::publish(next.entry(index), entry(index), hw::CQE_OWNER, index, next.depth_);
+    *this = next;
+  }
+
   // Drops the completions that `doomed` picks, asking once about each, and keeps the others in
   // order. They close up towards the newest, since the device may be writing beyond it.
   template <std::predicate<const hw::Cqe&> Predicate>
   u32 remove_if(Predicate doomed) {
-    u32 end = tail_;
-    while (end - tail_ < depth_ && is_published(end)) end++;
+    const u32 end = tail_ + unpolled();
 
     u32 removed = 0;
     for (u32 index = end; index-- != tail_;) {

@@ -64,6 +64,9 @@ enum hnsx_context_features {
 	HNSX_FEATURE_DCA = 1 << 2, /* whether or not this context asked for it */
 	HNSX_FEATURE_ATOMICS = 1 << 3,
 	HNSX_FEATURE_WIDE_ATOMICS = 1 << 4, /* on 16, 32 and 64 bytes */
+	HNSX_FEATURE_WINDOWS = 1 << 5,
+	HNSX_FEATURE_ATOMIC_WRITE = 1 << 6,
+	HNSX_FEATURE_RESIZE_CQ = 1 << 7,
 };
 
 struct hnsx_ib_alloc_ucontext {
@@ -103,6 +106,14 @@ enum hnsx_cq_cap_flags {
 struct hnsx_ib_create_cq_resp {
 	__aligned_u64 cqn;
 	__aligned_u64 cap_flags;
+};
+
+/*
+ * The device goes on in the new ring with the same indices, and leaves room for the unpolled
+ * entries, which the provider moves. The size in the core's request is the new depth.
+ */
+struct hnsx_ib_resize_cq {
+	__aligned_u64 buf_addr;
 };
 
 enum hnsx_srq_cap_flags {

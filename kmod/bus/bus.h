@@ -58,6 +58,13 @@ struct hnsx_bus_ops {
 	void (*slot_unbind)(struct hnsx_slot_set *set, u32 slot);
 	void (*slots_wake)(struct hnsx_slot_set *set);
 
+	/*
+	 * Multicast, for a device with that extension. Not under the RTNL. -ENOMEM says that there
+	 * are too many groups, or too many QPs in this one.
+	 */
+	int (*group_attach)(struct hnsx_bus *bus, const u8 *gid, u32 qpn);
+	int (*group_detach)(struct hnsx_bus *bus, const u8 *gid, u32 qpn);
+
 	/* Any context. The driver asks before each command, since a reset can come unannounced. */
 	enum hnsx_bus_state (*state)(struct hnsx_bus *bus);
 	/*

@@ -4,6 +4,7 @@
 
 #include "driver/mr.hpp"
 #include "driver/qp.hpp"
+#include "driver/window.hpp"
 
 using namespace hnsx;
 using namespace hnsx::driver;
@@ -13,6 +14,8 @@ namespace {
 Device& of(hnsx_device* device) { return *static_cast<Device*>(device); }
 User& of(hnsx_user* user) { return *static_cast<User*>(user); }
 Pd& of(hnsx_pd* pd) { return *static_cast<Pd*>(pd); }
+Xrcd& of(hnsx_xrcd* xrcd) { return *static_cast<Xrcd*>(xrcd); }
+Window& of(hnsx_window* window) { return *static_cast<Window*>(window); }
 Mr& of(hnsx_mr* mr) { return *static_cast<Mr*>(mr); }
 Cq& of(hnsx_cq* cq) { return *static_cast<Cq*>(cq); }
 Srq& of(hnsx_srq* srq) { return *static_cast<Srq*>(srq); }
@@ -102,6 +105,12 @@ int hnsx_pd_create(hnsx_device* device, hnsx_pd** pd) {
 void hnsx_pd_destroy(hnsx_pd* pd) { destroy(pd); }
 u32 hnsx_pd_number(hnsx_pd* pd) { return of(pd).number(); }
 
+int hnsx_xrcd_create(hnsx_device* device, hnsx_xrcd** xrcd) {
+  return create(os::make<Xrcd>(of(device)), xrcd, &Xrcd::create);
+}
+
+void hnsx_xrcd_destroy(hnsx_xrcd* xrcd) { destroy(xrcd); }
+
 int hnsx_path_resolve(hnsx_device* device, hnsx_path* path) {
   return to_kernel(of(device).resolve(*path));
 }
@@ -110,8 +119,8 @@ int hnsx_mr_create_dma(hnsx_pd* pd, u32 access, hnsx_mr** mr) {
   return create(os::make<Mr>(of(pd)), mr, &Mr::create_dma, access);
 }
 
-int hnsx_mr_create_user(hnsx_pd* pd, u64 address, u64 length, u64 iova, u32 access, hnsx_mr** mr) {
-  return create(os::make<Mr>(of(pd)), mr, &Mr::create_user, address, length, iova, access);
+int hnsx_mr_create_user(hnsx_pd* pd, const hnsx_user_range* range, u32 access, hnsx_mr** mr) {
+  return create(os::make<Mr>(of(pd)), mr, &Mr::create_user, *range, access);
 }
 
 int hnsx_mr_create_fast(hnsx_pd* pd, u32 max_pages, hnsx_mr** mr) {
@@ -122,6 +131,11 @@ int hnsx_mr_create_integrity(hnsx_pd* pd, u32 data_extents, u32 tuple_extents, h
   return create(os::make<Mr>(of(pd)), mr, &Mr::create_integrity, data_extents, tuple_extents);
 }
 
+int hnsx_mr_reregister(hnsx_mr* mr, hnsx_pd* pd, const hnsx_user_range* range, const u32* access) {
+  return to_kernel(of(mr).reregister(pd ? &of(pd) : nullptr, range, access));
+}
+
+bool hnsx_mr_has_windows(hnsx_mr* mr) { return of(mr).has_windows(); }
 void hnsx_mr_destroy(hnsx_mr* mr) { destroy(mr); }
 u32 hnsx_mr_key(hnsx_mr* mr) { return of(mr).key(); }
 int hnsx_mr_begin_pages(hnsx_mr* mr, u64 size) { return to_kernel(of(mr).begin_pages(size)); }
@@ -139,10 +153,21 @@ bool hnsx_mr_take_pi_error(hnsx_mr* mr, hnsx_pi_error* error) {
   return taken.has_value();
 }
 
+int hnsx_window_create(hnsx_pd* pd, bool type_2, hnsx_window** window) {
+  return create(os::make<Window>(of(pd)), window, &Window::create, type_2);
+}
+
+void hnsx_window_destroy(hnsx_window* window) { destroy(window); }
+u32 hnsx_window_key(hnsx_window* window) { return of(window).key(); }
+
 int hnsx_cq_create(hnsx_device* device, hnsx_cq_init* init, hnsx_user* user,
                    const hnsx_ib_create_cq* request, hnsx_ib_create_cq_resp* response,
                    hnsx_cq** cq) {
   return create_queue(os::make<Cq>(of(device), init->owner), cq, *init, user, request, response);
+}
+
+int hnsx_cq_resize(hnsx_cq* cq, u32 depth, const hnsx_ib_resize_cq* request) {
+  return to_kernel(of(cq).resize(depth, *request));
 }
 
 void hnsx_cq_destroy(hnsx_cq* cq) { destroy(cq); }
@@ -184,6 +209,9 @@ int hnsx_qp_modify(hnsx_qp* qp, u8 from, const hnsx_qp_attr* attr) {
 }
 
 int hnsx_qp_query(hnsx_qp* qp, hnsx_qp_attr* attr) { return unpack(of(qp).query(), attr); }
+
+int hnsx_qp_attach_group(hnsx_qp* qp, const u8* gid) { return to_kernel(of(qp).attach_group(gid)); }
+int hnsx_qp_detach_group(hnsx_qp* qp, const u8* gid) { return to_kernel(of(qp).detach_group(gid)); }
 
 int hnsx_dca_register(hnsx_user* user, u64 address, u32 length, u64 key, hnsx_dca_chunk** chunk) {
   DcaPool* const pool = of(user).dca();

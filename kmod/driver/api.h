@@ -19,6 +19,7 @@ struct ib_device;
 struct hnsx_device;
 struct hnsx_user;
 struct hnsx_qp;
+struct hnsx_window;
 struct hnsx_dca_chunk;
 
 /*
@@ -58,15 +59,22 @@ int hnsx_pd_create(struct hnsx_device *device, struct hnsx_pd **pd);
 void hnsx_pd_destroy(struct hnsx_pd *pd);
 u32 hnsx_pd_number(struct hnsx_pd *pd);
 
+int hnsx_xrcd_create(struct hnsx_device *device, struct hnsx_xrcd **xrcd);
+void hnsx_xrcd_destroy(struct hnsx_xrcd *xrcd);
+
 /* Any context. Checks the path, and may change its service level. */
 int hnsx_path_resolve(struct hnsx_device *device, struct hnsx_path *path);
 
 int hnsx_mr_create_dma(struct hnsx_pd *pd, u32 access, struct hnsx_mr **mr);
-int hnsx_mr_create_user(struct hnsx_pd *pd, u64 address, u64 length, u64 iova, u32 access,
+int hnsx_mr_create_user(struct hnsx_pd *pd, const struct hnsx_user_range *range, u32 access,
 			struct hnsx_mr **mr);
 int hnsx_mr_create_fast(struct hnsx_pd *pd, u32 max_pages, struct hnsx_mr **mr);
 int hnsx_mr_create_integrity(struct hnsx_pd *pd, u32 data_extents, u32 tuple_extents,
 			     struct hnsx_mr **mr);
+/* What is NULL stays as it is, and so does the key. A failure of the device leaves it unusable. */
+int hnsx_mr_reregister(struct hnsx_mr *mr, struct hnsx_pd *pd, const struct hnsx_user_range *range,
+		       const u32 *access);
+bool hnsx_mr_has_windows(struct hnsx_mr *mr);
 void hnsx_mr_destroy(struct hnsx_mr *mr);
 u32 hnsx_mr_key(struct hnsx_mr *mr);
 /* Any context. These make the page list of the next fast registration. */
@@ -77,10 +85,16 @@ void hnsx_mr_begin_extents(struct hnsx_mr *mr);
 int hnsx_mr_add_extent(struct hnsx_mr *mr, enum hnsx_pi_list list, u64 dma, u32 length);
 bool hnsx_mr_take_pi_error(struct hnsx_mr *mr, struct hnsx_pi_error *error);
 
+int hnsx_window_create(struct hnsx_pd *pd, bool type_2, struct hnsx_window **window);
+void hnsx_window_destroy(struct hnsx_window *window);
+u32 hnsx_window_key(struct hnsx_window *window);
+
 int hnsx_cq_create(struct hnsx_device *device, struct hnsx_cq_init *init, struct hnsx_user *user,
 		   const struct hnsx_ib_create_cq *request, struct hnsx_ib_create_cq_resp *response,
 		   struct hnsx_cq **cq);
 void hnsx_cq_destroy(struct hnsx_cq *cq);
+/* Users' CQs only. */
+int hnsx_cq_resize(struct hnsx_cq *cq, u32 depth, const struct hnsx_ib_resize_cq *request);
 u32 hnsx_cq_number(struct hnsx_cq *cq);
 /* Any context. True if a kernel CQ holds completions already. */
 bool hnsx_cq_arm(struct hnsx_cq *cq, bool solicited_only);
@@ -104,6 +118,8 @@ u8 hnsx_qp_state(struct hnsx_qp *qp);
 /* The caller has checked the mask for a move from the state @from. */
 int hnsx_qp_modify(struct hnsx_qp *qp, u8 from, const struct hnsx_qp_attr *attr);
 int hnsx_qp_query(struct hnsx_qp *qp, struct hnsx_qp_attr *attr);
+int hnsx_qp_attach_group(struct hnsx_qp *qp, const u8 *gid);
+int hnsx_qp_detach_group(struct hnsx_qp *qp, const u8 *gid);
 
 int hnsx_dca_register(struct hnsx_user *user, u64 address, u32 length, u64 key,
 		      struct hnsx_dca_chunk **chunk);

@@ -9,6 +9,7 @@ struct hnsx_cq;
 struct hnsx_mr;
 struct hnsx_pd;
 struct hnsx_srq;
+struct hnsx_xrcd;
 
 /* These three enumerations have the numbers of their ib_ namesakes, as the glue asserts. */
 enum hnsx_access {
@@ -16,6 +17,7 @@ enum hnsx_access {
 	HNSX_ACCESS_REMOTE_WRITE = 1 << 1,
 	HNSX_ACCESS_REMOTE_READ = 1 << 2,
 	HNSX_ACCESS_REMOTE_ATOMIC = 1 << 3,
+	HNSX_ACCESS_MW_BIND = 1 << 4,
 };
 
 enum hnsx_qp_attr_mask {
@@ -77,12 +79,15 @@ struct hnsx_device_info {
 	u32 max_cq;
 	u32 max_cqe;
 	u32 max_mr;
+	u32 max_windows;
 	u32 max_fast_reg_pages;
 	u32 max_pi_extents; /* 0: no protection information */
 	u32 max_pd;
 	u32 max_srq;
 	u32 max_srq_wr;
 	u32 max_srq_sge;
+	u32 max_groups; /* of multicast */
+	u32 max_qps_per_group;
 	u32 gids;
 	u32 completion_vectors;
 	u32 counters;
@@ -93,6 +98,9 @@ struct hnsx_device_info {
 	bool roce_v1;
 	bool doorbell_slots;
 	bool dca;
+	bool xrc;
+	bool reregistration;
+	bool resizable_cqs;
 };
 
 #define HNSX_NO_VLAN 0xffff
@@ -119,7 +127,10 @@ struct hnsx_path {
 
 enum hnsx_qp_type {
 	HNSX_QPT_RC,
+	HNSX_QPT_UC,
 	HNSX_QPT_UD,
+	HNSX_QPT_XRC_INITIATOR,
+	HNSX_QPT_XRC_TARGET, /* it has no queues, and is the kernel's, since processes share it */
 	HNSX_QPT_GSI
 };
 
@@ -133,9 +144,10 @@ struct hnsx_qp_sizes {
 
 struct hnsx_qp_init {
 	enum hnsx_qp_type type;
-	struct hnsx_pd *pd;
-	struct hnsx_cq *send_cq;
-	struct hnsx_cq *recv_cq;
+	struct hnsx_pd *pd; /* an XRC target has an @xrcd in its place */
+	struct hnsx_xrcd *xrcd;
+	struct hnsx_cq *send_cq; /* NULL for an XRC target */
+	struct hnsx_cq *recv_cq; /* NULL for either end of XRC */
 	struct hnsx_srq *srq; /* or NULL */
 	struct hnsx_qp_sizes sizes; /* asked for, then granted */
 	bool signal_all;
@@ -163,9 +175,18 @@ struct hnsx_qp_attr {
 
 struct hnsx_srq_init {
 	struct hnsx_pd *pd;
+	struct hnsx_xrcd *xrcd; /* NULL, like @cq, unless it is an XRC SRQ */
+	struct hnsx_cq *cq;
 	u32 max_wr; /* asked for, then granted */
 	u32 max_sge; /* likewise */
 	void *owner;
+};
+
+/* A range of the calling process's memory, and the address by which the device knows it. */
+struct hnsx_user_range {
+	u64 address;
+	u64 length;
+	u64 iova;
 };
 
 struct hnsx_cq_init {

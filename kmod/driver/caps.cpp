@@ -37,6 +37,8 @@ void decode_numbers(Caps& caps, const CapsAnswers& in) {
                hr_reg_read(in.e, hw::PF_CAPS_E_RSV_MRWS)};
   caps.pds = {count_from(hr_reg_read(in.c, hw::PF_CAPS_C_NUM_PDS)),
               hr_reg_read(in.d, hw::PF_CAPS_D_RSV_PDS)};
+  caps.xrcds = {count_from(hr_reg_read(in.c, hw::PF_CAPS_C_NUM_XRCDS)),
+                hr_reg_read(in.e, hw::PF_CAPS_E_RSV_XRCDS)};
   // QPNs 0 and 1 are the management QPs'.
   caps.qps.reserved = std::max(caps.qps.reserved, 2U);
 }
@@ -122,6 +124,9 @@ void decode_port(Caps& caps, const CapsAnswers& in) {
                        kMaxGids);
   caps.service_levels = caps.virtual_function ? hr_reg_read(b, hw::FUNC_RES_V_QID_NUM)
                                               : share_of(caps, b, hw::FUNC_RES_B_QID_NUM);
+  caps.groups = hr_reg_read(in.extensions, hw::EXT_MULTICAST_GROUPS);
+  caps.qps_per_group = hr_reg_read(in.extensions, hw::EXT_QPS_PER_GROUP);
+
   // DIP is DCQCN with one state for all the QPs to a peer, which the driver does not track.
   const hw::Congestion preferred = hr_reg_read(in.d, hw::PF_CAPS_D_DEFAULT_ALG);
   caps.congestion = preferred < hw::Congestion::Dip ? preferred : hw::Congestion::Dcqcn;
@@ -171,12 +176,15 @@ hnsx_device_info describe_device(const Caps& caps) {
       .max_cq = caps.cqs.usable(),
       .max_cqe = caps.max_cqes,
       .max_mr = caps.mpts.usable(),
+      .max_windows = caps.has(hw::Capability::Windows) ? caps.mpts.usable() : 0,
       .max_fast_reg_pages = fast ? kMaxFastRegPages : 0,
       .max_pi_extents = caps.has(hw::Extension::Integrity) ? kMaxPiExtents : 0,
       .max_pd = caps.pds.usable(),
       .max_srq = srq ? caps.srqs.usable() : 0,
       .max_srq_wr = srq ? caps.max_srq_wqes : 0,
       .max_srq_sge = srq ? caps.max_srq_sge : 0,
+      .max_groups = caps.has(hw::Extension::Multicast) ? caps.groups : 0,
+      .max_qps_per_group = caps.qps_per_group,
       .gids = caps.gids,
       .completion_vectors = caps.ceqs,
       .counters = static_cast<u32>(caps.counter_names().size() + kCounterNames.size()),
@@ -187,6 +195,9 @@ hnsx_device_info describe_device(const Caps& caps) {
       .roce_v1 = !caps.has(hw::Extension::RoceV2Only),
       .doorbell_slots = caps.has(hw::Extension::DoorbellSlots),
       .dca = caps.has(hw::Capability::Dca),
+      .xrc = srq && caps.has(hw::Capability::Xrc),
+      .reregistration = caps.has(hw::Capability::Reregistration),
+      .resizable_cqs = caps.has(hw::Extension::ResizeCq),
   };
 }
 

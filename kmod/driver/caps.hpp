@@ -51,7 +51,7 @@ struct Caps {
   u32 mac_id;
   hw::Congestion congestion;
 
-  NumberRange qps, cqs, srqs, mpts, pds;
+  NumberRange qps, cqs, srqs, mpts, pds, xrcds;
   HemShape qpc, cqc, srqc, mpt, sccc;
   HemShape irrl, trrl;  // each QP's READs and atomics in flight, as requester and as responder
 
@@ -78,6 +78,8 @@ struct Caps {
 
   u32 gids;
   u32 service_levels;
+  u32 groups;
+  u32 qps_per_group;
   u32 qp_timer_pages;
   u32 cq_timer_pages;
 };

@@ -13,6 +13,7 @@ hw::Mpt mr_context(hw::MptState state, u32 key, u32 pdn, u32 access) {
   hr_reg_write(mpt, hw::MPT_RW_EN, (access & HNSX_ACCESS_REMOTE_WRITE) != 0);
   hr_reg_write(mpt, hw::MPT_RR_EN, (access & HNSX_ACCESS_REMOTE_READ) != 0);
   hr_reg_write(mpt, hw::MPT_ATOMIC_EN, (access & HNSX_ACCESS_REMOTE_ATOMIC) != 0);
+  hr_reg_write(mpt, hw::MPT_BIND_EN, (access & HNSX_ACCESS_MW_BIND) != 0);
   return mpt;
 }
 
@@ -42,21 +43,27 @@ hw::Eqc eq_context(u32 eqn, const EqCaps& caps, const Placement& ring) {
   return eqc;
 }
 
+hw::Change<hw::Cqc> cq_move(u32 depth, const Placement& ring) {
+  hw::Change<hw::Cqc> change;
+  hr_reg_write(change, hw::CQC_SHIFT, log2_ceil(depth));
+  hr_reg_write(change, hw::CQC_CQE_BA, ring.root);
+  hr_reg_write(change, hw::CQC_CQE_HOP_NUM, ring.hops);
+  hr_reg_write(change, hw::CQC_CQE_BAR_PG_SZ, size_code(ring.table_shift));
+  hr_reg_write(change, hw::CQC_CQE_CUR_BLK_ADDR, ring.first_page);
+  hr_reg_write(change, hw::CQC_CQE_NEX_BLK_ADDR, ring.next_page);
+  return change;
+}
+
 hw::Cqc cq_context(const Caps& caps, const CqDescription& cq) {
   hw::Cqc cqc{};
   hr_reg_write(cqc, hw::CQC_CQ_ST, hw::CqState::Valid);
   hr_reg_write(cqc, hw::CQC_CQN, cq.cqn);
-  hr_reg_write(cqc, hw::CQC_SHIFT, log2_ceil(cq.depth));
   hr_reg_write(cqc, hw::CQC_CEQN, cq.ceqn);
   hr_reg_write(cqc, hw::CQC_CQE_SIZE,
                caps.cqe_size == sizeof(hw::Cqe) ? hw::CqeSize::B32 : hw::CqeSize::B64);
   if (caps.has(hw::Capability::Stash)) hr_reg_enable(cqc, hw::CQC_STASH);
 
-  hr_reg_write(cqc, hw::CQC_CQE_BA, cq.ring.root);
-  hr_reg_write(cqc, hw::CQC_CQE_HOP_NUM, cq.ring.hops);
-  hr_reg_write(cqc, hw::CQC_CQE_BAR_PG_SZ, size_code(cq.ring.table_shift));
-  hr_reg_write(cqc, hw::CQC_CQE_CUR_BLK_ADDR, cq.ring.first_page);
-  hr_reg_write(cqc, hw::CQC_CQE_NEX_BLK_ADDR, cq.ring.next_page);
+  cq_move(cq.depth, cq.ring).apply_to(cqc);
 
   if (caps.has(hw::Capability::CqRecordDoorbell)) {
     hr_reg_enable(cqc, hw::CQC_DB_RECORD_EN);
@@ -83,6 +90,11 @@ hw::Srqc srq_context(const SrqDescription& srq) {
   hr_reg_write(srqc, hw::SRQC_IDX_CUR_BLK_ADDR, srq.indices.first_page);
   hr_reg_write(srqc, hw::SRQC_IDX_NXT_BLK_ADDR, srq.indices.next_page);
 
+  if (srq.xrcdn) {
+    hr_reg_enable(srqc, hw::SRQC_SRQ_TYPE);
+    hr_reg_write(srqc, hw::SRQC_XRCD, *srq.xrcdn);
+    hr_reg_write(srqc, hw::SRQC_XRC_CQN, srq.xrc_cqn);
+  }
   if (srq.record) {
     hr_reg_enable(srqc, hw::SRQC_DB_RECORD_EN);
     hr_reg_write(srqc, hw::SRQC_DB_RECORD_ADDR, *srq.record);
@@ -118,6 +130,17 @@ hw::Mpt fast_mr_context(const Caps& caps, u32 key, u32 pdn, u32 max_pages, const
   hr_reg_enable(mpt, hw::MPT_R_INV_EN);
   if (caps.has(hw::Extension::LocalInvalidate)) hr_reg_enable(mpt, hw::MPT_L_INV_EN);
   set_page_list(mpt, table, max_pages);
+  return mpt;
+}
+
+hw::Mpt window_context(const Caps& caps, u32 key, u32 pdn, bool type_2) {
+  hw::Mpt mpt = mr_context(hw::MptState::Free, key, pdn, HNSX_ACCESS_LOCAL_WRITE);
+  hr_reg_enable(mpt, hw::MPT_MR_MW);
+  hr_reg_enable(mpt, hw::MPT_BPD);
+  hr_reg_write(mpt, hw::MPT_BQP, type_2);
+  hr_reg_enable(mpt, hw::MPT_R_INV_EN);
+  hr_reg_write(mpt, hw::MPT_L_INV_EN, caps.has(hw::Extension::LocalInvalidate));
+  hr_reg_write(mpt, hw::MPT_PBL_HOP_NUM, caps.ring_hops);
   return mpt;
 }
 

@@ -6,6 +6,7 @@
 
 #include "driver/caps.hpp"
 #include "driver/mtt.hpp"
+#include "hw/change.hpp"
 #include "hw/cqc.hpp"
 #include "hw/cqe.hpp"
 #include "hw/mpt.hpp"
@@ -27,6 +28,7 @@ struct CqDescription {
 };
 
 hw::Cqc cq_context(const Caps& caps, const CqDescription& cq);
+hw::Change<hw::Cqc> cq_move(u32 depth, const Placement& ring);
 
 struct SrqDescription {
   u32 srqn;
@@ -36,6 +38,8 @@ struct SrqDescription {
   Placement wqes;
   Placement indices;
   std::optional<u64> record;
+  std::optional<u32> xrcdn;
+  u32 xrc_cqn;
 };
 
 hw::Srqc srq_context(const SrqDescription& srq);
@@ -52,5 +56,6 @@ struct RegionDescription {
 hw::Mpt dma_mr_context(u32 key, u32 pdn, u32 access);
 hw::Mpt user_mr_context(u32 key, u32 pdn, u32 access, const RegionDescription& region);
 hw::Mpt fast_mr_context(const Caps& caps, u32 key, u32 pdn, u32 max_pages, const Placement& table);
+hw::Mpt window_context(const Caps& caps, u32 key, u32 pdn, bool type_2);
 
 }  // namespace hnsx::driver

@@ -52,15 +52,15 @@ Errno Cq::create(hnsx_cq_init& init, const UserCall* call) {
   const u32 hidden = call || !owner_ || device_.has_mad_gate() ? 0 : MadGate::kSlots;
   depth_ = hw::queue_depth_for(std::min(init.entries + hidden, caps.max_cqes));
 
-  const MttShape shape{run_of(u64{depth_} * caps.cqe_size, caps.ring_hops)};
-  RETURN_IF_FAILED(call ? pin_memory(*call, shape) : allocate_memory(shape));
-  ASSIGN_OR_RETURN(number_, device_.cqns.lease(caps.hip08 ? Banks{0, kCqBanks}
-                                                          : Banks{call ? call->user.cq_bank()
-                                                                       : CqBanks::kKernel}));
+  if (!buffer_) return Errno::NoMemory;
+  RETURN_IF_FAILED(call ? pin_memory(*call) : allocate_memory());
+  const bool any_bank = caps.hip08 || caps.has(hw::Extension::AnyBank);
+  const Banks own_bank{call ? call->user.cq_bank() : CqBanks::kKernel};
+  ASSIGN_OR_RETURN(number_, device_.cqns.lease(any_bank ? Banks{0, kCqBanks} : own_bank));
   ASSIGN_OR_RETURN(entry_, device_.cqcs.acquire(number()));
   ASSIGN_OR_RETURN(listing_, device_.events.cqs.add(number(), *this));
   const hw::Cqc cqc =
-      cq_context(caps, {number(), depth_, init.vector, buffer_.placement(), record_.dma()});
+      cq_context(caps, {number(), depth_, init.vector, buffer_->placement(), record_.dma()});
   ASSIGN_OR_RETURN(context_, device_.mailbox.install(hw::MailboxOp::CreateCqc,
                                                      hw::MailboxOp::DestroyCqc, number(), cqc));
 
@@ -73,17 +73,40 @@ Errno Cq::create(hnsx_cq_init& init, const UserCall* call) {
   return Errno::Ok;
 }
 
-Errno Cq::pin_memory(const UserCall& call, const MttShape& shape) {
+Errno Cq::resize(u32 depth, const hnsx_ib_resize_cq& request) {
+  RETURN_IF_FAILED(device_.check({{"cqe", depth, device_.caps().max_cqes}}));
+  if (ring_ || depth != hw::queue_depth_for(depth)) return Errno::Invalid;
+
+  auto buffer = os::make<RingBuffer>();
+  if (!buffer) return Errno::NoMemory;
+  RETURN_IF_FAILED(
+      buffer->pin(device_.ibdev, device_.pool, shape_for(depth), request.buf_addr, Use::Write));
+
+  const os::MutexGuard guard(device_.resize_lock);
+  const Errno status = device_.mailbox.modify({hw::MailboxOp::ModifyCqc, number()},
+                                              cq_move(depth, buffer->placement()));
+  // The device refuses if the unpolled entries do not fit.
+  RETURN_IF_FAILED(status == Errno::Io ? Errno::Invalid : status);
+  std::swap(buffer_, buffer);
+  depth_ = depth;
+  return Errno::Ok;
+}
+
+MttShape Cq::shape_for(u32 depth) const {
+  return {run_of(u64{depth} * device_.caps().cqe_size, device_.caps().ring_hops)};
+}
+
+Errno Cq::pin_memory(const UserCall& call) {
   const hnsx_ib_create_cq& request = call.request;
   if (request.reserved != 0 || request.cqe_size != device_.caps().cqe_size) return Errno::Invalid;
   RETURN_IF_FAILED(record_.pin(call.user.records(), request.db_addr));
-  return buffer_.pin(device_.ibdev, device_.pool, shape, request.buf_addr, Use::Write);
+  return buffer_->pin(device_.ibdev, device_.pool, shape_for(depth_), request.buf_addr, Use::Write);
 }
 
-Errno Cq::allocate_memory(const MttShape& shape) {
+Errno Cq::allocate_memory() {
   RETURN_IF_FAILED(record_.allocate(device_.pool));
-  RETURN_IF_FAILED(buffer_.allocate(device_.bus, device_.pool, shape));
-  ring_.emplace(buffer_.view(), depth_, device_.caps().cqe_size);
+  RETURN_IF_FAILED(buffer_->allocate(device_.bus, device_.pool, shape_for(depth_)));
+  ring_.emplace(buffer_->view(), depth_, device_.caps().cqe_size);
   return Errno::Ok;
 }
 

@@ -19,6 +19,8 @@ class Cq : public hnsx_cq, os::Pinned {
   // `call` is null for a kernel CQ.
   Errno create(hnsx_cq_init& init, const UserCall* call);
 
+  Errno resize(u32 depth, const hnsx_ib_resize_cq& request);
+
   u32 number() const { return *number_; }
   void on_event(hnsx_event event);
 
@@ -51,14 +53,15 @@ class Cq : public hnsx_cq, os::Pinned {
   void announce_completion() { device_.events.notify(owner_, HNSX_EVENT_CQ_COMPLETION); }
 
  private:
-  Errno pin_memory(const UserCall& call, const MttShape& shape);
-  Errno allocate_memory(const MttShape& shape);
+  MttShape shape_for(u32 depth) const;
+  Errno pin_memory(const UserCall& call);
+  Errno allocate_memory();
   void publish_tail();
   std::optional<hw::Cqe> next_flush() const;
 
   Device& device_;
   void* const owner_;
-  u32 depth_ = 0;
+  std::atomic<u32> depth_ = 0;
   u32 arm_sequence_ = 0;  // events so far; written by the CEQ's interrupt alone
 
   // Guards ring_, the next three, the record, and the tails of the work queues that complete here.
@@ -71,7 +74,7 @@ class Cq : public hnsx_cq, os::Pinned {
   // The device lets go of the memory before it is freed.
   NumberPool::Number number_;
   Hem::Entry entry_;
-  RingBuffer buffer_;
+  os::Box<RingBuffer> buffer_ = os::make<RingBuffer>();
   Record record_;
   Directory<Cq>::Listing listing_;
   Mailbox::Installed context_;

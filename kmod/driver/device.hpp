@@ -62,11 +62,13 @@ class Device : public hnsx_device, os::Pinned {
   Counters counters;
 
   NumberPool pdns{caps_.pds};
+  NumberPool xrcdns{caps_.xrcds};
   NumberPool mpt_indices{caps_.mpts};
   NumberPool cqns{caps_.cqs, kCqBanks};
   NumberPool srqns{caps_.srqs};
   NumberPool qpns{caps_.qps, kQpBanks};
   CqBanks cq_banks;
+  os::Mutex<Cq> resize_lock{"hnsx CQ resize"};  // guards the buffers of users' CQs
 
   Hem mpts{bus, mailbox, caps_.mpt, {Op::WriteMptBt0, Op::DestroyMptBt0}};
   Hem cqcs{bus, mailbox, caps_.cqc, {Op::WriteCqcBt0, Op::DestroyCqcBt0}};

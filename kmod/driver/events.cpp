@@ -82,6 +82,8 @@ void Events::on_async(const hw::Aeqe& aeqe) {
     case hw::Event::QpInvalidRequest:
       return deliver(qps, number, HNSX_EVENT_QP_INVALID_REQUEST);
     case hw::Event::QpAccessError:
+    case hw::Event::XrcDomainViolation:
+    case hw::Event::InvalidXrcHeader:
       return deliver(qps, number, HNSX_EVENT_QP_ACCESS_ERROR);
     case hw::Event::LastWqeReached:
       return deliver(qps, number, HNSX_EVENT_QP_LAST_WQE);

@@ -2,51 +2,44 @@
 #include "driver/mr.hpp"
 
 #include "driver/contexts.hpp"
-#include "driver/hip08.hpp"
 
 namespace hnsx::driver {
 
-Mr::~Mr() {
-  if (context_ && device_.hip08) device_.hip08->fence.pass();
-}
-
-Errno Mr::reserve_entry() {
-  ASSIGN_OR_RETURN(index_, device_.mpt_indices.lease());
-  ASSIGN_OR_RETURN(entry_, device_.mpts.acquire(*index_));
-  return Errno::Ok;
-}
-
-Errno Mr::install(const hw::Mpt& mpt) {
-  ASSIGN_OR_RETURN(context_, device_.mailbox.install(hw::MailboxOp::CreateMpt,
-                                                     hw::MailboxOp::DestroyMpt, *index_, mpt));
-  return Errno::Ok;
-}
-
 Errno Mr::create_dma(u32 access) {
-  RETURN_IF_FAILED(reserve_entry());
-  return install(dma_mr_context(key(), pdn_, access));
+  RETURN_IF_FAILED(entry_.reserve());
+  return entry_.install(dma_mr_context(key(), pdn_, access));
 }
 
-Errno Mr::create_user(u64 address, u64 length, u64 iova, u32 access) {
-  RETURN_IF_FAILED(device_.check({{"the length of the region", length, kMaxMrSize}}));
-  const u64 last = iova + length - 1;
-  if (length == 0 || last < iova) return Errno::Invalid;
+Errno Mr::create_user(const hnsx_user_range& range, u32 access) {
+  ASSIGN_OR_RETURN(user_, UserRegion::pin(device_, range, access));
+  access_ = access;
+  RETURN_IF_FAILED(entry_.reserve());
+  return entry_.install(user_mr_context(key(), pdn_, access, user_->describe()));
+}
 
-  constexpr u32 kWrites =
-      HNSX_ACCESS_LOCAL_WRITE | HNSX_ACCESS_REMOTE_WRITE | HNSX_ACCESS_REMOTE_ATOMIC;
-  const Use use = (access & kWrites) != 0 ? Use::Write : Use::Read;
-  ASSIGN_OR_RETURN(memory_, UserMemory::pin(device_.ibdev, address, length, use));
-  const u64 page_size = memory_.best_page_size(device_.caps().page_sizes, iova);
-  if (page_size == 0) return Errno::Invalid;
+// All that a user can make fail comes before the old entry goes.
+Errno Mr::reregister(const Pd* pd, const hnsx_user_range* range, const u32* access) {
+  if (has_windows()) return Errno::Busy;
+  const u32 pdn = pd ? pd->number() : pdn_;
+  const u32 rights = access ? *access : access_;
 
-  page_shift_ = log2_ceil(page_size);
-  pages_ = (last >> page_shift_) - (iova >> page_shift_) + 1;
-  RETURN_IF_FAILED(mtt_.build(device_.pool, MttShape::for_region(pages_)));
-  memory_.list_pages(page_size, mtt_);
+  os::Box<UserRegion> other;
+  if (range || !user_->allows(rights))
+    ASSIGN_OR_RETURN(other, UserRegion::pin(device_, range ? *range : user_->range(), rights));
+  RETURN_IF_FAILED(
+      entry_.install(user_mr_context(key(), pdn, rights, (other ? other : user_)->describe())));
 
-  RETURN_IF_FAILED(reserve_entry());
-  return install(
-      user_mr_context(key(), pdn_, access, {iova, length, page_shift_, pages_, mtt_.placement()}));
+  if (other) user_ = std::move(other);
+  pdn_ = pdn;
+  access_ = rights;
+  return Errno::Ok;
+}
+
+bool Mr::has_windows() {
+  if (!(access_ & HNSX_ACCESS_MW_BIND) || !device_.caps().has(hw::Extension::WindowCount))
+    return false;
+  hw::Mpt mpt{};
+  return device_.read_context(HNSX_MPT, key(), &mpt) && hr_reg_read(mpt, hw::MPT_MW_CNT) != 0;
 }
 
 Errno Mr::create_fast(u32 max_pages) {
@@ -54,19 +47,19 @@ Errno Mr::create_fast(u32 max_pages) {
   RETURN_IF_FAILED(device_.check({{"the length of the page list", max_pages, kMaxFastRegPages}}));
   max_pages_ = std::max(max_pages, 1U);
   RETURN_IF_FAILED(mtt_.build(device_.pool, {MttRun{max_pages_, 1}}));
-  RETURN_IF_FAILED(reserve_entry());
-  return install(fast_mr_context(device_.caps(), key(), pdn_, max_pages_, mtt_.placement()));
+  RETURN_IF_FAILED(entry_.reserve());
+  return entry_.install(fast_mr_context(device_.caps(), key(), pdn_, max_pages_, mtt_.placement()));
 }
 
 Errno Mr::create_integrity(u32 data_extents, u32 tuple_extents) {
   integrity_ = os::make<IntegrityMap>();
   if (!integrity_) return Errno::NoMemory;
   RETURN_IF_FAILED(integrity_->create(device_.pool, data_extents, tuple_extents));
-  RETURN_IF_FAILED(reserve_entry());
+  RETURN_IF_FAILED(entry_.reserve());
   hw::Mpt mpt = fast_mr_context(device_.caps(), key(), pdn_, 0,
                                 {.root = integrity_->dma(), .table_shift = hw::kPageShift});
   hr_reg_enable(mpt, hw::MPT_PI);
-  return install(mpt);
+  return entry_.install(mpt);
 }
 
 Errno Mr::begin_pages(u64 page_size) {
@@ -85,7 +78,7 @@ Errno Mr::add_page(u64 dma) {
 }
 
 bool Mr::describe_registration(hw::SendWqe& wqe, const hnsx_send_request& request) const {
-  if (hw::mpt_index_of(request.key) != *index_) return false;
+  if (hw::mpt_index_of(request.key) != hw::mpt_index_of(key())) return false;
   hr_reg_write(wqe, hw::RC_WQE_RKEY, request.key);
   hr_reg_write(wqe, hw::FRMR_LW, (request.access & HNSX_ACCESS_LOCAL_WRITE) != 0);
   hr_reg_write(wqe, hw::FRMR_RW, (request.access & HNSX_ACCESS_REMOTE_WRITE) != 0);

@@ -4,8 +4,9 @@
 #pragma once
 
 #include "driver/integrity_map.hpp"
+#include "driver/mpt_entry.hpp"
 #include "driver/pd.hpp"
-#include "hw/mpt.hpp"
+#include "driver/user_region.hpp"
 #include "hw/wqe.hpp"
 
 struct hnsx_mr {};
@@ -15,15 +16,19 @@ namespace hnsx::driver {
 class Mr : public hnsx_mr, os::Pinned {
  public:
   explicit Mr(const Pd& pd) : device_(pd.device()), pdn_(pd.number()) {}
-  ~Mr();
 
   // One of these follows construction.
   Errno create_dma(u32 access);
-  Errno create_user(u64 address, u64 length, u64 iova, u32 access);
+  Errno create_user(const hnsx_user_range& range, u32 access);
   Errno create_fast(u32 max_pages);
   Errno create_integrity(u32 data_extents, u32 tuple_extents);
 
-  u32 key() const { return hw::key_of(*index_); }
+  u32 key() const { return entry_.key(); }
+
+  // See hnsx_mr_reregister.
+  Errno reregister(const Pd* pd, const hnsx_user_range* range, const u32* access);
+  // False also if the device does not say.
+  bool has_windows();
 
   // The page list of the next fast registration, and the WQE that puts it in force.
   Errno begin_pages(u64 page_size);
@@ -34,22 +39,19 @@ class Mr : public hnsx_mr, os::Pinned {
  private:
   bool describe_pages(hw::SendWqe& wqe, const hnsx_send_request& request) const;
   bool describe_integrity(hw::SendWqe& wqe, const hnsx_send_request& request) const;
-  Errno reserve_entry();
-  Errno install(const hw::Mpt& mpt);
 
   Device& device_;
-  const u32 pdn_;
+  u32 pdn_;
+  u32 access_ = 0;     // of a user's region
   u32 max_pages_ = 0;  // 0 unless it is for fast registration
   u32 pages_ = 0;
   u32 page_shift_ = hw::kPageShift;
 
   // The device lets go of the region before its memory is unpinned.
-  NumberPool::Number index_;
-  Hem::Entry entry_;
-  UserMemory memory_;
+  os::Box<UserRegion> user_;
   Mtt mtt_;
   os::Box<IntegrityMap> integrity_;
-  Mailbox::Installed context_;
+  MptEntry entry_{device_};
 };
 
 }  // namespace hnsx::driver

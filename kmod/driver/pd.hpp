@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A protection domain, which to the device is just a number.
+// Protection domains and XRC domains, which to the device are just numbers.
 #pragma once
 
 #include "driver/device.hpp"
 
 struct hnsx_pd {};
+struct hnsx_xrcd {};
 
 namespace hnsx::driver {
 
-class Pd : public hnsx_pd, os::Pinned {
+template <class Handle, NumberPool Device::*Pool>
+class Domain : public Handle, os::Pinned {
  public:
-  explicit Pd(Device& device) : device_(device) {}
+  explicit Domain(Device& device) : device_(device) {}
 
   Errno create() {
-    ASSIGN_OR_RETURN(number_, device_.pdns.lease());
+    ASSIGN_OR_RETURN(number_, (device_.*Pool).lease());
     return Errno::Ok;
   }
 
@@ -24,5 +26,8 @@ class Pd : public hnsx_pd, os::Pinned {
   Device& device_;
   NumberPool::Number number_;
 };
+
+using Pd = Domain<hnsx_pd, &Device::pdns>;
+using Xrcd = Domain<hnsx_xrcd, &Device::xrcdns>;
 
 }  // namespace hnsx::driver

@@ -15,7 +15,7 @@ constexpr hnsx_qp_attr only_state(QpState state) { return {.state = static_cast<
 // A move to RESET is all that destroys a QP in the device.
 Qp::~Qp() {
   const os::MutexGuard guard(lock_);
-  if (mad_gate_) send_cq_.set_early_source({});
+  if (mad_gate_) send_cq_->set_early_source({});
   const Errno status = move(only_state(QpState::Reset));
   if (!failed(status)) return;
   device_.mailbox.insist({hw::MailboxOp::ModifyQpc, number()}, status);
@@ -71,15 +71,15 @@ ProducerIndices Qp::adopt(const hnsx_qp_attr& attr) {
 
 void Qp::flush_without_device() {
   if (!queues_) return;
-  send_cq_.adopt(orphaned_sends_);
-  recv_cq_.adopt(orphaned_receives_);
+  send_cq_->adopt(orphaned_sends_);
+  recv_cq_->adopt(orphaned_receives_);
 }
 
 // The AEQ keeps its order, so the QP's last event was handled before the mailbox's own.
 void Qp::forget_work() {
   if (queues_) {
-    send_cq_.forget(*this);
-    if (&recv_cq_ != &send_cq_) recv_cq_.forget(*this);
+    send_cq_->forget(*this);
+    if (recv_cq_ != send_cq_) recv_cq_->forget(*this);
     queues_->reset();
   }
   flush_wanted_ = false;
@@ -91,6 +91,16 @@ Result<hnsx_qp_attr> Qp::query() {
   hw::Qpc qpc{};
   RETURN_IF_FAILED(device_.read_context(HNSX_QPC, number(), &qpc).error());
   return attributes_in(qpc, device_.caps(), rights_);
+}
+
+Errno Qp::attach_group(const u8* gid) {
+  hnsx_bus& bus = device_.bus.raw();
+  return from_kernel(bus.ops->group_attach(&bus, gid, number()));
+}
+
+Errno Qp::detach_group(const u8* gid) {
+  hnsx_bus& bus = device_.bus.raw();
+  return from_kernel(bus.ops->group_detach(&bus, gid, number()));
 }
 
 void Qp::on_event(hnsx_event event) {
@@ -117,11 +127,12 @@ void Qp::flush() {
 }
 
 Errno Qp::post_send(Requests<hnsx_send_request> requests) {
+  if (!queues_) return Errno::Invalid;
   return finish_post(mad_gate_ ? mad_gate_->post(requests) : queues_->post_send(requests));
 }
 
 Errno Qp::post_recv(Requests<hnsx_recv_request> requests) {
-  return finish_post(queues_->post_recv(requests));
+  return queues_ ? finish_post(queues_->post_recv(requests)) : Errno::Invalid;
 }
 
 Errno Qp::finish_post(WorkQueues::Outcome outcome) {
@@ -130,7 +141,7 @@ Errno Qp::finish_post(WorkQueues::Outcome outcome) {
 }
 
 bool Qp::completes_in(const Cq& cq, const hw::Cqe& cqe) const {
-  return &cq == (queue::is_receive(cqe) ? &recv_cq_ : &send_cq_);
+  return &cq == (queue::is_receive(cqe) ? recv_cq_ : send_cq_);
 }
 
 std::optional<u64> Qp::retire(const hw::Cqe& cqe) {

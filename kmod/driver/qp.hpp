@@ -49,6 +49,10 @@ class Qp : public hnsx_qp, os::Pinned {
   Errno modify(hw::QpState from, const hnsx_qp_attr& attr);
   Result<hnsx_qp_attr> query();
 
+  // Multicast.
+  Errno attach_group(const u8* gid);
+  Errno detach_group(const u8* gid);
+
   // The DCA methods of hnsx-abi.h.
   Result<hnsx_dca_attached> attach(const hnsx_dca_request& request);
   Errno detach(u32 parts, u32 sq_index);
@@ -72,6 +76,7 @@ class Qp : public hnsx_qp, os::Pinned {
   std::optional<hw::Cqe> next_flush(bool receive) const;
 
  private:
+  bool is_offered(const hnsx_qp_init& init, bool to_user) const;
   Errno check_sizes(const hnsx_qp_sizes& sizes) const;
   Errno check_request(const hnsx_ib_create_qp& request, const hnsx_qp_sizes& sizes) const;
   MttShape buffer_shape() const;
@@ -95,8 +100,8 @@ class Qp : public hnsx_qp, os::Pinned {
 
   Device& device_;
   void* const owner_;
-  Cq& send_cq_;
-  Cq& recv_cq_;
+  Cq* const send_cq_;  // a QP that has queues_ has both
+  Cq* const recv_cq_;
   Srq* const srq_;
   QpDescription description_;
 

@@ -37,6 +37,10 @@ void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
   hr_reg_write(change, hw::QPC_RQ_SHIFT, log2_ceil(qp.layout.rq_depth));
   hr_reg_write(change, hw::QPC_RQWS, log2_ceil(qp.layout.rq_sges));
 
+  if (qp.xrcdn) {
+    hr_reg_enable(change, hw::QPC_XRC_QP_TYPE);
+    hr_reg_write(change, hw::QPC_QKEY_XRCD, *qp.xrcdn);
+  }
   if (qp.srqn) {
     hr_reg_enable(change, hw::QPC_SRQ_EN);
     hr_reg_write(change, hw::QPC_SRQN, *qp.srqn);
@@ -247,7 +251,7 @@ void describe_change(Change& change, const Caps& caps, const QpDescription& qp, 
   if (to == QpState::Reset) rights = {};
   hr_reg_write(change, hw::QPC_QP_ST, to);
   // A shared queue's receives are promised to no one peer.
-  hr_reg_write(change, hw::QPC_INV_CREDIT, qp.srqn.has_value());
+  hr_reg_write(change, hw::QPC_INV_CREDIT, qp.srqn || qp.service == hw::Service::Xrc);
 
   if (names(attr, HNSX_QP_AV)) set_path(change, caps, attr.path, qp.qpn, attr.dest_qpn);
   if (names(attr, HNSX_QP_DEST_QPN)) hr_reg_write(change, hw::QPC_DQPN, attr.dest_qpn);
@@ -281,7 +285,8 @@ bool is_finished_with(const hw::Qpc& qpc, const Caps& caps, u32 parts, ProducerI
 hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const Caps& caps, const ResponderRights& rights) {
   hnsx_qp_attr attr{};
   attr.state = static_cast<u8>(hr_reg_read(qpc, hw::QPC_QP_ST));
-  attr.qkey = hr_reg_read(qpc, hw::QPC_QKEY_XRCD);
+  if (hr_reg_read(qpc, hw::QPC_TST) == hw::Service::Ud)
+    attr.qkey = hr_reg_read(qpc, hw::QPC_QKEY_XRCD);
   attr.rq_psn = hr_reg_read(qpc, hw::QPC_RX_REQ_EPSN);
   attr.sq_psn = hr_reg_read(qpc, hw::QPC_SQ_CUR_PSN);
   attr.dest_qpn = hr_reg_read(qpc, hw::QPC_DQPN);

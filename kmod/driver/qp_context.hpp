@@ -20,6 +20,7 @@ struct QpDescription {
   u32 send_cqn;
   u32 recv_cqn;
   std::optional<u32> srqn;
+  std::optional<u32> xrcdn;  // of an XRC target
   hw::QpLayout layout;
   u64 rq_record;
   u64 irrl;

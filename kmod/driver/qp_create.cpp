@@ -5,28 +5,64 @@
 
 namespace hnsx::driver {
 
+namespace {
+
+constexpr hw::Service service_of(hnsx_qp_type type) {
+  if (type == HNSX_QPT_RC) return hw::Service::Rc;
+  if (type == HNSX_QPT_UC) return hw::Service::Uc;
+  return type == HNSX_QPT_UD || type == HNSX_QPT_GSI ? hw::Service::Ud : hw::Service::Xrc;
+}
+
+template <class T, class Handle>
+std::optional<u32> number_of(Handle* handle) {
+  return handle ? std::optional(static_cast<T*>(handle)->number()) : std::nullopt;
+}
+
+}  // namespace
+
 Qp::Qp(const hnsx_qp_init& init)
-    : device_(static_cast<Pd*>(init.pd)->device()),
+    : device_(init.pd ? static_cast<Pd*>(init.pd)->device()
+                      : static_cast<Xrcd*>(init.xrcd)->device()),
       owner_(init.owner),
-      send_cq_(*static_cast<Cq*>(init.send_cq)),
-      recv_cq_(*static_cast<Cq*>(init.recv_cq)),
+      send_cq_(static_cast<Cq*>(init.send_cq)),
+      recv_cq_(static_cast<Cq*>(init.recv_cq)),
       srq_(static_cast<Srq*>(init.srq)),
-      description_{.service = init.type == HNSX_QPT_RC ? hw::Service::Rc : hw::Service::Ud,
+      description_{.service = service_of(init.type),
                    .signal_all = init.signal_all,
                    .integrity = init.integrity,
-                   .pdn = static_cast<Pd*>(init.pd)->number(),
-                   .send_cqn = send_cq_.number(),
-                   .recv_cqn = recv_cq_.number(),
-                   .srqn = srq_ ? std::optional(srq_->number()) : std::nullopt} {}
+                   .pdn = number_of<Pd>(init.pd).value_or(0),
+                   .send_cqn = number_of<Cq>(init.send_cq).value_or(0),
+                   .recv_cqn = number_of<Cq>(init.recv_cq).value_or(0),
+                   .srqn = number_of<Srq>(init.srq),
+                   .xrcdn = number_of<Xrcd>(init.xrcd)} {}
+
+bool Qp::is_offered(const hnsx_qp_init& init, bool to_user) const {
+  const Caps& caps = device_.caps();
+  if (init.integrity)
+    return init.type == HNSX_QPT_RC && !to_user && caps.has(hw::Extension::Integrity);
+
+  switch (init.type) {
+    case HNSX_QPT_RC:
+      return true;
+    case HNSX_QPT_UC:
+      return to_user && caps.has(hw::Extension::Uc);
+    case HNSX_QPT_UD:
+      return !to_user || !caps.hip08;
+    case HNSX_QPT_XRC_INITIATOR:
+      return to_user && caps.has(hw::Capability::Xrc);
+    case HNSX_QPT_XRC_TARGET:
+    case HNSX_QPT_GSI:
+      break;
+  }
+  return !to_user;
+}
 
 Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
-  if (call && (init.type == HNSX_QPT_GSI || (init.type == HNSX_QPT_UD && device_.caps().hip08)))
-    return Errno::NotSupported;
-  if (init.integrity &&
-      (call || init.type != HNSX_QPT_RC || !device_.caps().has(hw::Extension::Integrity)))
-    return Errno::NotSupported;
+  if (!is_offered(init, call != nullptr)) return Errno::NotSupported;
+
   hnsx_qp_sizes& sizes = init.sizes;
-  if (srq_) sizes.max_recv_wr = sizes.max_recv_sge = 0;
+  if (srq_ || !recv_cq_) sizes.max_recv_wr = sizes.max_recv_sge = 0;
+  if (!send_cq_) sizes = {};
   RETURN_IF_FAILED(check_sizes(sizes));
   const hnsx_qp_sizes asked = sizes;
   const bool gated = init.type == HNSX_QPT_GSI;
@@ -38,7 +74,7 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
   RETURN_IF_FAILED(call ? pin_memory(*call) : allocate_memory(sizes));
   RETURN_IF_FAILED(reserve_entries(init.type));
   if (call) RETURN_IF_FAILED(call->user.bind_slot(slot_, call->request, number()));
-  description_.privileged = !call;
+  description_.privileged = queues_ != nullptr;
   description_.rq_record = rq_record_.dma();
   description_.sq = buffer_.placement(0);
   description_.sge = buffer_.placement(1);
@@ -47,7 +83,7 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
 
   if (gated) RETURN_IF_FAILED(open_mad_gate(asked));
 
-  sizes.max_send_wr = gated ? asked.max_send_wr : layout.sq_depth;
+  sizes.max_send_wr = gated || !send_cq_ ? asked.max_send_wr : layout.sq_depth;
   sizes.max_recv_wr = layout.rq_depth;
   sizes.max_recv_sge = layout.rq_depth > 0
                            ? queue::ReceiveFormat{layout.rq_sges, device_.caps().hip08}.max_sge()
@@ -108,6 +144,8 @@ Errno Qp::allocate_memory(const hnsx_qp_sizes& sizes) {
       layout.rq_depth > 0 && device_.caps().has(hw::Capability::QpRecordDoorbell);
   if (by_record) RETURN_IF_FAILED(rq_record_.allocate(device_.pool));
   RETURN_IF_FAILED(buffer_.allocate(device_.bus, device_.pool, buffer_shape()));
+  // The context of an XRC target must name a send ring, though nothing is ever posted to it.
+  if (!send_cq_) return Errno::Ok;
 
   auto wr_ids = os::make_array<u64>(layout.sq_depth + layout.rq_depth);
   if (!wr_ids) return Errno::NoMemory;
@@ -119,18 +157,18 @@ Errno Qp::allocate_memory(const hnsx_qp_sizes& sizes) {
 Errno Qp::open_mad_gate(const hnsx_qp_sizes& asked) {
   if (!description_.signal_all || srq_) return Errno::NotSupported;
   mad_gate_ = os::make<MadGate>(
-      device_, MadGate::Setup{*queues_, send_cq_, asked.max_send_wr, asked.max_recv_wr});
+      device_, MadGate::Setup{*queues_, *send_cq_, asked.max_send_wr, asked.max_recv_wr});
   if (!mad_gate_) return Errno::NoMemory;
   RETURN_IF_FAILED(mad_gate_->open());
-  send_cq_.set_early_source({mad_gate_.get(), owner_});
+  send_cq_->set_early_source({mad_gate_.get(), owner_});
   return Errno::Ok;
 }
 
 Errno Qp::reserve_entries(hnsx_qp_type type) {
   // With all banks to draw from, QPs fill their chunks of HEM instead of a quarter of each.
-  const Banks banks = device_.caps().has(hw::Extension::AnyQpBank)
+  const Banks banks = !send_cq_ || device_.caps().has(hw::Extension::AnyBank)
                           ? Banks{0, kQpBanks}
-                          : qp_banks_for(send_cq_.number());
+                          : qp_banks_for(send_cq_->number());
   ASSIGN_OR_RETURN(
       number_, type == HNSX_QPT_GSI ? device_.qpns.claim(hw::kGsiQpn) : device_.qpns.lease(banks));
   description_.qpn = *number_;

@@ -2,6 +2,7 @@
 #include "driver/srq.hpp"
 
 #include "driver/contexts.hpp"
+#include "driver/cq.hpp"
 #include "hw/qp_layout.hpp"
 #include "queue/doorbell.hpp"
 
@@ -9,7 +10,7 @@ namespace hnsx::driver {
 
 Errno Srq::create(hnsx_srq_init& init, const UserCall* call) {
   const Caps& caps = device_.caps();
-  if (!caps.has(hw::Capability::Srq)) return Errno::NotSupported;
+  if (!caps.has(hw::Capability::Srq) || (init.xrcd && !call)) return Errno::NotSupported;
   if (init.max_wr == 0) return Errno::Invalid;
   RETURN_IF_FAILED(device_.check(
       {{"max_wr", init.max_wr, caps.max_srq_wqes}, {"max_sge", init.max_sge, caps.max_srq_sge}}));
@@ -22,9 +23,14 @@ Errno Srq::create(hnsx_srq_init& init, const UserCall* call) {
   ASSIGN_OR_RETURN(number_, device_.srqns.lease());
   ASSIGN_OR_RETURN(entry_, device_.srqcs.acquire(number()));
   ASSIGN_OR_RETURN(listing_, device_.events.srqs.add(number(), *this));
-  const hw::Srqc srqc =
-      srq_context({number(), pdn_, depth_, format_.sges, wqes_.placement(), indices_.placement(),
-                   by_record_ ? std::optional(record_.dma()) : std::nullopt});
+  SrqDescription description{
+      number(), pdn_, depth_, format_.sges, wqes_.placement(), indices_.placement()};
+  if (by_record_) description.record = record_.dma();
+  if (init.xrcd) {
+    description.xrcdn = static_cast<Xrcd*>(init.xrcd)->number();
+    description.xrc_cqn = static_cast<Cq*>(init.cq)->number();
+  }
+  const hw::Srqc srqc = srq_context(description);
   ASSIGN_OR_RETURN(context_, device_.mailbox.install(hw::MailboxOp::CreateSrqc,
                                                      hw::MailboxOp::DestroySrqc, number(), srqc));
 

@@ -36,6 +36,9 @@ Errno User::open(const hnsx_ib_alloc_ucontext& request, hnsx_ib_alloc_ucontext_r
   if (caps.has(hw::Capability::Atomic)) response.features |= HNSX_FEATURE_ATOMICS;
   if (caps.wide_atomics) response.features |= HNSX_FEATURE_WIDE_ATOMICS;
   if (caps.has(hw::Capability::Dca)) response.features |= HNSX_FEATURE_DCA;
+  if (caps.has(hw::Capability::Windows)) response.features |= HNSX_FEATURE_WINDOWS;
+  if (caps.has(hw::Extension::AtomicWrite)) response.features |= HNSX_FEATURE_ATOMIC_WRITE;
+  if (caps.has(hw::Extension::ResizeCq)) response.features |= HNSX_FEATURE_RESIZE_CQ;
   response.revision = device_.bus.raw().revision;
   return Errno::Ok;
 }

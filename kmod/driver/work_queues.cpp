@@ -119,6 +119,9 @@ Posted WorkQueues::post_connected(const hnsx_send_request& request) {
       if (!caps_.has(hw::Extension::LocalInvalidate)) break;
       hr_reg_write(wqe, hw::WQE_INV_KEY, request.invalidate_key);
       return sq_.post_as_is(wqe, request.wr_id);
+    case WqeOpcode::BindWindow:
+    case WqeOpcode::AtomicWrite:
+      break;
   }
   return Posted::Invalid;
 }

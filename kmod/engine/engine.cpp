@@ -55,6 +55,14 @@ void hnsx_engine_slot_unbind(hnsx_slot_set* set, u32 slot) { set->unbind(slot); 
 
 void hnsx_engine_slots_wake(hnsx_slot_set* set) { set->wake(); }
 
+int hnsx_engine_group_attach(hnsx_engine* engine, const u8* gid, u32 qpn) {
+  return to_kernel(engine->fabric().groups.attach(hnsx::gid_at(gid), qpn));
+}
+
+int hnsx_engine_group_detach(hnsx_engine* engine, const u8* gid, u32 qpn) {
+  return to_kernel(engine->fabric().groups.detach(hnsx::gid_at(gid), qpn));
+}
+
 void hnsx_engine_wipe(hnsx_engine* engine) { engine->commands().wipe(); }
 void hnsx_engine_fail_command(hnsx_engine* engine, u32 nth) { engine->commands().fail(nth); }
 void hnsx_engine_stall_commands(hnsx_engine* engine) { engine->commands().stall(); }

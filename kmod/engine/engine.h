@@ -19,6 +19,7 @@ struct hnsx_engine_model {
 	 */
 	void *register_page;
 	const bool *local_copy; /* read whenever a QP becomes ready to receive */
+	u32 log_objects; /* unless 0, it reports no more than 2^this objects of any kind */
 };
 
 /* Before any engine exists: where DMA address 0 is to the CPU. */
@@ -45,6 +46,9 @@ void hnsx_engine_slots_close(struct hnsx_slot_set *set);
 int hnsx_engine_slot_bind(struct hnsx_slot_set *set, u32 slot, u64 page_dma, u32 qpn);
 void hnsx_engine_slot_unbind(struct hnsx_slot_set *set, u32 slot);
 void hnsx_engine_slots_wake(struct hnsx_slot_set *set);
+
+int hnsx_engine_group_attach(struct hnsx_engine *engine, const u8 *gid, u32 qpn);
+int hnsx_engine_group_detach(struct hnsx_engine *engine, const u8 *gid, u32 qpn);
 
 /* Faults. A wipe is what a reset does to silicon, and ends the other two. */
 void hnsx_engine_wipe(struct hnsx_engine *engine);

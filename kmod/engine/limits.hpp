@@ -12,6 +12,7 @@ inline constexpr u32 kLogRegions = 20;
 inline constexpr u32 kLogPds = 18;
 inline constexpr u32 kLogSrqs = 18;
 
+inline constexpr u32 kLogXrcds = 18;
 inline constexpr u32 kLogQueueDepth = 15;
 inline constexpr u32 kLogCqDepth = 20;
 inline constexpr u32 kLogEqDepth = 12;
@@ -21,5 +22,7 @@ inline constexpr u32 kMaxInline = 1024;
 inline constexpr u32 kMaxReads = 16;  // READs and atomics outstanding on a QP, in each direction
 inline constexpr u32 kMaxGids = 256;
 inline constexpr u32 kMaxCeqs = 32;
+inline constexpr u32 kMaxGroups = 1024;
+inline constexpr u32 kMaxQpsPerGroup = 64;
 
 }  // namespace hnsx::engine

@@ -6,6 +6,9 @@
 #include "engine/net/crc.h"
 #include "engine/soft.h"
 
+#define MIN_LOG_OBJECTS 6
+#define MAX_LOG_OBJECTS 20
+
 MODULE_DESCRIPTION("hnsx software engine: RoCEv2 over any Ethernet interface");
 MODULE_LICENSE("Dual BSD/GPL");
 MODULE_ALIAS_RDMA_LINK("hnsx");
@@ -46,6 +49,17 @@ MODULE_PARM_DESC(extensions, "For tests: when off, new devices offer only what s
 bool hnsx_soft_bus_addresses;
 module_param_named(bus_addresses, hnsx_soft_bus_addresses, bool, 0444);
 MODULE_PARM_DESC(bus_addresses, "For tests: use a real DMA device, and physical addresses");
+
+unsigned int hnsx_soft_log_objects = MAX_LOG_OBJECTS;
+
+static int set_log_objects(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, MIN_LOG_OBJECTS, MAX_LOG_OBJECTS);
+}
+
+static const struct kernel_param_ops log_ops = { .set = set_log_objects, .get = param_get_uint };
+module_param_cb(log_objects, &log_ops, &hnsx_soft_log_objects, 0644);
+MODULE_PARM_DESC(log_objects, "New devices have at most 2^this objects of each kind (6 to 20)");
 
 static int new_link(const char *name, struct net_device *netdev)
 {

@@ -66,6 +66,7 @@ static int start_engine(struct hnsx_soft *soft, u8 revision, bool extensions)
 	struct hnsx_engine_model model = {
 		.hip08 = revision == HNSX_REVISION_HIP08,
 		.local_copy = &hnsx_soft_local_copy,
+		.log_objects = READ_ONCE(hnsx_soft_log_objects),
 	};
 
 	if (!extensions) {

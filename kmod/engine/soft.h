@@ -30,6 +30,7 @@ struct hnsx_soft {
 /* module.c */
 extern bool hnsx_soft_local_copy;
 extern bool hnsx_soft_bus_addresses;
+extern unsigned int hnsx_soft_log_objects;
 
 /* soft.c */
 int hnsx_soft_add(const char *name, struct net_device *netdev, u8 revision, bool extensions);

@@ -72,6 +72,27 @@ static struct hnsx_slot_set *soft_slots_open(struct hnsx_bus *bus, u64 root_dma)
 	return hnsx_engine_slots_open(engine_of(bus), root_dma);
 }
 
+static int soft_group_attach(struct hnsx_bus *bus, const u8 *gid, u32 qpn)
+{
+	int err = hnsx_engine_group_attach(engine_of(bus), gid, qpn);
+
+	if (err)
+		return err;
+	err = hnsx_port_join(&to_soft(bus)->port, gid);
+	if (err)
+		hnsx_engine_group_detach(engine_of(bus), gid, qpn);
+	return err;
+}
+
+static int soft_group_detach(struct hnsx_bus *bus, const u8 *gid, u32 qpn)
+{
+	int err = hnsx_engine_group_detach(engine_of(bus), gid, qpn);
+
+	if (!err)
+		hnsx_port_leave(&to_soft(bus)->port, gid);
+	return err;
+}
+
 static enum hnsx_bus_state soft_state(struct hnsx_bus *bus)
 {
 	return atomic_read_acquire(&to_soft(bus)->state);
@@ -101,6 +122,8 @@ const struct hnsx_bus_ops hnsx_soft_bus_ops = {
 	.slot_bind = hnsx_engine_slot_bind,
 	.slot_unbind = hnsx_engine_slot_unbind,
 	.slots_wake = hnsx_engine_slots_wake,
+	.group_attach = soft_group_attach,
+	.group_detach = soft_group_detach,
 	.state = soft_state,
 	.request_reset = soft_request_reset,
 	.release = soft_release,

@@ -54,6 +54,22 @@ static int hnsx_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	return 0;
 }
 
+static int hnsx_resize_cq(struct ib_cq *ibcq, int depth, struct ib_udata *udata)
+{
+	struct hnsx_ib_resize_cq request;
+	int err;
+
+	if (!udata)
+		return -EOPNOTSUPP;
+	err = hnsx_read_request(udata, &request, sizeof(request), 0);
+	if (err)
+		return err;
+	err = hnsx_cq_resize(to_hcq(ibcq)->driver, depth, &request);
+	if (!err)
+		ibcq->cqe = depth;
+	return err;
+}
+
 static int hnsx_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 {
 	bool solicited_only = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
@@ -131,4 +147,8 @@ const struct ib_device_ops hnsx_cq_ops = {
 	.req_notify_cq = hnsx_req_notify_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, hnsx_ib_cq, ibcq),
+};
+
+const struct ib_device_ops hnsx_resize_ops = {
+	.resize_cq = hnsx_resize_cq,
 };

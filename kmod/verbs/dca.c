@@ -7,12 +7,12 @@
 #define UVERBS_MODULE_NAME hnsx
 #include <rdma/uverbs_named_ioctl.h>
 
-/* Handles belong to one open file, so this is never another user's QP. */
+/* Handles belong to one open file, so this is never another user's QP, unless an XRC target. */
 static struct hnsx_qp *qp_of(struct uverbs_attr_bundle *attrs, u16 id)
 {
 	struct ib_qp *ibqp = uverbs_attr_get_obj(attrs, id);
 
-	return to_hqp(ibqp)->driver;
+	return to_hqp(ibqp->real_qp)->driver;
 }
 
 static int read_parts(u32 *parts, struct uverbs_attr_bundle *attrs, u16 id)

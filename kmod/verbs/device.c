@@ -31,6 +31,7 @@ static int hnsx_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 		.max_cq = info->max_cq,
 		.max_cqe = info->max_cqe,
 		.max_mr = info->max_mr,
+		.max_mw = info->max_windows,
 		.max_pd = info->max_pd,
 		.max_ah = INT_MAX,
 		.max_qp_rd_atom = info->max_rd_atomic,
@@ -42,11 +43,18 @@ static int hnsx_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 		.max_srq_sge = info->max_srq_sge,
 		.max_fast_reg_page_list_len = info->max_fast_reg_pages,
 		.max_pi_fast_reg_page_list_len = info->max_pi_extents,
+		.max_mcast_grp = info->max_groups,
+		.max_mcast_qp_attach = info->max_qps_per_group,
+		.max_total_mcast_qp_attach = info->max_groups * info->max_qps_per_group,
 		.max_pkeys = 1,
 		.local_ca_ack_delay = info->ack_delay,
 	};
 	if (info->memory_extensions)
 		attr->device_cap_flags |= IB_DEVICE_MEM_MGT_EXTENSIONS;
+	if (info->max_windows)
+		attr->device_cap_flags |= IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B;
+	if (info->xrc)
+		attr->device_cap_flags |= IB_DEVICE_XRC;
 	if (info->max_pi_extents) {
 		attr->kernel_cap_flags |= IBK_INTEGRITY_HANDOVER;
 		attr->sig_prot_cap = IB_PROT_T10DIF_TYPE_1 | IB_PROT_T10DIF_TYPE_2 |
@@ -76,6 +84,28 @@ static const struct ib_device_ops *const hnsx_all_ops[] = {
 	&hnsx_cq_ops,	  &hnsx_srq_ops,  &hnsx_qp_ops,	      &hnsx_post_ops, &hnsx_restrack_ops,
 };
 
+static void offer_features(struct ib_device *ibdev, const struct hnsx_device_info *info)
+{
+	/* These wake the device and arm a CQ. Users get no other call of the data path. */
+	if (info->doorbell_slots)
+		ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
+					  BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
+	if (info->max_pi_extents)
+		ib_set_device_ops(ibdev, &hnsx_integrity_ops);
+	if (info->max_groups)
+		ib_set_device_ops(ibdev, &hnsx_multicast_ops);
+	if (info->reregistration)
+		ib_set_device_ops(ibdev, &hnsx_rereg_ops);
+	if (info->resizable_cqs)
+		ib_set_device_ops(ibdev, &hnsx_resize_ops);
+	if (info->max_windows)
+		ib_set_device_ops(ibdev, &hnsx_window_ops);
+	if (info->xrc)
+		ib_set_device_ops(ibdev, &hnsx_xrcd_ops);
+	if (info->dca)
+		ibdev->driver_def = hnsx_dca_definitions;
+}
+
 int hnsx_ib_device_init(struct hnsx_ib_device *hdev)
 {
 	struct ib_device *ibdev = &hdev->ibdev;
@@ -93,14 +123,7 @@ int hnsx_ib_device_init(struct hnsx_ib_device *hdev)
 
 	for (i = 0; i < ARRAY_SIZE(hnsx_all_ops); i++)
 		ib_set_device_ops(ibdev, hnsx_all_ops[i]);
-	/* These wake the device and arm a CQ. Users get no other call of the data path. */
-	if (hdev->info.doorbell_slots)
-		ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
-					  BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
-	if (hdev->info.max_pi_extents)
-		ib_set_device_ops(ibdev, &hnsx_integrity_ops);
-	if (hdev->info.dca)
-		ibdev->driver_def = hnsx_dca_definitions;
+	offer_features(ibdev, &hdev->info);
 
 	err = hnsx_counters_init(hdev);
 	if (err)

@@ -8,6 +8,7 @@ HNSX_SAME(ACCESS_LOCAL_WRITE);
 HNSX_SAME(ACCESS_REMOTE_WRITE);
 HNSX_SAME(ACCESS_REMOTE_READ);
 HNSX_SAME(ACCESS_REMOTE_ATOMIC);
+HNSX_SAME(ACCESS_MW_BIND);
 
 /* Those that the device acts on, and those that a driver is free to ignore. */
 #define HNSX_MR_ACCESS                                                            \
@@ -40,6 +41,7 @@ static struct ib_mr *hnsx_get_dma_mr(struct ib_pd *ibpd, int access)
 static struct ib_mr *hnsx_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
 				      int access, struct ib_udata *udata)
 {
+	const struct hnsx_user_range range = { start, length, iova };
 	struct hnsx_mr *mr;
 	int err;
 
@@ -48,8 +50,30 @@ static struct ib_mr *hnsx_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 	err = hnsx_read_request(udata, NULL, 0, 0);
 	if (err)
 		return ERR_PTR(err);
-	err = hnsx_mr_create_user(to_hpd(ibpd)->driver, start, length, iova, access, &mr);
+	err = hnsx_mr_create_user(to_hpd(ibpd)->driver, &range, access, &mr);
 	return err ? ERR_PTR(err) : hnsx_wrap_mr(mr);
+}
+
+/* NULL says that the region is still the same object. */
+static struct ib_mr *hnsx_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
+					u64 iova, int access, struct ib_pd *ibpd,
+					struct ib_udata *udata)
+{
+	const struct hnsx_user_range range = { start, length, iova };
+	const u32 rights = access;
+	int err;
+
+	if (flags & IB_MR_REREG_ACCESS && access & ~HNSX_MR_ACCESS)
+		return ERR_PTR(-EOPNOTSUPP);
+	err = hnsx_read_request(udata, NULL, 0, 0);
+	if (err)
+		return ERR_PTR(err);
+
+	err = hnsx_mr_reregister(to_hmr(ibmr)->driver,
+				 flags & IB_MR_REREG_PD ? to_hpd(ibpd)->driver : NULL,
+				 flags & IB_MR_REREG_TRANS ? &range : NULL,
+				 flags & IB_MR_REREG_ACCESS ? &rights : NULL);
+	return err ? ERR_PTR(err) : NULL;
 }
 
 static struct ib_mr *hnsx_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
@@ -66,6 +90,10 @@ static struct ib_mr *hnsx_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32
 static int hnsx_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct hnsx_ib_mr *mr = to_hmr(ibmr);
+
+	/* When a file closes, the core comes back once the windows have gone. */
+	if (hnsx_mr_has_windows(mr->driver))
+		return -EBUSY;
 
 	hnsx_mr_destroy(mr->driver);
 	kfree(mr);
@@ -91,4 +119,8 @@ const struct ib_device_ops hnsx_mr_ops = {
 	.get_dma_mr = hnsx_get_dma_mr,
 	.map_mr_sg = hnsx_map_mr_sg,
 	.reg_user_mr = hnsx_reg_user_mr,
+};
+
+const struct ib_device_ops hnsx_rereg_ops = {
+	.rereg_user_mr = hnsx_rereg_user_mr,
 };

@@ -29,6 +29,12 @@ static int to_qp_type(enum ib_qp_type type)
 	switch (type) {
 	case IB_QPT_RC:
 		return HNSX_QPT_RC;
+	case IB_QPT_UC:
+		return HNSX_QPT_UC;
+	case IB_QPT_XRC_INI:
+		return HNSX_QPT_XRC_INITIATOR;
+	case IB_QPT_XRC_TGT:
+		return HNSX_QPT_XRC_TARGET;
 	case IB_QPT_UD:
 		return HNSX_QPT_UD;
 	case IB_QPT_GSI:
@@ -50,6 +56,8 @@ static void to_ib_qp_cap(const struct hnsx_qp_sizes *sizes, struct ib_qp_cap *ca
 static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
 {
 	struct hnsx_ib_create_qp_resp response = {};
+	bool target = attr->qp_type == IB_QPT_XRC_TGT;
+	bool xrc = target || attr->qp_type == IB_QPT_XRC_INI;
 	struct hnsx_ib_qp *qp = to_hqp(ibqp);
 	int type = to_qp_type(attr->qp_type);
 	struct hnsx_ib_create_qp request;
@@ -58,7 +66,7 @@ static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 
 	if (type < 0 || attr->create_flags & ~IB_QP_CREATE_INTEGRITY_EN || attr->rwq_ind_tbl)
 		return -EOPNOTSUPP;
-	if (!attr->send_cq || !attr->recv_cq)
+	if (target ? !attr->xrcd : !attr->send_cq || (!xrc && !attr->recv_cq))
 		return -EINVAL;
 	err = hnsx_read_request(udata, &request, sizeof(request), sizeof(response));
 	if (err)
@@ -66,10 +74,11 @@ static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 
 	init = (struct hnsx_qp_init){
 		.type = type,
-		.pd = to_hpd(ibqp->pd)->driver,
-		.send_cq = to_hcq(attr->send_cq)->driver,
-		.recv_cq = to_hcq(attr->recv_cq)->driver,
-		.srq = attr->srq ? to_hsrq(attr->srq)->driver : NULL,
+		.pd = target ? NULL : to_hpd(ibqp->pd)->driver,
+		.xrcd = target ? to_hxrcd(attr->xrcd)->driver : NULL,
+		.send_cq = target ? NULL : to_hcq(attr->send_cq)->driver,
+		.recv_cq = xrc ? NULL : to_hcq(attr->recv_cq)->driver,
+		.srq = attr->srq && !xrc ? to_hsrq(attr->srq)->driver : NULL,
 		.sizes.max_send_wr = attr->cap.max_send_wr,
 		.sizes.max_recv_wr = attr->cap.max_recv_wr,
 		.sizes.max_send_sge = attr->cap.max_send_sge,
@@ -168,7 +177,7 @@ static int hnsx_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.rnr_retry = now.rnr_retry,
 	};
 	to_ib_qp_cap(&qp->sizes, &attr->cap);
-	if (ibqp->qp_type == IB_QPT_RC)
+	if (ibqp->qp_type != IB_QPT_UD && ibqp->qp_type != IB_QPT_GSI)
 		hnsx_path_to_ah_attr(&now.path, &attr->ah_attr);
 
 	*init = (struct ib_qp_init_attr){
@@ -183,6 +192,21 @@ static int hnsx_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	};
 	return 0;
 }
+
+static int hnsx_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return hnsx_qp_attach_group(to_hqp(ibqp)->driver, gid->raw);
+}
+
+static int hnsx_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return hnsx_qp_detach_group(to_hqp(ibqp)->driver, gid->raw);
+}
+
+const struct ib_device_ops hnsx_multicast_ops = {
+	.attach_mcast = hnsx_attach_mcast,
+	.detach_mcast = hnsx_detach_mcast,
+};
 
 const struct ib_device_ops hnsx_qp_ops = {
 	.create_qp = hnsx_create_qp,

@@ -16,8 +16,12 @@ static int hnsx_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 	struct hnsx_ib_create_srq request;
 	int err;
 
-	if (attr->srq_type != IB_SRQT_BASIC)
+	if (attr->srq_type == IB_SRQT_XRC) {
+		init.xrcd = to_hxrcd(attr->ext.xrc.xrcd)->driver;
+		init.cq = to_hcq(attr->ext.cq)->driver;
+	} else if (attr->srq_type != IB_SRQT_BASIC) {
 		return -EOPNOTSUPP;
+	}
 	err = hnsx_read_request(udata, &request, sizeof(request), sizeof(response));
 	if (err)
 		return err;
@@ -25,6 +29,8 @@ static int hnsx_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 	if (err)
 		return err;
 	srq->srqn = hnsx_srq_number(srq->driver);
+	if (init.xrcd)
+		ibsrq->ext.xrc.srq_num = srq->srqn;
 	attr->attr.max_wr = init.max_wr;
 	attr->attr.max_sge = init.max_sge;
 

@@ -36,6 +36,16 @@ struct hnsx_ib_pd {
 	struct hnsx_pd *driver;
 };
 
+struct hnsx_ib_xrcd {
+	struct ib_xrcd ibxrcd;
+	struct hnsx_xrcd *driver;
+};
+
+struct hnsx_ib_mw {
+	struct ib_mw ibmw;
+	struct hnsx_window *driver;
+};
+
 struct hnsx_ib_ah {
 	struct ib_ah ibah;
 	struct hnsx_path path;
@@ -69,6 +79,8 @@ struct hnsx_ib_qp {
 #define to_hdev(ptr) container_of(ptr, struct hnsx_ib_device, ibdev)
 #define to_hucontext(ptr) container_of(ptr, struct hnsx_ib_ucontext, ibucontext)
 #define to_hpd(ptr) container_of(ptr, struct hnsx_ib_pd, ibpd)
+#define to_hxrcd(ptr) container_of(ptr, struct hnsx_ib_xrcd, ibxrcd)
+#define to_hmw(ptr) container_of(ptr, struct hnsx_ib_mw, ibmw)
 #define to_hah(ptr) container_of(ptr, struct hnsx_ib_ah, ibah)
 #define to_hmr(ptr) container_of(ptr, struct hnsx_ib_mr, ibmr)
 #define to_hcq(ptr) container_of(ptr, struct hnsx_ib_cq, ibcq)
@@ -81,7 +93,6 @@ struct hnsx_ib_qp {
 /* Each file contributes the operations on its own kind of object. */
 extern const struct ib_device_ops hnsx_ah_ops;
 extern const struct ib_device_ops hnsx_cq_ops;
-extern const struct ib_device_ops hnsx_integrity_ops;
 extern const struct ib_device_ops hnsx_mr_ops;
 extern const struct ib_device_ops hnsx_port_ops;
 extern const struct ib_device_ops hnsx_post_ops;
@@ -89,6 +100,14 @@ extern const struct ib_device_ops hnsx_qp_ops;
 extern const struct ib_device_ops hnsx_restrack_ops;
 extern const struct ib_device_ops hnsx_srq_ops;
 extern const struct ib_device_ops hnsx_ucontext_ops;
+
+/* These are for devices that have the feature. */
+extern const struct ib_device_ops hnsx_integrity_ops;
+extern const struct ib_device_ops hnsx_multicast_ops;
+extern const struct ib_device_ops hnsx_rereg_ops;
+extern const struct ib_device_ops hnsx_resize_ops;
+extern const struct ib_device_ops hnsx_window_ops;
+extern const struct ib_device_ops hnsx_xrcd_ops;
 
 /* ah.c */
 int hnsx_path_from_ah_attr(struct hnsx_path *path, const struct rdma_ah_attr *attr);

@@ -44,7 +44,7 @@ check "the pool goes with its process" the_pool_goes_with_its_process
 
 # With no minimum, QPs lose their pages whenever they can.
 HNS_DCA=1 HNS_DCA_UNIT_SIZE=4K HNS_DCA_MIN_SIZE=0 \
-  check_verbs "$TOPOLOGY, HNS_DCA=1" '-HnsxDca*:*Datagram.*:ToRxe*:Faults*'
+  check_verbs "$TOPOLOGY, HNS_DCA=1" "-*Datagram.*:*Multicast*:*Unreliable.*:*Xrc*:$SPECIAL"
 
 two_namespaces
 HNS_DCA=1 TOPOLOGY="$TOPOLOGY, HNS_DCA=1" check_stock_tools

@@ -5,7 +5,9 @@
 . "$(dirname "$0")/lib/verbs.sh"
 
 # What else shows on the wire: long messages, datagrams, NAKs, and the solicited bit.
-readonly ON_THE_WIRE='CommonTransfer.*:CommonDatagram.*:CommonRetry.*:CommonProtection.*:*Solicited*'
+ON_THE_WIRE='CommonTransfer.*:CommonDatagram.*:CommonRetry.*:CommonProtection.*:*Solicited*'
+ON_THE_WIRE+=':CommonUnreliable.*'
+[[ $KERNEL == 6.1 ]] || ON_THE_WIRE+=':CommonAtomicWrite.*'
 
 rxe_to_hnsx() {
   rxe_and_hnsx

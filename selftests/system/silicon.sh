@@ -49,13 +49,14 @@ for revision in hip08 hip09; do
   two_namespaces
   check "$revision: shows itself" shows_itself_as "${hardware_version[$revision]}"
   # Silicon takes no more inline data than fits one packet.
-  check_verbs "$revision" 'DataPath*:CommonSrq.*:CommonQpState.*-*Inline.SpansPackets*'
+  check_verbs "$revision" 'DataPath*:CommonSrq.*:CommonQpState.*:HnsxRereg.*:HnsxWindow.Grants*-*Inline.SpansPackets*'
   check "$revision: ibv_rc_pingpong -c -e" pingpong rc -s 16384 -e
   check "$revision: ibv_srq_pingpong -c" pingpong srq -s 16384
   if [[ $revision == hip08 ]]; then
     check "$revision: users get no datagrams" users_get_no_datagrams
   else
     check "$revision: ibv_ud_pingpong -c" pingpong ud -s 4096
+    check_verbs "$revision" 'HnsxXrc*'
   fi
   for network in vlan ipv6 ipv4; do
     use_$network

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib/verbs.sh"
 
 # These do not depend on the path, and run once.
-readonly PATHLESS='HnsxLimits.*:HnsxScale.*:HnsxDca*:ToRxe*:Faults*'
+readonly PATHLESS="*Limits.*:HnsxScale.*:$SPECIAL"
 
 copied_without_packets() {
   counted client local_copies
@@ -38,10 +38,10 @@ own_address hnsx
 name="$TOPOLOGY, local_copy on"
 check_verbs "$name" 'DataPath*'
 check "$name: no packet was sent" copied_without_packets
-check_verbs "$name" '-DataPath*:HnsxDca*:ToRxe*:Faults*'
+check_verbs "$name" "-DataPath*:$SPECIAL"
 check "$name: the example of a wide atomic" "$BUILD/provider/examples/versioned_pointer" hnsx0
 use_ipv6
-check_verbs "$name, ipv6" '*Datagram.*Grh*:*Datagram.AReply*'
+check_verbs "$name, ipv6" '*Datagram.*Grh*:*Datagram.AReply*:*Multicast.*'
 
 own_address hnsx
 local_copy off
@@ -52,12 +52,17 @@ check "$name: all went as packets" sent_packets_only
 two_namespaces
 check_verbs "$TOPOLOGY, ipv4" "-$PATHLESS:*Loopback.*"
 use_ipv6
-check_verbs "$TOPOLOGY, ipv6" 'DataPath*:*Datagram.*'
+check_verbs "$TOPOLOGY, ipv6" 'DataPath*:*Datagram.*:*Multicast.*'
 check "$TOPOLOGY: all went as packets" sent_packets_only
 check "$TOPOLOGY: no packet left twice" received_no_more_than_was_sent
+
+echo 8 >/sys/module/hnsx_soft/parameters/log_objects
+own_address hnsx
+echo 20 >/sys/module/hnsx_soft/parameters/log_objects
+check_verbs "a small device" 'Counts.*'
 
 # A new pair of devices, whose counters start from zero.
 two_namespaces
 netem on
-check_verbs "$TOPOLOGY, lossy" 'DataPath*:HnsxOrdering.*:CommonTransfer.Empty*:Hnsx*Contend*'
+check_verbs "$TOPOLOGY, lossy" 'DataPath*:HnsxOrdering.*:CommonTransfer.Empty*:Hnsx*Contend*:HnsxXrcTransfer.*:CommonAtomicWrite.*'
 check "$TOPOLOGY, lossy: packets were sent again" recovered_from_loss

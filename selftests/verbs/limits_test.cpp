@@ -72,6 +72,7 @@ TEST_F(HnsxLimits, SrqCreation) {
 TEST_F(HnsxLimits, CqCreation) {
   const int vectors = local.context()->num_comp_vectors;
   EXPECT_EQ(cq_error(0), EINVAL);
+  EXPECT_EQ(cq_error(device.max_cqe), 0);
   EXPECT_EQ(cq_error(device.max_cqe + 1), EINVAL);
   EXPECT_EQ(cq_error(1, vectors - 1), 0);
   EXPECT_EQ(cq_error(1, vectors), EINVAL);

@@ -22,6 +22,7 @@ The default GID is a device's first for RoCEv2 over IPv4.
                    'Hnsx*'      hnsx's own choices, and rules that rxe does not keep
                    'ToRxe*'     what hnsx gets when it asks rxe for what rxe lacks
                    'Faults*'    resets the local device; see faults_test.cpp
+                   'Counts*'    fills the local device; see counts_test.cpp
 )";
 
 // Makes a failed ASSERT in a helper end the whole test.

@@ -27,13 +27,16 @@ constexpr u32 kScccRoots = 64;
 constexpr u32 kFlatChunkShift = 18;
 constexpr u32 kServiceLevels = 8;
 
-constexpr u32 kFlags = bits_of(
-    Capability::RoceV2, Capability::CqRecordDoorbell, Capability::QpRecordDoorbell, Capability::Srq,
-    Capability::FastRegistration, Capability::Atomic, Capability::SrqRecordDoorbell);
+constexpr u32 kFlags =
+    bits_of(Capability::RoceV2, Capability::CqRecordDoorbell, Capability::QpRecordDoorbell,
+            Capability::Srq, Capability::FastRegistration, Capability::Atomic,
+            Capability::SrqRecordDoorbell, Capability::Reregistration, Capability::Windows);
 
-constexpr u32 kExtensions = bits_of(
-    Extension::DoorbellSlots, Extension::LocalInvalidate, Extension::RoceV2Only,
-    Extension::EngineCounters, Extension::DcaParts, Extension::AnyQpBank, Extension::Integrity);
+constexpr u32 kExtensions =
+    bits_of(Extension::DoorbellSlots, Extension::LocalInvalidate, Extension::RoceV2Only,
+            Extension::EngineCounters, Extension::DcaParts, Extension::AnyBank,
+            Extension::Integrity, Extension::Uc, Extension::Multicast, Extension::ResizeCq,
+            Extension::AtomicWrite, Extension::WindowCount);
 
 using Model = hnsx_engine_model;
 
@@ -42,8 +45,12 @@ using Model = hnsx_engine_model;
 bool imitates_silicon(const Model& model) { return model.register_page != nullptr; }
 u32 ring_hops(const Model& model) { return imitates_silicon(model) ? 2 : 1; }
 
+u32 log_objects(const Model& model, u32 most) {
+  return model.log_objects != 0 ? std::min(model.log_objects, most) : most;
+}
+
 u32 flags_of(const Model& model) {
-  return kFlags | (model.hip08 ? 0 : bits_of(Capability::Stash)) |
+  return kFlags | (model.hip08 ? 0 : bits_of(Capability::Stash, Capability::Xrc)) |
          (imitates_silicon(model) ? bits_of(Capability::QpFlowControl, Capability::OwnerDoorbell)
                                   : bits_of(Capability::Dca));
 }
@@ -88,13 +95,14 @@ CapsB caps_b(const Model& model) {
 
 CapsC caps_c(const Model& model) {
   CapsC caps{};
-  hr_reg_write(caps, PF_CAPS_C_NUM_PDS, kLogPds);
+  hr_reg_write(caps, PF_CAPS_C_NUM_PDS, log_objects(model, kLogPds));
   hr_reg_write(caps, PF_CAPS_C_CAP_FLAGS, flags_of(model) % (1U << kCapFlagsExShift));
-  hr_reg_write(caps, PF_CAPS_C_NUM_CQS, kLogCqs);
+  hr_reg_write(caps, PF_CAPS_C_NUM_CQS, log_objects(model, kLogCqs));
   hr_reg_write(caps, PF_CAPS_C_MAX_GID, model.hip08 ? kHip08Gids : kMaxGids);
   hr_reg_write(caps, PF_CAPS_C_CQ_DEPTH, kLogCqDepth);
-  hr_reg_write(caps, PF_CAPS_C_NUM_MRWS, kLogRegions);
-  hr_reg_write(caps, PF_CAPS_C_NUM_QPS, kLogQps);
+  hr_reg_write(caps, PF_CAPS_C_NUM_MRWS, log_objects(model, kLogRegions));
+  hr_reg_write(caps, PF_CAPS_C_NUM_XRCDS, log_objects(model, kLogXrcds));
+  hr_reg_write(caps, PF_CAPS_C_NUM_QPS, log_objects(model, kLogQps));
   hr_reg_write(caps, PF_CAPS_C_MAX_ORD, kMaxReads);
   hr_reg_write(caps, PF_CAPS_C_SQ_DEPTH, kLogQueueDepth);
   hr_reg_write(caps, PF_CAPS_C_RQ_DEPTH, kLogQueueDepth);
@@ -103,7 +111,7 @@ CapsC caps_c(const Model& model) {
 
 CapsD caps_d(const Model& model, u32 ceq_count) {
   CapsD caps{};
-  hr_reg_write(caps, PF_CAPS_D_NUM_SRQS, kLogSrqs);
+  hr_reg_write(caps, PF_CAPS_D_NUM_SRQS, log_objects(model, kLogSrqs));
   hr_reg_write(caps, PF_CAPS_D_RQWQE_HOP_NUM, ring_hops(model));
   hr_reg_write(caps, PF_CAPS_D_EX_SGE_HOP_NUM, 1);
   hr_reg_write(caps, PF_CAPS_D_SQWQE_HOP_NUM, ring_hops(model));
@@ -164,6 +172,14 @@ HardwareVersion hardware_version(const Model& model) {
   hr_reg_write(version, VERSION_VENDOR_ID, kHuaweiVendorId);
   hr_reg_write(version, VERSION_HW_VERSION, model.hip08 ? kHip08Version : kHip09Version);
   return version;
+}
+
+Extensions extensions() {
+  Extensions all{};
+  hr_reg_write(all, EXT_FLAGS, kExtensions);
+  hr_reg_write(all, EXT_MULTICAST_GROUPS, kMaxGroups);
+  hr_reg_write(all, EXT_QPS_PER_GROUP, kMaxQpsPerGroup);
+  return all;
 }
 
 template <class Body, unsigned Hi, unsigned Lo>
@@ -232,7 +248,7 @@ CommandStatus describe(const Model& model, Command command, u32 ceq_count,
     case Command::QueryTimerResources:
       return answer(bodies, timer_resources());
     case Command::QueryExtensions:
-      return answer(bodies, only(EXT_FLAGS, kExtensions));
+      return answer(bodies, extensions());
     default:
       return CommandStatus::Unknown;
   }

@@ -27,7 +27,10 @@ bool destroy(os::XArray<Object>& objects, u32 number) {
   if constexpr (requires { object->users; })
     if (object->users != 0) return false;
   objects.erase(number);
-  object->retire();
+  if constexpr (std::is_same_v<Object, Region>)
+    object->retire(objects);
+  else
+    object->retire();
   os::delete_after_readers(object);
   return true;
 }
@@ -55,7 +58,8 @@ bool query(const os::XArray<Object>& objects, HemTable& hem, u32 number, Context
 
 bool fits_limits(const Qpc& qpc) {
   const Service service = hr_reg_read(qpc, QPC_TST);
-  return (service == Service::Rc || service == Service::Ud) &&
+  if (service == Service::Xrc) return !hr_reg_read(qpc, QPC_SRQ_EN);
+  return (service == Service::Rc || service == Service::Uc || service == Service::Ud) &&
          (hr_reg_read(qpc, QPC_SRQ_EN) || 1U << hr_reg_read(qpc, QPC_RQWS) <= kMaxSges);
 }
 
@@ -162,14 +166,24 @@ bool Contexts::create_cq(u32 cqn, const Cqc& cqc) {
 bool Contexts::modify_cq(u32 cqn, const Change<Cqc>& change) {
   auto* stored = cqcs_.find<Cqc>(cqn);
   if (stored == nullptr || cq(cqn) == nullptr) return false;
-  change.apply_to(*stored);
+  Cqc cqc = *stored;
+  change.apply_to(cqc);
+  if (change.selects(CQC_CQE_BA) &&
+      (hr_reg_read(cqc, CQC_SHIFT) > kLogCqDepth || !cq(cqn)->move_to(cqc)))
+    return false;
+  *stored = cqc;
   return true;
 }
 
 bool Contexts::create_srq(u32 srqn, const Srqc& srqc) {
-  return hr_reg_read(srqc, SRQC_SRQ_ST) == SrqState::Valid &&
-         1U << hr_reg_read(srqc, SRQC_RQWS) <= kMaxSges &&
-         create(srqs_, srqcs_, srqn, srqc, srqn, srqc, aeq());
+  const bool xrc = hr_reg_read(srqc, SRQC_SRQ_TYPE);
+  CompletionQueue* const xrc_cq = xrc ? cq(hr_reg_read(srqc, SRQC_XRC_CQN)) : nullptr;
+  if (hr_reg_read(srqc, SRQC_SRQ_ST) != SrqState::Valid ||
+      1U << hr_reg_read(srqc, SRQC_RQWS) > kMaxSges || (xrc && !xrc_cq) ||
+      !create(srqs_, srqcs_, srqn, srqc, srqn, srqc, xrc_cq, aeq()))
+    return false;
+  if (xrc_cq) xrc_cq->users++;
+  return true;
 }
 
 bool Contexts::modify_srq(u32 srqn, const Change<Srqc>& change) {
@@ -231,15 +245,18 @@ bool Contexts::query_qp(u32 qpn, u8* mailbox) {
 }
 
 Qp* Contexts::create_qp(u32 qpn, const Qpc& qpc) {
-  CompletionQueue* send_cq = cq(hr_reg_read(qpc, QPC_TX_CQN));
-  CompletionQueue* receive_cq = cq(hr_reg_read(qpc, QPC_RX_CQN));
+  const bool sends = !is_xrc_target(qpc);
+  const bool receives = hr_reg_read(qpc, QPC_TST) != Service::Xrc;
+  CompletionQueue* send_cq = sends ? cq(hr_reg_read(qpc, QPC_TX_CQN)) : nullptr;
+  CompletionQueue* receive_cq = receives ? cq(hr_reg_read(qpc, QPC_RX_CQN)) : nullptr;
   const bool has_srq = hr_reg_read(qpc, QPC_SRQ_EN);
   SharedReceiveQueue* shared = has_srq ? srq(hr_reg_read(qpc, QPC_SRQN)) : nullptr;
-  if (!fits_limits(qpc) || !send_cq || !receive_cq || (has_srq && !shared)) return nullptr;
+  if (!fits_limits(qpc) || (sends && !send_cq) || (receives && !receive_cq) || (has_srq && !shared))
+    return nullptr;
 
   auto qp = Qp::create(
       fabric_, qpn, qpc,
-      {regions_, *send_cq, *receive_cq, shared, aeq(), fabric_.counters, fabric_.atomics});
+      {regions_, srqs_, send_cq, receive_cq, shared, aeq(), fabric_.counters, fabric_.atomics});
   if (!qp || failed(fabric_.qps.insert_atomic(qpn, qp.get()))) return nullptr;
   count_users(*qp, 1);
   return qp.release();
@@ -255,8 +272,8 @@ void Contexts::destroy_qp(Qp& qp) {
 
 void Contexts::count_users(const Qp& qp, int change) {
   const Endpoint& endpoint = qp.endpoint();
-  endpoint.sq.cq().users += change;
-  endpoint.rq.cq().users += change;
+  for (CompletionQueue* cq : {endpoint.sq.cq(), endpoint.rq.cq()})
+    if (cq) cq->users += change;
   if (endpoint.rq.srq()) endpoint.rq.srq()->users += change;
 }
 

@@ -4,6 +4,7 @@
 
 #include "engine/counters.hpp"
 #include "engine/device/gid_table.hpp"
+#include "engine/device/group_table.hpp"
 #include "engine/device/scheduler.hpp"
 #include "engine/engine.h"
 #include "engine/memory/atomic_unit.hpp"
@@ -12,6 +13,7 @@
 namespace hnsx::engine {
 
 class Qp;
+struct Packet;
 
 class Fabric : os::Pinned {
  public:
@@ -28,8 +30,12 @@ class Fabric : os::Pinned {
   Counters counters;
   AtomicUnit atomics;
   GidTable gids;
+  GroupTable groups;
   os::XArray<Qp> qps;
   Scheduler scheduler;
+
+ private:
+  void receive_for_group(std::span<const u8> frame, const Packet& packet, u16 vlan);
 };
 
 }  // namespace hnsx::engine

@@ -45,7 +45,10 @@ bool NetworkWire::try_send(const Header& header, Cursor& payload) {
 
   if (ends_.to) return hnsx_port_loop(fabric_.port, frame, ends_.arrival_vlan());
   flow_.aim(path_, ends_.from->mac, ends_.vlan);
-  return hnsx_port_transmit(fabric_.port, &flow_, frame);
+  const bool sent = hnsx_port_transmit(fabric_.port, &flow_, frame);
+  // A route to a group remembers whether this host was a member when it was made.
+  if (is_multicast(path_.destination)) hnsx_flow_release(&flow_);
+  return sent;
 }
 
 }  // namespace hnsx::engine

@@ -13,7 +13,6 @@ os::Box<Qp> Qp::create(Fabric& fabric, u32 qpn, const Qpc& qpc, const Attachment
 
 Qp::Qp(Fabric& fabric, u32 qpn, const Qpc& qpc, const Attachments& attachments)
     : fabric_(fabric),
-      service_(hr_reg_read(qpc, QPC_TST)),
       goes_by_owner_bits_(hr_reg_read(qpc, QPC_OWNER_MODE)),
       endpoint_(qpn, qpc, attachments, reinterpret_cast<Segment*>(this + 1)) {
   hnsx_timer_init(&timer_, os::call<Qp, &Qp::timer_expired>, this);
@@ -21,7 +20,7 @@ Qp::Qp(Fabric& fabric, u32 qpn, const Qpc& qpc, const Attachments& attachments)
 
 void Qp::modify(const Change<Qpc>& change, const Qpc& qpc) {
   const bool to_error = hr_reg_read(qpc, QPC_QP_ST) == QpState::Error;
-  if (to_error) finish_rung_work();
+  finish_rung_work();
 
   const os::SpinGuard guard(lock_);
   const QpState before = endpoint_.state();
@@ -46,7 +45,7 @@ void Qp::modify(const Change<Qpc>& change, const Qpc& qpc) {
 
 void Qp::take_path(const Qpc& qpc) {
   local_copy_ = fabric_.local_copy();
-  if (service_ != Service::Rc) return;
+  if (!is_connected(endpoint_.service)) return;
   loopback_ = hr_reg_read(qpc, QPC_LBI);
   if (loopback_) return local_peer_.store(endpoint_.settings.dest_qpn);
 
@@ -66,10 +65,10 @@ void Qp::take_path(const Qpc& qpc) {
 }
 
 // An application may tear down as soon as it sees a receive complete, and the ACK for that
-// receive may still be waiting for its turn.
+// receive may still be waiting for its turn. One that shrinks a CQ counts on this too.
 void Qp::finish_rung_work() {
   Budget budget(Scheduler::kTurn);
-  take_turn(budget);
+  while (take_turn(budget) && !budget.spent()) budget.spend(1);
 }
 
 void Qp::report(Qpc& qpc) {
@@ -78,7 +77,7 @@ void Qp::report(Qpc& qpc) {
   hr_reg_write(qpc, QPC_RX_REQ_EPSN, responder_.expected_psn());
   hr_reg_write(qpc, QPC_RX_REQ_MSN, responder_.msn());
   hr_reg_write(qpc, QPC_SQ_CUR_PSN,
-               service_ == Service::Rc ? requester_.next_psn() : endpoint_.datagram_psn);
+               is_connected(endpoint_.service) ? requester_.next_psn() : endpoint_.datagram_psn);
   endpoint_.sq.report(qpc);
   endpoint_.rq.report(qpc);
 }

@@ -54,7 +54,6 @@ class Qp final : public Runnable {
   void arm_timer(u64 deadline);
 
   Fabric& fabric_;
-  const hw::Service service_;
   const bool goes_by_owner_bits_;
   // The QP of this device that the next turn may copy into, and must therefore lock as well.
   std::atomic<u32> local_peer_{kNoPeer};

@@ -45,7 +45,7 @@ class Qp::PairGuard : os::Pinned {
 void Qp::receive(const Packet& packet, u16 vlan) {
   const os::SpinGuard guard(lock_);
   Cursor payload(packet.payload);
-  const u32 mtu = service_ == Service::Rc ? endpoint_.settings.mtu : bytes_of(Mtu::B4096);
+  const u32 mtu = is_connected(endpoint_.service) ? endpoint_.settings.mtu : bytes_of(Mtu::B4096);
   if (packet.header.length <= mtu) return deliver_locked(packet.path, vlan, packet.header, payload);
 
   // A request that is too long earns a NAK, and must not pass for a run of packets.
@@ -59,8 +59,9 @@ void Qp::receive(const Packet& packet, u16 vlan) {
 void Qp::deliver_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload) {
   const bool datagram = header.operation == Operation::Datagram;
   const bool from_peer = path.source == path_.destination && path.destination == path_.source;
-  const bool ready = header.is_response() ? endpoint_.can_send() : endpoint_.can_receive();
-  if (!ready || (service_ == Service::Ud ? !datagram : datagram || !from_peer))
+  const bool ready = header.is_response() ? endpoint_.can_send()
+                                          : endpoint_.can_receive() && endpoint_.takes_requests();
+  if (!ready || header.service() != endpoint_.service || !(datagram || from_peer))
     return endpoint_.count(Counter::RxNoQp);
 
   bool needs_turn = false;
@@ -84,7 +85,7 @@ bool Qp::take_turn(Budget& budget) {
   if (!endpoint_.can_receive()) return false;
 
   const bool more =
-      service_ == Service::Rc ? connected_turn(peer, budget) : datagram_turn(peer, budget);
+      is_connected(endpoint_.service) ? connected_turn(peer, budget) : datagram_turn(peer, budget);
   if (endpoint_.can_receive() && endpoint_.lost_a_completion()) {
     endpoint_.raise(Event::QpFatal);
     endpoint_.fail();

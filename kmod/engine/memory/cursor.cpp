@@ -49,7 +49,15 @@ bool Cursor::pin_current_segment() {
   if (pinned_) return true;
   if (segments_.empty()) return false;
   Region* region = domain_->find(segments_.front().key);
-  if (!region || !region->pin(segments_.front(), access_, domain_->privileged)) return false;
+  if (!region || !region->pin(segments_.front(), access_, *domain_)) return false;
+  if (region->is_window()) [[unlikely]] {
+    window_ = region;
+    region = window_->pin_target(*domain_);
+    if (region == nullptr) {
+      release();
+      return false;
+    }
+  }
   pinned_ = region;
   integrity_ = region->integrity();
   return true;
@@ -58,6 +66,7 @@ bool Cursor::pin_current_segment() {
 void Cursor::release() {
   integrity_ = nullptr;
   if (pinned_) std::exchange(pinned_, nullptr)->unpin();
+  if (window_) std::exchange(window_, nullptr)->unpin();
 }
 
 bool transfer(Cursor& to, Cursor& from, u32 length) {

@@ -43,6 +43,7 @@ class Cursor : os::Pinned {
   const Domain* domain_ = nullptr;
   std::span<const Segment> segments_;
   Region* pinned_ = nullptr;
+  Region* window_ = nullptr;        // pinned as well, if the key is a window's
   Integrity* integrity_ = nullptr;  // of the pinned region
   TupleBytes tuple_;
   u32 offset_ = 0;  // into bytes_, or from the first of segments_

@@ -23,25 +23,30 @@ Region::Region(const Mpt& mpt, Counters& counters)
       counters_(counters),
       pd_(hr_reg_read(mpt, MPT_PD)),
       max_pages_(hr_reg_read(mpt, MPT_PBL_SIZE)),
+      window_(hr_reg_read(mpt, MPT_MR_MW)),
+      serves_one_qp_(window_ && hr_reg_read(mpt, MPT_BQP)),
       mpt_(mpt) {
   if (hr_reg_read(mpt, MPT_ST) == MptState::Valid) publish_locked();
 }
 
-bool Region::pin(const Segment& segment, Access access, bool privileged) {
+bool Region::pin(const Segment& segment, Access access, const Domain& domain) {
   // The first look keeps a stream of stale keys from holding up a revocation.
   if (live_key_.load(std::memory_order_relaxed) != segment.key) return false;
   // Pairs with revoke_locked: either it sees this pin, or the second look sees no key.
   pins_.fetch_add(1);
-  if (live_key_.load() == segment.key && allows(segment, access, privileged)) return true;
+  if (live_key_.load() == segment.key && allows(segment, access, domain)) return true;
   unpin();
   return false;
 }
 
-bool Region::allows(const Segment& segment, Access access, bool privileged) const {
-  if ((rights_ & right(access)) == 0) return false;
-  if (physical_) return privileged;
-  const u64 offset = segment.address - start_;
-  return segment.address >= start_ && offset <= length_ && segment.length <= length_ - offset;
+bool Region::allows(const Segment& segment, Access access, const Domain& domain) const {
+  if (!has(access) || (serves_one_qp_ && domain.qpn != qpn_)) return false;
+  return physical_ ? domain.privileged : covers(segment.address, segment.length);
+}
+
+bool Region::covers(u64 address, u64 length) const {
+  const u64 offset = address - start_;
+  return address >= start_ && offset <= length_ && length <= length_ - offset;
 }
 
 std::span<u8> Region::run(u64 address, u32 limit) const {
@@ -86,46 +91,57 @@ bool Region::fast_register(const SendWqe& wqe) {
   return true;
 }
 
-bool Region::invalidate(u32 key, Side side) {
+bool Region::invalidate(u32 key, Side side, const Domain& domain) {
   const os::SpinGuard guard(lock_);
   const MptState state = hr_reg_read(mpt_, MPT_ST);
   const bool enabled =
       side == Side::Local ? hr_reg_read(mpt_, MPT_L_INV_EN) : hr_reg_read(mpt_, MPT_R_INV_EN);
   if (!enabled || state == MptState::Invalid) return false;
   if (state == MptState::Valid && key != hr_reg_read(mpt_, MPT_LKEY)) return false;
-  revoke_locked(MptState::Free);
+  if (window_ && !serves_one_qp_) return false;
+  if (window_ && side == Side::Remote && state == MptState::Valid && domain.qpn != qpn_)
+    return false;
+  revoke_locked(MptState::Free, *domain.regions);
   return true;
 }
 
-void Region::retire() {
+void Region::retire(const os::XArray<Region>& regions) {
   const os::SpinGuard guard(lock_);
-  revoke_locked(MptState::Invalid);
+  revoke_locked(MptState::Invalid, regions);
 }
 
 void Region::report(Mpt& mpt) {
   const os::SpinGuard guard(lock_);
   mpt = mpt_;
+  hr_reg_write(mpt, MPT_MW_CNT, windows_.load());
 }
 
-void Region::revoke_locked(MptState state) {
+void Region::revoke_locked(MptState state, const os::XArray<Region>& regions) {
   hr_reg_write(mpt_, MPT_ST, state);
   live_key_.store(kNoKey);
   while (pins_.load() != 0) hnsx_cpu_relax();
+
+  if (Region* region = target(regions)) region->windows_.fetch_sub(1);
+  target_serial_ = 0;
 }
 
 void Region::publish_locked() {
   pages_ = {hr_reg_read(mpt_, MPT_PBL_BA), hr_reg_read(mpt_, MPT_PBL_HOP_NUM),
             hr_reg_read(mpt_, MPT_PBL_BA_PG_SZ), hr_reg_read(mpt_, MPT_PBL_BUF_PG_SZ)};
-  if (hr_reg_read(mpt_, MPT_PI))
+  if (!window_ && hr_reg_read(mpt_, MPT_PI))
     integrity_.emplace(*translate<PiTable>(hr_reg_read(mpt_, MPT_PBL_BA)),
                        hr_reg_read(mpt_, MPT_LKEY), counters_);
   start_ = hr_reg_read(mpt_, MPT_VA);
   length_ = hr_reg_read(mpt_, MPT_LEN);
   physical_ = hr_reg_read(mpt_, MPT_PA);
-  rights_ = right(Access::LocalRead) | right(Access::LocalWrite, hr_reg_read(mpt_, MPT_LW_EN)) |
-            right(Access::RemoteRead, hr_reg_read(mpt_, MPT_RR_EN)) |
+  qpn_ = hr_reg_read(mpt_, MPT_MW_BIND_QPN);
+  target_key_ = hr_reg_read(mpt_, MPT_BOUND_LKEY);
+  rights_ = right(Access::RemoteRead, hr_reg_read(mpt_, MPT_RR_EN)) |
             right(Access::RemoteWrite, hr_reg_read(mpt_, MPT_RW_EN)) |
             right(Access::RemoteAtomic, hr_reg_read(mpt_, MPT_ATOMIC_EN));
+  if (!window_)
+    rights_ |= right(Access::LocalRead) | right(Access::LocalWrite, hr_reg_read(mpt_, MPT_LW_EN)) |
+               right(Access::Bind, hr_reg_read(mpt_, MPT_BIND_EN) && !physical_ && !integrity_);
   live_key_.store(hr_reg_read(mpt_, MPT_LKEY), std::memory_order_release);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Memory regions: who may touch which bytes, and for how long.
+// Memory regions and windows: who may touch which bytes, and for how long.
 #pragma once
 
 #include <atomic>
@@ -7,6 +7,7 @@
 
 #include "engine/memory/integrity.hpp"
 #include "engine/memory/paged_buffer.hpp"
+#include "engine/memory/serial.hpp"
 #include "hw/mpt.hpp"
 #include "hw/wqe.hpp"
 #include "os/rcu.h"
@@ -15,7 +16,7 @@
 
 namespace hnsx::engine {
 
-enum class Access : u8 { LocalRead, LocalWrite, RemoteRead, RemoteWrite, RemoteAtomic };
+enum class Access : u8 { LocalRead, LocalWrite, RemoteRead, RemoteWrite, RemoteAtomic, Bind };
 enum class Side : u8 { Local, Remote };
 
 struct Segment {
@@ -31,11 +32,13 @@ struct Domain {
   const os::XArray<Region>* regions;
   u32 pd;
   bool privileged;  // a kernel QP: it may fast-register, and use the DMA key
+  u32 qpn = 0;
 
   // The region in this protection domain that has the key's index. Valid for the RCU reader.
   Region* find(u32 key) const;
 };
 
+// region.cpp has what all entries do, window.cpp what only windows do.
 class Region : public hnsx_rcu_head, os::Pinned {
  public:
   Region(const hw::Mpt& mpt, Counters& counters);
@@ -44,8 +47,12 @@ class Region : public hnsx_rcu_head, os::Pinned {
 
   // A pinned region keeps its key and its pages. Pins last for one bounded copy, with bottom
   // halves off, and their holder waits for no QP or region: revoking spins until they are gone.
-  bool pin(const Segment& segment, Access access, bool privileged);
+  bool pin(const Segment& segment, Access access, const Domain& domain);
   void unpin() { pins_.fetch_sub(1, std::memory_order_release); }
+
+  // A window has no pages. Once it is pinned, this pins the region behind it, or gives null.
+  bool is_window() const { return window_; }
+  Region* pin_target(const Domain& domain) const;
 
   // For a pinned region, and an address inside the segment that was pinned.
   std::span<u8> run(u64 address, u32 limit) const;
@@ -54,8 +61,9 @@ class Region : public hnsx_rcu_head, os::Pinned {
 
   // Each returns false if the region does not allow it. None returns while the old key is in use.
   bool fast_register(const hw::SendWqe& wqe);
-  bool invalidate(u32 key, Side side);
-  void retire();
+  bool bind(const hw::SendWqe& wqe, const Domain& domain);
+  bool invalidate(u32 key, Side side, const Domain& domain);
+  void retire(const os::XArray<Region>& regions);
 
   // The entry as it stands, after any fast registration or invalidation.
   void report(hw::Mpt& mpt);
@@ -64,13 +72,21 @@ class Region : public hnsx_rcu_head, os::Pinned {
   static constexpr u64 kNoKey = ~u64{0};
 
   bool pages_cover(const hw::SendWqe& wqe) const;
-  void revoke_locked(hw::MptState state);
+  bool covers(u64 address, u64 length) const;
+  bool has(Access access) const { return (rights_ >> static_cast<u32>(access) & 1) != 0; }
+  bool take_window(const hw::SendWqe& wqe, const Domain& domain);
+  Region* target(const os::XArray<Region>& regions) const;
+  void revoke_locked(hw::MptState state, const os::XArray<Region>& regions);
   void publish_locked();
-  bool allows(const Segment& segment, Access access, bool privileged) const;
+  bool allows(const Segment& segment, Access access, const Domain& domain) const;
 
   Counters& counters_;
   const u32 pd_;
   const u32 max_pages_;
+  const bool window_;
+  const bool serves_one_qp_;
+  const u64 serial_ = next_serial();
+  std::atomic<u32> windows_{0};  // that are bound to this region
   std::atomic<u64> live_key_{kNoKey};
   std::atomic<u32> pins_{0};
 
@@ -81,6 +97,9 @@ class Region : public hnsx_rcu_head, os::Pinned {
   u64 length_ = 0;
   u32 rights_ = 0;
   bool physical_ = false;
+  u32 qpn_ = 0;
+  u32 target_key_ = 0;
+  u64 target_serial_ = 0;  // 0: none
 
   os::SpinLock<Region> lock_{"hnsx_soft region"};  // guards mpt_, and changes of key
   hw::Mpt mpt_;

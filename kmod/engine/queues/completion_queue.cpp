@@ -7,16 +7,24 @@ namespace hnsx::engine {
 
 using namespace hw;
 
+namespace {
+
+PagedBuffer ring_of(const Cqc& cqc) {
+  return {hr_reg_read(cqc, CQC_CQE_BA), hr_reg_read(cqc, CQC_CQE_HOP_NUM),
+          hr_reg_read(cqc, CQC_CQE_BAR_PG_SZ), hr_reg_read(cqc, CQC_CQE_BUF_PG_SZ)};
+}
+
+}  // namespace
+
 CompletionQueue::CompletionQueue(u32 cqn, const Cqc& cqc, EventQueue& ceq, EventQueue& aeq)
     : hnsx_rcu_head{},
       cqn_(cqn),
-      ring_(hr_reg_read(cqc, CQC_CQE_BA), hr_reg_read(cqc, CQC_CQE_HOP_NUM),
-            hr_reg_read(cqc, CQC_CQE_BAR_PG_SZ), hr_reg_read(cqc, CQC_CQE_BUF_PG_SZ)),
-      depth_(1U << hr_reg_read(cqc, CQC_SHIFT)),
       entry_size_(hr_reg_read(cqc, CQC_CQE_SIZE) == CqeSize::B64 ? 64 : sizeof(Cqe)),
       ceq_(ceq),
       aeq_(aeq),
-      consumer_(hr_reg_read(cqc, CQC_DB_RECORD_EN), hr_reg_read(cqc, CQC_CQE_DB_RECORD_ADDR)) {}
+      consumer_(hr_reg_read(cqc, CQC_DB_RECORD_EN), hr_reg_read(cqc, CQC_CQE_DB_RECORD_ADDR)),
+      ring_(ring_of(cqc)),
+      depth_(1U << hr_reg_read(cqc, CQC_SHIFT)) {}
 
 void CompletionQueue::post(const Cqe& cqe, bool solicited) {
   const os::IrqSpinGuard guard(lock_);
@@ -49,6 +57,15 @@ void CompletionQueue::fire_locked() {
   arm_ = after_event_;
   announced_ = producer_;
   ceq_.post_completion(cqn_);
+}
+
+bool CompletionQueue::move_to(const Cqc& cqc) {
+  const u32 depth = 1U << hr_reg_read(cqc, CQC_SHIFT);
+  const os::IrqSpinGuard guard(lock_);
+  if (unpolled_locked() > depth) return false;
+  ring_ = ring_of(cqc);
+  depth_ = depth;
+  return true;
 }
 
 void CompletionQueue::report(Cqc& cqc) {

@@ -20,27 +20,29 @@ class CompletionQueue : public hnsx_rcu_head, os::Pinned {
   void arm(hw::CqArm arm);
   // For an owner whose doorbells get lost. It ends with the first that arrives.
   void stay_armed() { arm_ = after_event_ = hw::CqArm::Next; }
+  // False if the new ring has no room for the unpolled entries.
+  bool move_to(const hw::Cqc& cqc);
   void report(hw::Cqc& cqc);
   void retire();
 
   // A completion was lost, so the QPs that feed this queue must fail.
   bool overflowed() const { return state_.load(std::memory_order_relaxed) != hw::CqState::Valid; }
 
-  u32 users = 0;  // QPs; under the command lock
+  u32 users = 0;  // QPs and XRC SRQs; under the command lock
 
  private:
   u32 unpolled_locked() const { return (producer_ - consumer_.load()) & (2 * depth_ - 1); }
   void fire_locked();
 
   const u32 cqn_;
-  const PagedBuffer ring_;
-  const u32 depth_;
   const u32 entry_size_;
   EventQueue& ceq_;
   EventQueue& aeq_;
   SharedIndex consumer_;
 
   os::SpinLock<CompletionQueue> lock_{"hnsx_soft cq"};  // guards what follows, and the ring
+  PagedBuffer ring_;
+  u32 depth_;
   std::atomic<hw::CqState> state_{hw::CqState::Valid};
   hw::CqArm arm_ = hw::CqArm::None;
   hw::CqArm after_event_ = hw::CqArm::None;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/queues/receive_queue.hpp"
 
+#include "engine/limits.hpp"
+
 namespace hnsx::engine {
 
 using namespace hw;
@@ -9,32 +11,48 @@ namespace {
 
 u32 own_depth(const Qpc& qpc) {
   const u32 shift = hr_reg_read(qpc, QPC_RQ_SHIFT);
-  return shift == 0 || hr_reg_read(qpc, QPC_SRQ_EN) ? 0 : 1U << shift;
+  const bool shared = hr_reg_read(qpc, QPC_SRQ_EN) || hr_reg_read(qpc, QPC_TST) == Service::Xrc;
+  return shift == 0 || shared ? 0 : 1U << shift;
 }
 
 }  // namespace
 
 u32 ReceiveQueue::sges_per_wqe(const Qpc& qpc, const SharedReceiveQueue* srq) {
+  if (is_xrc_target(qpc)) return kMaxSges;
   if (srq) return srq->sges_per_wqe();
   return own_depth(qpc) == 0 ? 1 : 1U << hr_reg_read(qpc, QPC_RQWS);
 }
 
-ReceiveQueue::ReceiveQueue(u32 qpn, const Qpc& qpc, CompletionQueue& cq, SharedReceiveQueue* srq,
-                           Segment* room)
+ReceiveQueue::ReceiveQueue(u32 qpn, const Qpc& qpc, CompletionQueue* cq, SharedReceiveQueue* srq,
+                           const os::XArray<SharedReceiveQueue>& all_srqs, Segment* room)
     : qpn_(qpn),
       depth_(own_depth(qpc)),
       cq_(cq),
       srq_(srq),
+      all_srqs_(all_srqs),
       producer_(depth_ != 0 && hr_reg_read(qpc, QPC_RQ_RECORD_EN),
                 hr_reg_read(qpc, QPC_RQ_DB_RECORD_ADDR)),
       work_{{room, sges_per_wqe(qpc, srq)}, 0, 0, 0} {}
 
+const SharedReceiveQueue* ReceiveQueue::select(u32 srqn) {
+  const SharedReceiveQueue* const srq = all_srqs_.load(srqn);
+  if (!srq || !srq->xrc_cq() || (claimed_ && srq->serial() != selected_serial_)) return nullptr;
+  selected_srqn_ = srqn;
+  selected_serial_ = srq->serial();
+  return srq;
+}
+
+SharedReceiveQueue* ReceiveQueue::selected() const {
+  SharedReceiveQueue* const srq = selected_serial_ != 0 ? all_srqs_.load(selected_srqn_) : nullptr;
+  return srq && srq->serial() == selected_serial_ ? srq : nullptr;
+}
+
 const ReceiveWork* ReceiveQueue::claim() {
   if (claimed_) return &work_;
-  if (srq_) {
-    claimed_ = srq_->take(work_);
+  if (SharedReceiveQueue* const shared = srq_ ? srq_ : selected()) {
+    claimed_ = shared->take(work_);
   } else if (entries_between(consumer_, producer_.load(), depth_) != 0) {
-    work_.copy_from(ring_, consumer_++ & (depth_ - 1));
+    work_.copy_from(ring_, work_.room.size(), consumer_++ & (depth_ - 1));
     claimed_ = true;
   }
   return claimed_ ? &work_ : nullptr;
@@ -45,7 +63,10 @@ void ReceiveQueue::complete(Cqe cqe, bool solicited) {
   hr_reg_write(cqe, CQE_WQE_IDX, work_.slot);
   hr_reg_write(cqe, CQE_LCL_QPN, qpn_);
   hr_reg_write(cqe, CQE_PORTN, 1);
-  cq_.post(cqe, solicited);
+  if (cq_)
+    cq_->post(cqe, solicited);
+  else if (SharedReceiveQueue* const shared = selected())
+    shared->complete_in_xrc_cq(cqe, solicited);
   claimed_ = false;
 }
 

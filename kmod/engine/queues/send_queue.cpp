@@ -7,9 +7,9 @@ namespace hnsx::engine {
 
 using namespace hw;
 
-SendQueue::SendQueue(u32 qpn, const Qpc& qpc, CompletionQueue& cq)
+SendQueue::SendQueue(u32 qpn, const Qpc& qpc, CompletionQueue* cq)
     : qpn_(qpn),
-      depth_(1U << hr_reg_read(qpc, QPC_SQ_SHIFT)),
+      depth_(cq ? 1U << hr_reg_read(qpc, QPC_SQ_SHIFT) : 0),
       service_(hr_reg_read(qpc, QPC_TST)),
       cq_(cq),
       extended_{{}, (1U << hr_reg_read(qpc, QPC_SGE_SHIFT)) & ~1U} {}
@@ -72,7 +72,7 @@ void SendQueue::post_completion(WqeOpcode opcode, CqeStatus status, u32 length) 
   hr_reg_write(cqe, CQE_WQE_IDX, completed_ & (depth_ - 1));
   hr_reg_write(cqe, CQE_LCL_QPN, qpn_);
   hr_reg_write(cqe, CQE_BYTE_CNT, length);
-  cq_.post(cqe, false);
+  cq_->post(cqe, false);
 }
 
 void SendQueue::report(Qpc& qpc) const {

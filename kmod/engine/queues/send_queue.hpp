@@ -10,7 +10,8 @@ namespace hnsx::engine {
 // Except for ring, all under the QP's lock.
 class SendQueue : os::Pinned {
  public:
-  SendQueue(u32 qpn, const hw::Qpc& qpc, CompletionQueue& cq);
+  // An XRC target has no `cq`, and never any work.
+  SendQueue(u32 qpn, const hw::Qpc& qpc, CompletionQueue* cq);
   ~SendQueue();
 
   void attach(const PagedBuffer& wqes, const PagedBuffer& extended_sges, const hw::Qpc& qpc);
@@ -32,7 +33,7 @@ class SendQueue : os::Pinned {
   void flush_up_to(u32 producer);
   void report(hw::Qpc& qpc) const;
 
-  CompletionQueue& cq() const { return cq_; }
+  CompletionQueue* cq() const { return cq_; }
 
  private:
   const hw::SendWqe& wqe_at(u32 index) const {
@@ -45,7 +46,7 @@ class SendQueue : os::Pinned {
   const hw::Service service_;
   bool signal_all_ = false;
   bool tagged_ = false;  // a WQE that does not name this QP is not its own
-  CompletionQueue& cq_;
+  CompletionQueue* const cq_;
   PagedBuffer wqes_;
   ExtendedSges extended_;
   SharedIndex producer_;

@@ -24,25 +24,31 @@ constexpr Attachment kMalformed{.valid = false};
 
 Payload payload_of(WqeOpcode opcode, Service service) {
   if (opcode == WqeOpcode::Send || opcode == WqeOpcode::SendWithImm) return Payload::Outgoing;
-  if (service != Service::Rc) return Payload::Refused;
+  if (service == Service::Ud) return Payload::Refused;
+  const auto if_reliable = [service](Payload payload) {
+    return service == Service::Uc ? Payload::Refused : payload;
+  };
   switch (opcode) {
-    case WqeOpcode::SendWithInv:
     case WqeOpcode::Write:
     case WqeOpcode::WriteWithImm:
       return Payload::Outgoing;
+    case WqeOpcode::SendWithInv:
+    case WqeOpcode::AtomicWrite:
+      return if_reliable(Payload::Outgoing);
     case WqeOpcode::Read:
     case WqeOpcode::CompareSwap:
     case WqeOpcode::FetchAdd:
-      return Payload::Incoming;
+      return if_reliable(Payload::Incoming);
     case WqeOpcode::FastRegister:
     case WqeOpcode::LocalInvalidate:
+    case WqeOpcode::BindWindow:
       return Payload::None;
     default:
       return Payload::Refused;
   }
 }
 
-constexpr u32 sges_in_wqe(Service service) { return service == Service::Rc ? kRcSgesInWqe : 0; }
+constexpr u32 sges_in_wqe(Service service) { return is_connected(service) ? kRcSgesInWqe : 0; }
 
 constexpr bool is_atomic_opcode(WqeOpcode opcode) {
   return opcode == WqeOpcode::CompareSwap || opcode == WqeOpcode::FetchAdd;
@@ -53,7 +59,7 @@ const u8* rc_payload(const SendWqe& wqe) {
 }
 
 Attachment inline_attachment(const SendWqe& wqe, u32 extended_depth, Service service) {
-  const bool rc = service == Service::Rc;
+  const bool rc = is_connected(service);
   const u32 bytes = rc ? hr_reg_read(wqe, WQE_MSG_LEN) : hr_reg_read(wqe, UD_WQE_INLINE_LEN);
   const u32 in_wqe = rc ? kRcInlineInWqe : kUdInlineInWqe;
   const u32 in_ring = std::min<u32>(kMaxInline, extended_depth * sizeof(Sge));
@@ -74,7 +80,8 @@ Attachment attachment_of(const SendWqe& wqe, u32 extended_depth, Service service
 
   const u32 width = hr_reg_read(*reinterpret_cast<const Sge*>(rc_payload(wqe)), SGE_LEN);
   const u32 operand_bytes = is_wide_atomic(width) ? 2 * width : 0;
-  if (operand_bytes > extended_depth * sizeof(Sge)) return kMalformed;
+  if (operand_bytes > (service == Service::Rc ? extended_depth * sizeof(Sge) : 0))
+    return kMalformed;
   return {.sges = 1, .operand_bytes = operand_bytes};
 }
 
@@ -96,6 +103,8 @@ os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& e
   else
     work->copy_segments(attachment.sges, extended, service);
   work->copy_extended(work->operands(), attachment.operand_bytes, extended);
+  if (work->ok() && work->opcode() == WqeOpcode::AtomicWrite && work->length != kPlainAtomicBytes)
+    work->status = CqeStatus::LocalLength;
   return work;
 }
 
@@ -111,7 +120,7 @@ void SendWork::copy_segments(u32 count, const ExtendedSges& extended, Service se
   segment_count_ = count;
   length = total;
 
-  const u32 longest = service == Service::Rc ? kMaxMessageSize : bytes_of(Mtu::B4096);
+  const u32 longest = is_connected(service) ? kMaxMessageSize : bytes_of(Mtu::B4096);
   const bool is_operand = count == 1 && (total == kPlainAtomicBytes || hw::is_wide_atomic(total));
   if (total > longest || (is_atomic() && !is_operand)) status = CqeStatus::LocalLength;
 }
@@ -120,7 +129,7 @@ void SendWork::copy_inline(u32 bytes, const ExtendedSges& extended, Service serv
   length = bytes;
   if (hr_reg_read(wqe, WQE_INL_TYPE)) {
     copy_extended(trailer(), bytes, extended);
-  } else if (service == Service::Rc) {
+  } else if (is_connected(service)) {
     __builtin_memcpy(trailer(), rc_payload(wqe), bytes);
   } else {
     const u64 data = u64{hr_reg_read(wqe, UD_WQE_INLINE_15_0)} |
@@ -149,7 +158,7 @@ bool SendWork::uses_region_of(u32 key) const {
 
 Cursor SendWork::payload(const Domain& domain, u32 offset) {
   if (segment_count_ == 0) return Cursor({trailer() + offset, length - offset});
-  return {domain, segments(), expects_response() ? Access::LocalWrite : Access::LocalRead, offset};
+  return {domain, segments(), fetches() ? Access::LocalWrite : Access::LocalRead, offset};
 }
 
 }  // namespace hnsx::engine

@@ -34,7 +34,8 @@ class SendWork : os::Pinned {
   bool is_local() const;
   bool is_atomic() const;
   bool is_wide_atomic() const { return is_atomic() && hw::is_wide_atomic(length); }
-  bool expects_response() const { return is_atomic() || opcode() == hw::WqeOpcode::Read; }
+  bool fetches() const { return is_atomic() || opcode() == hw::WqeOpcode::Read; }
+  bool expects_response() const { return fetches() || opcode() == hw::WqeOpcode::AtomicWrite; }
   bool uses_region_of(u32 key) const;
 
   // The local buffer, from `offset` on.

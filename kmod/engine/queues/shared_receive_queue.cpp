@@ -5,10 +5,13 @@ namespace hnsx::engine {
 
 using namespace hw;
 
-SharedReceiveQueue::SharedReceiveQueue(u32 srqn, const Srqc& srqc, EventQueue& aeq)
+SharedReceiveQueue::SharedReceiveQueue(u32 srqn, const Srqc& srqc, CompletionQueue* xrc_cq,
+                                       EventQueue& aeq)
     : hnsx_rcu_head{},
       srqn_(srqn),
       pd_(hr_reg_read(srqc, SRQC_PD)),
+      xrcd_(hr_reg_read(srqc, SRQC_XRCD)),
+      xrc_cq_(xrc_cq),
       depth_(1U << hr_reg_read(srqc, SRQC_SHIFT)),
       sges_per_wqe_(1U << hr_reg_read(srqc, SRQC_RQWS)),
       wqes_(hr_reg_read(srqc, SRQC_WQE_BT_BA), hr_reg_read(srqc, SRQC_WQE_HOP_NUM),
@@ -21,15 +24,27 @@ SharedReceiveQueue::SharedReceiveQueue(u32 srqn, const Srqc& srqc, EventQueue& a
 
 bool SharedReceiveQueue::take(ReceiveWork& work) {
   const os::SpinGuard guard(lock_);
-  const u32 posted = entries_between(consumer_, producer_.load(), depth_);
+  const u32 posted = retired_ ? 0 : entries_between(consumer_, producer_.load(), depth_);
   if (posted == 0) return false;
   const u32 slot = snapshot(slots_.at<const u32>((consumer_++ & (depth_ - 1)) * sizeof(u32)));
-  work.copy_from(wqes_, slot & (depth_ - 1));
+  work.copy_from(wqes_, sges_per_wqe_, slot & (depth_ - 1));
   if (posted - 1 < limit_) {
     limit_ = 0;
     aeq_.post_event(Event::SrqLimitReached, srqn_);
   }
   return true;
+}
+
+void SharedReceiveQueue::complete_in_xrc_cq(Cqe cqe, bool solicited) {
+  hr_reg_write(cqe, CQE_XRC_SRQN, srqn_);
+  const os::SpinGuard guard(lock_);
+  if (!retired_) xrc_cq_->post(cqe, solicited);
+}
+
+void SharedReceiveQueue::retire() {
+  const os::SpinGuard guard(lock_);
+  retired_ = true;
+  if (xrc_cq_) xrc_cq_->users--;
 }
 
 void SharedReceiveQueue::set_limit(u32 limit) {

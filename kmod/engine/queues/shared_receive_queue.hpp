@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #pragma once
 
-#include "engine/queues/event_queue.hpp"
+#include "engine/queues/completion_queue.hpp"
 #include "engine/queues/receive_work.hpp"
 #include "engine/queues/shared_index.hpp"
 #include "hw/srqc.hpp"
@@ -11,23 +11,31 @@ namespace hnsx::engine {
 // Except for ring, callers have bottom halves off.
 class SharedReceiveQueue : public hnsx_rcu_head, os::Pinned {
  public:
-  SharedReceiveQueue(u32 srqn, const hw::Srqc& srqc, EventQueue& aeq);
+  // `xrc_cq` is null unless it is an XRC SRQ.
+  SharedReceiveQueue(u32 srqn, const hw::Srqc& srqc, CompletionQueue* xrc_cq, EventQueue& aeq);
 
   u32 pd() const { return pd_; }
+  u64 serial() const { return serial_; }
+  u32 xrcd() const { return xrcd_; }
+  CompletionQueue* xrc_cq() const { return xrc_cq_; }
   u32 sges_per_wqe() const { return sges_per_wqe_; }
 
   void ring(u32 index) { producer_.ring(index); }
   bool take(ReceiveWork& work);
+  void complete_in_xrc_cq(hw::Cqe cqe, bool solicited);
   void set_limit(u32 limit);
   void report(hw::Srqc& srqc);
-  // Only QPs reach its memory, and it outlives them.
-  void retire() {}
+  // An XRC target does not count as a user, so it may still call afterwards.
+  void retire();
 
   u32 users = 0;  // QPs; under the command lock
 
  private:
   const u32 srqn_;
   const u32 pd_;
+  const u32 xrcd_;
+  const u64 serial_ = next_serial();
+  CompletionQueue* const xrc_cq_;
   const u32 depth_;
   const u32 sges_per_wqe_;
   const PagedBuffer wqes_;
@@ -36,6 +44,7 @@ class SharedReceiveQueue : public hnsx_rcu_head, os::Pinned {
   SharedIndex producer_;
 
   os::SpinLock<SharedReceiveQueue> lock_{"hnsx_soft srq"};  // guards what follows
+  bool retired_ = false;
   u32 consumer_ = 0;
   u32 limit_;  // 0: disarmed
 };

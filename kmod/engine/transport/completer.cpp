@@ -56,6 +56,11 @@ void Requester::receive_ack(const Header& header, u64 sequence) {
 
 void Requester::receive_response(const Header& header, u64 sequence, Cursor& payload) {
   SendWork& work = *endpoint_.sq.oldest();
+  if (work.opcode() == WqeOpcode::AtomicWrite) {
+    const bool empty = header.operation == Operation::ReadResponse && header.length == 0;
+    return empty ? progress_to(work.end) : give_up(CqeStatus::BadResponse);
+  }
+
   const u32 mtu = endpoint_.settings.mtu;
   const u32 offset = (sequence - work.first) * mtu;
   const u32 remaining = work.length - offset;

@@ -11,12 +11,16 @@ using namespace hw;
 Endpoint::Endpoint(u32 number, const Qpc& qpc, const Attachments& attachments,
                    Segment* receive_room)
     : qpn(number),
-      domain{&attachments.regions, hr_reg_read(qpc, QPC_PD), hr_reg_read(qpc, QPC_FRE)},
+      service(hr_reg_read(qpc, QPC_TST)),
+      xrc_target(is_xrc_target(qpc)),
+      // A target's memory is that of whichever user made the SRQ.
+      domain{&attachments.regions, hr_reg_read(qpc, QPC_PD),
+             hr_reg_read(qpc, QPC_FRE) && !xrc_target, number},
       receive_domain{domain.regions, attachments.srq ? attachments.srq->pd() : domain.pd,
-                     domain.privileged},
+                     domain.privileged, number},
       atomics(attachments.atomics),
       sq(number, qpc, attachments.send_cq),
-      rq(number, qpc, attachments.receive_cq, attachments.srq, receive_room),
+      rq(number, qpc, attachments.receive_cq, attachments.srq, attachments.all_srqs, receive_room),
       aeq_(attachments.aeq),
       counters_(attachments.counters) {}
 
@@ -60,7 +64,13 @@ void Endpoint::fail() {
   const bool entering = std::exchange(state_, QpState::Error) != QpState::Error;
   sq.flush();
   rq.flush();
-  if (entering && rq.srq()) raise(Event::LastWqeReached);
+  if (entering && (rq.srq() || xrc_target)) raise(Event::LastWqeReached);
+}
+
+// An XRC SRQ may be another process's, which has no other way to get its receive back.
+void Endpoint::reset() {
+  if (xrc_target) rq.flush();
+  state_ = QpState::Reset;
 }
 
 void Endpoint::complete_oldest_send() {

@@ -13,8 +13,9 @@ namespace hnsx::engine {
 // What a QPC's numbers lead to.
 struct Attachments {
   const os::XArray<Region>& regions;
-  CompletionQueue& send_cq;
-  CompletionQueue& receive_cq;
+  const os::XArray<SharedReceiveQueue>& all_srqs;
+  CompletionQueue* send_cq;     // null for an XRC target
+  CompletionQueue* receive_cq;  // null for either end of XRC
   SharedReceiveQueue* srq;
   EventQueue& aeq;
   Counters& counters;
@@ -25,7 +26,7 @@ struct Attachments {
 struct Settings {
   u32 mtu;
   u32 dest_qpn;
-  u32 qkey;
+  u32 qkey;  // or XRC domain
   u32 max_reads;
   u8 timeout;
   u8 retries;
@@ -47,13 +48,16 @@ class Endpoint : os::Pinned {
 
   hw::QpState state() const { return state_; }
   bool can_send() const { return state_ == hw::QpState::Rts; }
+  bool takes_requests() const { return service != hw::Service::Xrc || xrc_target; }
   bool can_receive() const { return state_ == hw::QpState::Rtr || can_send(); }
 
   // Enters the error state and flushes both queues. No SendWork survives this.
   void fail();
-  bool lost_a_completion() const { return sq.cq().overflowed() || rq.cq().overflowed(); }
+  bool lost_a_completion() const {
+    return (sq.cq() && sq.cq()->overflowed()) || (rq.cq() && rq.cq()->overflowed());
+  }
   // From here on the driver may free the queues.
-  void reset() { state_ = hw::QpState::Reset; }
+  void reset();
 
   // Completes the oldest work, and fails the QP if that work failed.
   void complete_oldest_send();
@@ -65,8 +69,11 @@ class Endpoint : os::Pinned {
   void count(hw::Counter counter) { counters_.count(counter); }
 
   const u32 qpn;
-  const Domain domain;
-  const Domain receive_domain;  // an SRQ has a protection domain of its own
+  const hw::Service service;
+  const bool xrc_target;
+  // An SRQ has a protection domain of its own. An XRC target takes both from each request's SRQ.
+  Domain domain;
+  Domain receive_domain;
   AtomicUnit& atomics;
   Settings settings{};
   SendQueue sq;

@@ -9,6 +9,8 @@ using namespace hw;
 
 Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
   if (!is_well_formed(header)) return Verdict::InvalidRequest;
+  if (endpoint_.xrc_target)
+    if (const Verdict found = select_srq(header.srqn); found != Verdict::Accepted) return found;
   if (header.first) received_ = 0;
 
   Verdict verdict = Verdict::InvalidRequest;
@@ -16,6 +18,8 @@ Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
     verdict = execute_send(header, payload);
   else if (header.operation == Operation::Write)
     verdict = execute_write(header, payload);
+  else if (header.operation == Operation::AtomicWrite)
+    verdict = execute_atomic_write(header, payload);
   else if (is_wide(header.operation))
     verdict = execute_wide_atomic(header, payload);
   else if (header.length == 0 && replies_.has_room())
@@ -27,6 +31,14 @@ Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
   if (header.last && (header.operation == Operation::Send || header.rider != Rider::None))
     complete_receive(header);
   return verdict;
+}
+
+Responder::Verdict Responder::select_srq(u32 srqn) {
+  const SharedReceiveQueue* const srq = endpoint_.rq.select(srqn);
+  if (srq == nullptr || srq->xrc_cq()->overflowed()) return Verdict::NoSuchSrq;
+  if (srq->xrcd() != endpoint_.settings.qkey) return Verdict::ForeignSrq;
+  endpoint_.domain.pd = endpoint_.receive_domain.pd = srq->pd();
+  return Verdict::Accepted;
 }
 
 bool Responder::is_well_formed(const Header& header) const {
@@ -48,7 +60,7 @@ Responder::Verdict Responder::execute_send(const Header& header, Cursor& payload
 
   if (header.rider == Rider::Invalidate) {
     Region* region = endpoint_.domain.find(header.rider_value);
-    if (!region || !region->invalidate(header.rider_value, Side::Remote))
+    if (!region || !region->invalidate(header.rider_value, Side::Remote, endpoint_.domain))
       return Verdict::AccessError;
   }
   return Verdict::Accepted;
@@ -74,13 +86,33 @@ Responder::Verdict Responder::execute_read(const Header& header) {
   const Segment memory{header.address, header.dma_length, header.rkey};
   Cursor source(endpoint_.domain, {&memory, 1}, Access::RemoteRead);
   if (memory.length != 0 && source.peek(1).empty()) return Verdict::AccessError;
-  replies_.add_read(header, expected_, expected_ + packets_of(header), msn_ + 1);
+  replies_.add_read(header, expected_, expected_ + packets_of(header), msn_ + 1,
+                    endpoint_.domain.pd);
   return Verdict::Accepted;
 }
 
 Responder::Verdict Responder::execute_atomic(const Header& header) {
   if (!endpoint_.settings.remote_atomic) return Verdict::InvalidRequest;
   return run_atomic(header, kPlainAtomicBytes, &header.swap_add, &header.compare);
+}
+
+// A transfer ends with one store, if its last eight bytes are aligned.
+Responder::Verdict Responder::execute_atomic_write(const Header& header, Cursor& payload) {
+  if (!endpoint_.settings.remote_write || header.length != kPlainAtomicBytes ||
+      header.dma_length != header.length || header.address % kPlainAtomicBytes != 0 ||
+      !replies_.has_room())
+    return Verdict::InvalidRequest;
+
+  u64 value;
+  const std::span bytes(reinterpret_cast<u8*>(&value), sizeof(value));
+  if (Cursor copy(bytes); !transfer(copy, payload, sizeof(value))) return Verdict::Lost;
+
+  const Segment memory{header.address, sizeof(value), header.rkey};
+  Cursor source(bytes);
+  Cursor target(endpoint_.domain, {&memory, 1}, Access::RemoteWrite);
+  if (!transfer(target, source, sizeof(value))) return Verdict::AccessError;
+  replies_.add_atomic(header, expected_, msn_ + 1, {});
+  return Verdict::Accepted;
 }
 
 Responder::Verdict Responder::execute_wide_atomic(const Header& header, Cursor& payload) {

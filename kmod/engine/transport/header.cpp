@@ -41,6 +41,7 @@ constexpr Opcode kOpcodes[] = {
     {0x14, FetchAdd, true, true},
     {0x16, Send, false, true, Rider::Invalidate},
     {0x17, Send, true, true, Rider::Invalidate},
+    {0x1d, AtomicWrite, true, true},
     {0x64, Datagram, true, true},
     {0x65, Datagram, true, true, Rider::Immediate},
     // The specification leaves 0xc0 and above to manufacturers.
@@ -49,6 +50,12 @@ constexpr Opcode kOpcodes[] = {
     {0xc2, WideAtomicAck, true, true},
 };
 
+// The top three bits of an opcode name the service. UC and XRC give the rest the meaning that RC
+// does.
+constexpr u8 kServiceMask = 0xe0;
+constexpr u8 kUcCodes = 0x20;
+constexpr u8 kXrcCodes = 0xa0;
+constexpr u8 kLastUcCode = 0x2b;
 constexpr u8 kLastRcCode = 0x1f;
 constexpr u8 kUnknown = 0xff;
 
@@ -92,10 +99,15 @@ struct SizeCounter {
 template <class Io, class H>
 void walk_extensions(Io& io, H& header) {
   const Operation operation = header.operation;
+  if (header.connection == hw::Service::Xrc && !header.is_response()) {  // XRCETH
+    u8 reserved = 0;
+    io.template field<1>(reserved);
+    io.template field<3>(header.srqn);
+  }
   if (operation == Datagram) {  // DETH
     io.template field<4>(header.qkey);
     io.template field<4>(header.source_qpn);
-  } else if (operation == Read || is_wide(operation) ||
+  } else if (operation == Read || operation == AtomicWrite || is_wide(operation) ||
              (operation == Write && header.first)) {  // RETH
     io.template field<8>(header.address);
     io.template field<4>(header.rkey);
@@ -113,7 +125,17 @@ void walk_extensions(Io& io, H& header) {
   if (header.rider != Rider::None) io.template field<4>(header.rider_value);  // ImmDt or IETH
 }
 
+u8 opcode_of(const Header& header) {
+  const u8 code = kCodeByMeaning[meaning_of(header)];
+  if (header.connection == hw::Service::Rc) return code;
+  return code | (header.connection == hw::Service::Uc ? kUcCodes : kXrcCodes);
+}
+
 bool decode_opcode(u8 code, Header& header) {
+  if (code >= kUcCodes && code <= kLastUcCode) header.connection = hw::Service::Uc;
+  if ((code & kServiceMask) == kXrcCodes) header.connection = hw::Service::Xrc;
+  if (header.connection != hw::Service::Rc) code &= ~kServiceMask;
+
   if (kRowByCode[code] == kUnknown) return code <= kLastRcCode;
   const Opcode& opcode = kOpcodes[kRowByCode[code]];
   header.operation = opcode.operation;
@@ -133,7 +155,7 @@ u32 encoded_size(const Header& header) {
 
 void encode(const Header& header, u8* bytes) {
   HeaderWriter out(bytes);
-  out.field<1>(kCodeByMeaning[meaning_of(header)]);
+  out.field<1>(opcode_of(header));
   out.field<1>((header.solicited ? kSolicited : 0) | kMigrated |
                padding_for(header.length) << kPadShift);
   out.field<2>(kDefaultPkey);

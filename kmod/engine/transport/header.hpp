@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "hw/types.hpp"
+#include "hw/qpc.hpp"
 
 namespace hnsx::engine {
 
@@ -17,7 +17,8 @@ enum class Operation : u8 {
   FetchAdd,
   WideCompareSwap,  // the wide ones are our own, and carry their values as payload
   WideFetchAdd,
-  Unsupported,  // an RC request that we do not know
+  AtomicWrite,
+  Unsupported,  // a reliable request that we do not know
   ReadResponse,
   Ack,
   AtomicAck,
@@ -50,6 +51,7 @@ constexpr u8 syndrome_of(NakCode code) { return syndrome_of(AckKind::Nak, static
 // as long as `length` says.
 struct Header {
   Operation operation = Operation::Unsupported;
+  hw::Service connection = hw::Service::Rc;  // a datagram has none, and ignores this
   bool first = true;
   bool last = true;
   Rider rider = Rider::None;
@@ -63,12 +65,17 @@ struct Header {
   u32 msn = 0;
   u32 qkey = 0;
   u32 source_qpn = 0;
+  u32 srqn = 0;
   u32 rkey = 0;
   u32 dma_length = 0;
   u64 address = 0;
   u64 swap_add = 0;
   u64 compare = 0;
   u64 original = 0;
+
+  hw::Service service() const {
+    return operation == Operation::Datagram ? hw::Service::Ud : connection;
+  }
 
   // Of a request: whether it takes more than an ACK to answer.
   bool needs_reply() const { return operation != Operation::Send && operation != Operation::Write; }

@@ -10,8 +10,8 @@ void Replies::keep_at(u64 table) {
   std::fill_n(ring_, kMaxReads, Reply{});
 }
 
-void Replies::add_read(const Header& request, u64 first, u64 end, u32 msn) {
-  add(request, first, end, msn).memory = {request.address, request.dma_length, request.rkey};
+void Replies::add_read(const Header& request, u64 first, u64 end, u32 msn, u32 pd) {
+  add(request, first, end, msn).source = {{request.address, request.dma_length, request.rkey}, pd};
 }
 
 void Replies::add_atomic(const Header& request, u64 packet, u32 msn, const AtomicValue& original) {
@@ -40,7 +40,7 @@ void Replies::repeat(const Header& request, u64 first, u64 end) {
         end > reply.first + reply.packets)
       continue;
     if (request.operation == Operation::Read) {
-      reply.memory = {request.address, request.dma_length, request.rkey};
+      reply.source.memory = {request.address, request.dma_length, request.rkey};
       reply.resume = first;
       reply.sent = 0;
     }
@@ -61,7 +61,7 @@ std::optional<u64> Replies::transmit(Endpoint& endpoint, Wire& wire, Budget& bud
         pending_ = 0;
         return reply.resume + reply.sent / endpoint.settings.mtu;
       }
-      if (!sent || reply.request != Operation::Read || reply.sent == reply.memory.length) {
+      if (!sent || reply.request != Operation::Read || reply.sent == reply.source.memory.length) {
         pending_ &= ~(1U << index);
         reply.owed = false;
       }
@@ -74,15 +74,20 @@ bool Replies::send_next(Reply& reply, Endpoint& endpoint, Wire& wire, Budget& bu
   const u32 mtu = endpoint.settings.mtu;
   Header header{
       .operation = Operation::AtomicAck,
+      .connection = endpoint.service,
       .dest_qpn = endpoint.settings.dest_qpn,
       .psn = static_cast<u32>(reply.resume + reply.sent / mtu) & kPsnMask,
       .msn = reply.msn,
   };
+  Domain domain = endpoint.domain;
   if (reply.request == Operation::Read) {
+    domain.pd = reply.source.pd;
     header.operation = Operation::ReadResponse;
-    header.length = std::min(reply.memory.length - reply.sent, wire.longest_run(mtu));
+    header.length = std::min(reply.source.memory.length - reply.sent, wire.longest_run(mtu));
     header.first = reply.sent == 0;
-    header.last = reply.sent + header.length == reply.memory.length;
+    header.last = reply.sent + header.length == reply.source.memory.length;
+  } else if (reply.request == Operation::AtomicWrite) {
+    header.operation = Operation::ReadResponse;
   } else if (is_wide(reply.request)) {
     header.operation = Operation::WideAtomicAck;
     header.length = reply.width;
@@ -91,7 +96,7 @@ bool Replies::send_next(Reply& reply, Endpoint& endpoint, Wire& wire, Budget& bu
   }
 
   Cursor payload = reply.request == Operation::Read
-                       ? Cursor(endpoint.domain, {&reply.memory, 1}, Access::RemoteRead, reply.sent)
+                       ? Cursor(domain, {&reply.source.memory, 1}, Access::RemoteRead, reply.sent)
                        : Cursor({reinterpret_cast<u8*>(&reply.original), header.length});
   wire.send(header, payload);
   budget.spend_on_bytes(header.length);

@@ -18,7 +18,7 @@ class Replies {
   bool pending() const { return pending_ != 0; }
 
   // For the request that takes the packets [first, end).
-  void add_read(const Header& request, u64 first, u64 end, u32 msn);
+  void add_read(const Header& request, u64 first, u64 end, u32 msn, u32 pd);
   void add_atomic(const Header& request, u64 packet, u32 msn, const AtomicValue& original);
 
   // Answers a duplicate, which may ask for just the rest of a READ. An atomic is not run again,
@@ -30,11 +30,16 @@ class Replies {
   std::optional<u64> transmit(Endpoint& endpoint, Wire& wire, Budget& budget);
 
  private:
+  struct Source {
+    Segment memory;
+    u32 pd;
+  };
+
   struct Reply {
     u64 first;
     u64 resume;  // the packet that `memory` starts in
     union {
-      Segment memory;
+      Source source;
       AtomicValue original;
     };
     u32 packets;

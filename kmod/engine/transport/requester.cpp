@@ -27,6 +27,8 @@ Meaning meaning_of(const SendWork& work) {
       return {Operation::Write, Rider::Immediate};
     case WqeOpcode::Read:
       return {Operation::Read};
+    case WqeOpcode::AtomicWrite:
+      return {Operation::AtomicWrite};
     case WqeOpcode::CompareSwap:
       return {work.is_wide_atomic() ? Operation::WideCompareSwap : Operation::CompareSwap};
     case WqeOpcode::FetchAdd:
@@ -34,6 +36,13 @@ Meaning meaning_of(const SendWork& work) {
     default:
       return {Operation::Send};
   }
+}
+
+// Of work that is local: the key that it changes.
+u32 key_changed_by(const SendWork& work) {
+  static_assert(std::is_same_v<decltype(BIND_NEW_RKEY), decltype(WQE_INV_KEY)>);
+  return work.opcode() == WqeOpcode::FastRegister ? hr_reg_read(work.wqe, RC_WQE_RKEY)
+                                                  : hr_reg_read(work.wqe, WQE_INV_KEY);
 }
 
 }  // namespace
@@ -49,6 +58,7 @@ void Requester::transmit(Wire& wire, Budget& budget) {
     if (current_ == nullptr) current_ = admit();
     if (current_ == nullptr || !current_->ok() || !advance(*current_, wire, budget)) break;
     if (next_ == current_->end) current_ = current_->next;
+    if (endpoint_.service == Service::Uc) progress_to(next_);
   }
   retire();
 }
@@ -66,8 +76,7 @@ bool Requester::may_start(const SendWork& work) const {
   if (work.is_fenced() && fence_ > unacknowledged_) return false;
   if (!work.is_local()) return true;
   // Earlier work may yet be sent again, and must then find its key.
-  const u32 key = work.opcode() == WqeOpcode::FastRegister ? hr_reg_read(work.wqe, RC_WQE_RKEY)
-                                                           : hr_reg_read(work.wqe, WQE_INV_KEY);
+  const u32 key = key_changed_by(work);
   for (const SendWork* earlier = endpoint_.sq.oldest(); earlier != &work; earlier = earlier->next)
     if (earlier->uses_region_of(key)) return false;
   return true;
@@ -88,23 +97,24 @@ bool Requester::advance(SendWork& work, Wire& wire, Budget& budget) {
 
 void Requester::execute_locally(SendWork& work) const {
   const Domain& domain = endpoint_.domain;
-  bool done = false;
-  if (work.opcode() == WqeOpcode::FastRegister) {
-    Region* region = domain.find(hr_reg_read(work.wqe, RC_WQE_RKEY));
-    done = domain.privileged && region && region->fast_register(work.wqe);
-  } else {
-    const u32 key = hr_reg_read(work.wqe, WQE_INV_KEY);
-    Region* region = domain.find(key);
-    done = region && region->invalidate(key, Side::Local);
-  }
-  if (!done) work.status = CqeStatus::MwBind;
+  const u32 key = key_changed_by(work);
+  const auto change = [&](Region& region) {
+    if (work.opcode() == WqeOpcode::BindWindow) return region.bind(work.wqe, domain);
+    if (work.opcode() == WqeOpcode::LocalInvalidate)
+      return region.invalidate(key, Side::Local, domain);
+    return domain.privileged && region.fast_register(work.wqe);
+  };
+  Region* const region = domain.find(key);
+  if (!region || !change(*region)) work.status = CqeStatus::MwBind;
 }
 
 Header Requester::header_for(const SendWork& work, u32 offset) const {
   return {
       .operation = meaning_of(work).operation,
+      .connection = endpoint_.service,
       .dest_qpn = endpoint_.settings.dest_qpn,
       .psn = next_psn(),
+      .srqn = hr_reg_read(work.wqe, RC_WQE_XRC_SRQN),
       .rkey = hr_reg_read(work.wqe, RC_WQE_RKEY),
       .dma_length = work.length - offset,
       .address = hr_reg_read(work.wqe, RC_WQE_VA) + offset,
@@ -121,7 +131,8 @@ bool Requester::send_data(SendWork& work, Wire& wire, Budget& budget) {
   const u64 end = next_ + packets_for(header.length, mtu);
   header.first = offset == 0;
   header.last = end == work.end;
-  header.ack_request = header.last || end / kAckInterval != next_ / kAckInterval;
+  header.ack_request = endpoint_.service != Service::Uc &&
+                       (header.last || end / kAckInterval != next_ / kAckInterval);
   if (header.last) {
     header.rider = meaning_of(work).rider;
     header.rider_value = hr_reg_read(work.wqe, WQE_IMMTDATA);
@@ -156,8 +167,14 @@ bool Requester::send_request(SendWork& work, Wire& wire) {
   header.compare = hr_reg_read(work.wqe, RC_WQE_COMPARE);
 
   if (is_wide(header.operation)) header.length = operand_bytes(header.operation, work.length);
-  Cursor operands({work.operands(), header.length});
+  if (!work.fetches()) header.length = work.length;
+  Cursor operands =
+      work.fetches() ? Cursor({work.operands(), header.length}) : work.payload(endpoint_.domain, 0);
   wire.send(header, operands);
+  if (operands.faulted()) {
+    work.status = CqeStatus::LocalProtection;
+    return false;
+  }
   request_ends_[requests_sent_++ % kMaxReads] = end;
   sent_up_to(end);
   return true;

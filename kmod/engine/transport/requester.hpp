@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The sending half of a reliable connection: go-back-N over the send queue's work.
+// The sending half of a connection: go-back-N over the send queue's work. On an unreliable one,
+// each packet counts as acknowledged once it is sent.
 #pragma once
 
 #include "engine/limits.hpp"

@@ -25,6 +25,8 @@ void Responder::receive(const Header& header, Cursor& payload) {
   if (!std::exchange(established_, true) && endpoint_.state() == QpState::Rtr)
     endpoint_.raise(Event::CommEstablished);
 
+  if (endpoint_.service == Service::Uc) return receive_unreliable(header, payload);
+
   const u64 sequence = unwrap(header.psn, expected_);
   if (sequence > expected_) return receive_early(sequence);
   if (sequence < expected_) return receive_duplicate(header, sequence);
@@ -42,6 +44,23 @@ void Responder::receive(const Header& header, Cursor& payload) {
     default:
       return refuse(verdict, sequence);
   }
+}
+
+// Any message may begin at any time. One that has a gap, or is refused, is dropped whole, and the
+// next takes over its receive.
+void Responder::receive_unreliable(const Header& header, Cursor& payload) {
+  const bool in_sequence = header.psn == expected_psn();
+  if (!in_sequence) endpoint_.count(Counter::RxOutOfSequence);
+  if (header.first || !in_sequence) unfinished_.reset();
+  expected_ = first_sequence(header.psn) + packets_of(header);
+  if (!header.first && !unfinished_) return;
+
+  const Verdict verdict = execute(header, payload);
+  if (verdict == Verdict::Accepted) return;
+  unfinished_.reset();
+  if (verdict == Verdict::ReceiveInaccessible) return refuse(verdict, expected_);
+  const bool no_room = verdict == Verdict::NotReady || verdict == Verdict::ReceiveTooShort;
+  if (verdict != Verdict::Lost) endpoint_.count(no_room ? Counter::RxNoBuffer : Counter::RxRefused);
 }
 
 void Responder::receive_early(u64 sequence) {
@@ -74,6 +93,7 @@ void Responder::accept(const Header& header) {
 }
 
 void Responder::refuse(Verdict verdict, u64 sequence) {
+  endpoint_.count(Counter::RxRefused);
   answer_ = Answer::Refusal;
   refusal_ = verdict;
   expected_ = sequence;
@@ -107,6 +127,7 @@ void Responder::transmit(Wire& wire, Budget& budget) {
 void Responder::send_answer(Wire& wire, u8 syndrome, u64 sequence) {
   const Header header{
       .operation = Operation::Ack,
+      .connection = endpoint_.service,
       .syndrome = syndrome,
       .dest_qpn = endpoint_.settings.dest_qpn,
       .psn = static_cast<u32>(sequence) & kPsnMask,
@@ -119,10 +140,18 @@ void Responder::send_answer(Wire& wire, u8 syndrome, u64 sequence) {
 // The application hears of the error only now, so that it cannot destroy the QP before the NAK.
 void Responder::send_refusal(Wire& wire) {
   NakCode code = NakCode::InvalidRequest;
+  Event event = Event::QpInvalidRequest;
   std::optional<CqeStatus> status;
   switch (refusal_) {
     case Verdict::AccessError:
       code = NakCode::RemoteAccess;
+      event = Event::QpAccessError;
+      break;
+    case Verdict::NoSuchSrq:
+      event = Event::InvalidXrcHeader;
+      break;
+    case Verdict::ForeignSrq:
+      event = Event::XrcDomainViolation;
       break;
     case Verdict::ReceiveTooShort:
       status = CqeStatus::LocalLength;
@@ -137,8 +166,8 @@ void Responder::send_refusal(Wire& wire) {
   if (status)
     endpoint_.rq.complete_in_error(*status);
   else
-    endpoint_.raise(code == NakCode::RemoteAccess ? Event::QpAccessError : Event::QpInvalidRequest);
-  send_answer(wire, syndrome_of(code), expected_);
+    endpoint_.raise(event);
+  if (endpoint_.service != Service::Uc) send_answer(wire, syndrome_of(code), expected_);
   endpoint_.fail();
 }
 

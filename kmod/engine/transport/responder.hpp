@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The receiving half of a reliable connection.
+// The receiving half of a connection.
 //
 // Requests are executed as they arrive, but answered only by transmit. So one ACK covers all that
 // came in one batch, and a QP that is being sent to never calls back into its sender.
@@ -29,8 +29,10 @@ class Responder : os::Pinned {
     Accepted,
     Lost,  // the sender's own memory failed it
     NotReady,
-    // The rest end the connection.
+    // The rest end a reliable connection.
     InvalidRequest,
+    NoSuchSrq,
+    ForeignSrq,
     AccessError,
     ReceiveTooShort,
     ReceiveInaccessible,
@@ -38,17 +40,20 @@ class Responder : os::Pinned {
 
   enum class Answer : u8 { None, Ack, SequenceNak, RnrNak, Refusal };
 
+  void receive_unreliable(const Header& header, Cursor& payload);
   void receive_early(u64 sequence);
   void receive_duplicate(const Header& header, u64 sequence);
   void accept(const Header& header);
   void refuse(Verdict verdict, u64 sequence);
 
   Verdict execute(const Header& header, Cursor& payload);
+  Verdict select_srq(u32 srqn);
   bool is_well_formed(const Header& header) const;
   Verdict execute_send(const Header& header, Cursor& payload);
   Verdict execute_write(const Header& header, Cursor& payload);
   Verdict execute_read(const Header& header);
   Verdict execute_atomic(const Header& header);
+  Verdict execute_atomic_write(const Header& header, Cursor& payload);
   Verdict execute_wide_atomic(const Header& header, Cursor& payload);
   Verdict run_atomic(const Header& header, u32 width, const u64* swap_add, const u64* compare);
   void complete_receive(const Header& header);

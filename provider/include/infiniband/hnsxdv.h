@@ -50,6 +50,11 @@ struct hnsxdv_qp_init_attr {
 struct ibv_qp *hnsxdv_create_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *qp_attr,
 				const struct hnsxdv_qp_init_attr *hnsx_attr);
 
+/* The resource_type that a parent domain's allocator is called with. */
+#define HNSXDV_RES_TYPE_QP (0x4801ULL << 32 | 1)
+#define HNSXDV_RES_TYPE_CQ (0x4801ULL << 32 | 2)
+#define HNSXDV_RES_TYPE_SRQ (0x4801ULL << 32 | 3)
+
 enum hnsxdv_device_flags {
 	HNSXDV_DEVICE_FLAGS_DCA = 1 << 0,
 };

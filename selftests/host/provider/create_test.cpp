@@ -57,7 +57,7 @@ TEST_F(Create, OnePastEachLimitIsInvalid) {
 }
 
 TEST_F(Create, OtherKindsOfQpAreNotSupported) {
-  EXPECT_EQ(make_qp({.cap = kSmall, .qp_type = IBV_QPT_UC}), nullptr);
+  EXPECT_EQ(make_qp({.cap = kSmall, .qp_type = IBV_QPT_RAW_PACKET}), nullptr);
   EXPECT_EQ(errno, EOPNOTSUPP);
 
   errno = 0;
@@ -97,7 +97,7 @@ TEST(Pool, ScatteredBlocksTakeFewMappings) {
   Pool pool;
   const size_t before = count_mappings();
   std::vector<std::unique_ptr<Block>> blocks(100'000);
-  for (auto& block : blocks) block.reset(new Block(Block::pages(pool, 24 << 10)));
+  for (auto& block : blocks) block = std::make_unique<Block>(pool, 24 << 10);
   for (size_t i = 0; i < blocks.size(); i += 2) blocks[i].reset();
   EXPECT_LT(count_mappings() - before, 2000U);
 }
@@ -106,7 +106,7 @@ TEST(Pool, AFreedBlockGivesItsPagesBackAndReturnsZeroed) {
   Pool pool;
   u8* address = nullptr;
   {
-    const Block block = Block::pages(pool, 1);
+    const Block block(pool, provider::system_page_size());
     address = block.data();
     block.word(3) = 1;
   }
@@ -114,7 +114,7 @@ TEST(Pool, AFreedBlockGivesItsPagesBackAndReturnsZeroed) {
   ASSERT_EQ(mincore(address, 1, &resident), 0);
   EXPECT_EQ(resident & 1, 0);
 
-  const Block again = Block::pages(pool, 1);
+  const Block again(pool, provider::system_page_size());
   EXPECT_EQ(again.data(), address);
   EXPECT_EQ(again.word(3), 0U);
 }
@@ -132,8 +132,8 @@ TEST(Pool, FreeingALineLeavesItsNeighbour) {
 
 TEST(Pool, AChildOfForkDoesNotInheritBlocks) {
   Pool pool;
-  const Block small = Block::pages(pool, 1);
-  const Block large = Block::pages(pool, 8 << 20);
+  const Block small(pool, provider::system_page_size());
+  const Block large(pool, 8 << 20);
   const auto is_mapped = [](const Block& block) { return msync(block.data(), 1, MS_ASYNC) == 0; };
   EXPECT_TRUE(is_mapped(small) && is_mapped(large));
   EXPECT_EXIT(_exit(is_mapped(small) || is_mapped(large)), testing::ExitedWithCode(0), "");

@@ -75,7 +75,7 @@ int FakeKernel::handle(const Call& call) {
     case IB_USER_VERBS_CMD_CREATE_CQ:
       create_cq(call);
       break;
-    case IB_USER_VERBS_CMD_CREATE_SRQ:
+    case IB_USER_VERBS_CMD_CREATE_XSRQ:
       create_srq(call);
       break;
     case IB_USER_VERBS_CMD_CREATE_QP:

@@ -274,7 +274,7 @@ TEST_F(PostOnHip08, ASpareSgeEndsTheReceiveList) {
 }
 
 TEST_F(PostOnHip08, ThereIsNoLocalInvalidate) {
-  EXPECT_EQ(post(ready_qp(), {.opcode = IBV_WR_LOCAL_INV}), EOPNOTSUPP);
+  EXPECT_EQ(post(ready_qp(), {.opcode = IBV_WR_LOCAL_INV}), EINVAL);
 }
 
 }  // namespace

@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Runs hnsx-verbs-test on the topology, and reads the counters that show what path the data took.
 
 # 34 ms, so that a lost packet costs little.
 readonly LOSSY_ACK_TIMEOUT=13
+
+# For filters that take all but some: these need a set-up of their own.
+readonly SPECIAL='HnsxDca*:ToRxe*:Faults.*:Counts.*'
 
 # run_verbs FILTER: the client makes the requests.
 run_verbs() {

@@ -47,6 +47,9 @@ testing::AssertionResult matches(const ibv_wc& wc, const Completion& expected) {
 Cq::Cq(const Node& node, uint32_t depth, ibv_comp_channel* channel)
     : cq_(own(ibv_create_cq(node.context(), static_cast<int>(depth), this, channel, 0), "CQ")) {}
 
+Cq::Cq(const Node& node, ibv_cq_init_attr_ex attributes)
+    : cq_(own(ibv_cq_ex_to_cq(ibv_create_cq_ex(node.context(), &attributes)), "extended CQ")) {}
+
 std::optional<ibv_wc> Cq::poll() const {
   ibv_wc wc{};
   const int count = ibv_poll_cq(get(), 1, &wc);

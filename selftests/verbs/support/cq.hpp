@@ -25,6 +25,8 @@ class Cq {
  public:
   Cq(const Node& node, uint32_t depth, ibv_comp_channel* channel = nullptr);
 
+  Cq(const Node& node, ibv_cq_init_attr_ex attributes);
+
   ibv_cq* get() const { return cq_.get(); }
 
   std::optional<ibv_wc> poll() const;

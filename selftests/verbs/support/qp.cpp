@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "support/qp.hpp"
 
+#include <fcntl.h>
+
 #include "support/random.hpp"
 #include "support/wait.hpp"
 
@@ -13,12 +15,16 @@ std::shared_ptr<Cq> cq_for(const Node& node, const QpShape& shape) {
 }
 
 ibv_qp* create(const Node& node, const QpShape& shape, ibv_qp_init_attr& attributes) {
-  if (!shape.dca && !shape.batches) return ibv_create_qp(node.pd(), &attributes);
+  ibv_pd* const pd = shape.pd ? shape.pd : node.pd();
+  if (!shape.dca && !shape.batches && !shape.xrcd) return ibv_create_qp(pd, &attributes);
   ibv_qp_init_attr_ex extended{};
   std::memcpy(&extended, &attributes, sizeof(attributes));
   extended.comp_mask = IBV_QP_INIT_ATTR_PD | (shape.batches ? IBV_QP_INIT_ATTR_SEND_OPS_FLAGS : 0);
-  extended.pd = node.pd();
-  extended.send_ops_flags = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM;
+  if (shape.xrcd) extended.comp_mask = IBV_QP_INIT_ATTR_XRCD;
+  extended.pd = pd;
+  extended.xrcd = shape.xrcd;
+  extended.send_ops_flags =
+      IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM | shape.more_operations;
   if (shape.type == IBV_QPT_RC) {
     extended.send_ops_flags |= IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM |
                                IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP |
@@ -39,6 +45,24 @@ Srq::Srq(const Node& node, uint32_t depth, uint32_t sges) {
   srq_ = own(ibv_create_srq(node.pd(), &attributes), "SRQ");
 }
 
+Srq::Srq(ibv_pd* pd, ibv_xrcd* xrcd, const Cq& cq) {
+  ibv_srq_init_attr_ex attributes{};
+  attributes.attr = {kDepth, 2, 0};
+  attributes.comp_mask =
+      IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD | IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ;
+  attributes.srq_type = IBV_SRQT_XRC;
+  attributes.pd = pd;
+  attributes.xrcd = xrcd;
+  attributes.cq = cq.get();
+  srq_ = own(ibv_create_srq_ex(pd->context, &attributes), "XRC SRQ");
+}
+
+uint32_t Srq::number() const {
+  uint32_t number = 0;
+  EXPECT_EQ(ibv_get_srq_num(get(), &number), 0);
+  return number;
+}
+
 ibv_srq_attr Srq::query() const {
   ibv_srq_attr attributes{};
   EXPECT_EQ(ibv_query_srq(get(), &attributes), 0);
@@ -49,8 +73,13 @@ void Srq::receive(const Receive& receive) const {
   ASSERT_EQ(post_chain(get(), {receive}).error, 0);
 }
 
+Handle<ibv_xrcd> open_xrcd(const Node& node, int fd) {
+  ibv_xrcd_init_attr attributes{IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS, fd, O_CREAT};
+  return own(ibv_open_xrcd(node.context(), &attributes), "XRC domain");
+}
+
 Qp::Qp(Node& node, const QpShape& shape)
-    : node_(&node), sends_(cq_for(node, shape)), receives_(cq_for(node, shape)) {
+    : node_(&node), sends_(cq_for(node, shape)), receives_(cq_for(node, shape)), srq_(shape.srq) {
   ibv_qp_init_attr attributes{
       .qp_context = nullptr,
       .send_cq = sends_->get(),
@@ -77,7 +106,10 @@ void Qp::to_init(const Path& path) {
   modify(IBV_QPS_INIT, attributes, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
 }
 
-void Qp::to_rtr(const Qp& peer, const Path& path) const {
+void Qp::to_rtr(const Qp& peer, const Path& path) {
+  if (qp_->qp_type == IBV_QPT_XRC_SEND && peer.srq_) peer_srqn_ = peer.srq_->number();
+  const int reliable =
+      qp_->qp_type == IBV_QPT_UC ? 0 : IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
   ibv_qp_attr attributes{};
   attributes.ah_attr = node_->route_to(peer.node());
   attributes.path_mtu = path.mtu;
@@ -86,8 +118,7 @@ void Qp::to_rtr(const Qp& peer, const Path& path) const {
   attributes.max_dest_rd_atomic = path.reads;
   attributes.min_rnr_timer = path.rnr_timer;
   modify(IBV_QPS_RTR, attributes,
-         IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
-             IBV_QP_MIN_RNR_TIMER);
+         IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | reliable);
 }
 
 void Qp::to_rts(const Path& path) const {
@@ -97,9 +128,9 @@ void Qp::to_rts(const Path& path) const {
   attributes.retry_cnt = path.retries;
   attributes.rnr_retry = path.rnr_retries;
   attributes.max_rd_atomic = path.reads;
-  modify(IBV_QPS_RTS, attributes,
-         IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
-             IBV_QP_MAX_QP_RD_ATOMIC);
+  constexpr int kReliable =
+      IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC;
+  modify(IBV_QPS_RTS, attributes, IBV_QP_SQ_PSN | (qp_->qp_type == IBV_QPT_UC ? 0 : kReliable));
 }
 
 void Qp::open_for_datagrams() const {
@@ -126,11 +157,15 @@ testing::AssertionResult Qp::reaches(ibv_qp_state state) const {
   return testing::AssertionFailure() << "state " << query().qp_state << ", not " << state;
 }
 
-void Qp::post(const Request& request) const { ASSERT_EQ(post_chain(get(), {request}).error, 0); }
+void Qp::post(const Request& request) const {
+  std::vector chain{request};
+  if (!request.srqn) chain[0].srqn = peer_srqn_;
+  ASSERT_EQ(post_chain(get(), chain).error, 0);
+}
 
 void Qp::receive(const Receive& receive) const {
   const std::vector chain{receive};
-  ASSERT_EQ((qp_->srq ? post_chain(qp_->srq, chain) : post_chain(get(), chain)).error, 0);
+  ASSERT_EQ((srq_ ? post_chain(srq_->get(), chain) : post_chain(get(), chain)).error, 0);
 }
 
 void connect(Qp& a, Qp& b, const Path& path) {

@@ -15,14 +15,20 @@ inline constexpr uint8_t kRetryForEver = 7;
 class Srq {
  public:
   Srq(const Node& node, uint32_t depth, uint32_t sges = 1);
+  // For XRC.
+  Srq(ibv_pd* pd, ibv_xrcd* xrcd, const Cq& cq);
 
   ibv_srq* get() const { return srq_.get(); }
+  uint32_t number() const;
   ibv_srq_attr query() const;
   void receive(const Receive& receive) const;
 
  private:
   Handle<ibv_srq> srq_;
 };
+
+// A domain of its own, or that of the file.
+Handle<ibv_xrcd> open_xrcd(const Node& node, int fd = -1);
 
 // What is fixed when a QP is created.
 struct QpShape {
@@ -38,6 +44,11 @@ struct QpShape {
   bool dca = false;
   // It takes the ibv_wr_* calls.
   bool batches = false;
+  uint64_t more_operations = 0;
+  // In place of the node's.
+  ibv_pd* pd = nullptr;
+  // Of an XRC target. Its `srq` and `cq` are then only where the test expects its messages.
+  ibv_xrcd* xrcd = nullptr;
 };
 
 // What is set on the way to RTS.
@@ -65,9 +76,9 @@ class Qp {
   const Cq& receives() const { return *receives_; }
   uint32_t first_psn() const { return first_psn_; }
 
-  // The steps of an RC QP.
+  // The steps of a connected QP.
   void to_init(const Path& path = {});
-  void to_rtr(const Qp& peer, const Path& path = {}) const;
+  void to_rtr(const Qp& peer, const Path& path = {});
   void to_rts(const Path& path = {}) const;
   // All the steps of a UD QP.
   void open_for_datagrams() const;
@@ -90,9 +101,11 @@ class Qp {
   Handle<ibv_qp> qp_;
   ibv_qp_cap granted_{};
   uint32_t first_psn_ = 0;
+  const Srq* srq_;
+  std::optional<uint32_t> peer_srqn_;
 };
 
-// Takes two RC QPs from RESET to RTS.
+// Takes two QPs from RESET to RTS.
 void connect(Qp& a, Qp& b, const Path& path = {});
 
 struct Connection {

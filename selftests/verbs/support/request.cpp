@@ -16,6 +16,7 @@ ibv_send_wr to_wr(const Request& request) {
   wr.wr_id = request.id;
   wr.opcode = request.opcode;
   wr.send_flags = request.flags;
+  wr.qp_type.xrc.remote_srqn = request.srqn.value_or(0);
 
   if (traits.has_immediate) wr.imm_data = htobe32(request.immediate);
   if (wr.opcode == IBV_WR_SEND_WITH_INV || wr.opcode == IBV_WR_LOCAL_INV) {

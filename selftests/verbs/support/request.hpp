@@ -45,6 +45,8 @@ struct Request {
   uint64_t compare_add = 0;
   uint64_t swap = 0;
   Destination destination{};
+  // By default, that of the XRC target that the QP was connected to.
+  std::optional<uint32_t> srqn{};
 };
 
 struct Receive {

@@ -123,4 +123,11 @@ testing::AssertionResult works(const Connection& connection) {
   return traffic.succeeds();
 }
 
+testing::AssertionResult is_denied(const Connection& connection, ibv_wr_opcode opcode,
+                                   const Slice& remote) {
+  const Qp& qp = connection.requester;
+  qp.post({.opcode = opcode, .local = {qp.node().take(remote.length)}, .remote = remote});
+  return qp.sends().yields({.status = IBV_WC_REM_ACCESS_ERR});
+}
+
 }  // namespace verbs

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Posts RC work that should succeed, and works out every completion and byte that must result.
+// Posts connected work that should succeed, and works out every completion and byte that must
+// result.
 #pragma once
 
 #include <set>
@@ -43,5 +44,9 @@ class Traffic {
 
 // SENDs, WRITEs and a READ of a few packets each succeed.
 testing::AssertionResult works(const Connection& connection);
+
+// A READ or a WRITE of `remote`, which breaks the connection.
+testing::AssertionResult is_denied(const Connection& connection, ibv_wr_opcode opcode,
+                                   const Slice& remote);
 
 }  // namespace verbs

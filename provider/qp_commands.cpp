@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "qp_attributes.hpp"
+#include "qp_commands.hpp"
 
 #include <cstring>
 
@@ -35,8 +35,6 @@ ibv_ah_attr from_kernel(const ib_uverbs_qp_dest& dest) {
   std::memcpy(path.grh.dgid.raw, dest.dgid, sizeof(dest.dgid));
   return path;
 }
-
-}  // namespace
 
 void to_kernel(const ibv_qp_attr& from, u32 mask, ib_uverbs_modify_qp& to) {
   to.attr_mask = mask;
@@ -89,6 +87,47 @@ ibv_qp_attr from_kernel(const ib_uverbs_query_qp_resp& from) {
   to.rnr_retry = from.rnr_retry;
   to.sq_draining = from.sq_draining;
   return to;
+}
+
+template <class Request>
+int change_group(u32 command, const ibv_qp& qp, const ibv_gid& gid, u16 lid) {
+  Request request{.qp_handle = qp.handle, .mlid = lid};
+  std::memcpy(request.gid, gid.raw, sizeof(request.gid));
+  return context_of(qp.context).uverbs().call(command, &request);
+}
+
+}  // namespace
+
+int modify_in_kernel(const ibv_qp& qp, const ibv_qp_attr& attributes, int mask) {
+  ib_uverbs_modify_qp request{.qp_handle = qp.handle};
+  to_kernel(attributes, mask, request);
+  return context_of(qp.context).uverbs().call(IB_USER_VERBS_CMD_MODIFY_QP, &request);
+}
+
+int query_in_kernel(const ibv_qp& qp, ibv_qp_attr& attributes, int mask) {
+  const ib_uverbs_query_qp request{.qp_handle = qp.handle, .attr_mask = static_cast<u32>(mask)};
+  ib_uverbs_query_qp_resp answer{};
+  const int error =
+      context_of(qp.context).uverbs().call(IB_USER_VERBS_CMD_QUERY_QP, &request, &answer);
+  if (!error) attributes = from_kernel(answer);
+  return error;
+}
+
+int destroy_in_kernel(const ibv_qp& qp, u32& events) {
+  const ib_uverbs_destroy_qp request{.qp_handle = qp.handle};
+  ib_uverbs_destroy_qp_resp answer{};
+  const int error =
+      context_of(qp.context).uverbs().destroy(IB_USER_VERBS_CMD_DESTROY_QP, &request, &answer);
+  events = answer.events_reported;
+  return error;
+}
+
+int attach_to_group(const ibv_qp& qp, const ibv_gid& gid, u16 lid) {
+  return change_group<ib_uverbs_attach_mcast>(IB_USER_VERBS_CMD_ATTACH_MCAST, qp, gid, lid);
+}
+
+int detach_from_group(const ibv_qp& qp, const ibv_gid& gid, u16 lid) {
+  return change_group<ib_uverbs_detach_mcast>(IB_USER_VERBS_CMD_DETACH_MCAST, qp, gid, lid);
 }
 
 }  // namespace hnsx::provider

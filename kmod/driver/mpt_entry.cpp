@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "driver/mpt_entry.hpp"
+
+#include "driver/hip08.hpp"
+
+namespace hnsx::driver {
+
+Errno MptEntry::reserve() {
+  ASSIGN_OR_RETURN(index_, device_.mpt_indices.lease());
+  ASSIGN_OR_RETURN(entry_, device_.mpts.acquire(*index_));
+  return Errno::Ok;
+}
+
+Errno MptEntry::install(const hw::Mpt& mpt) {
+  withdraw();
+  ASSIGN_OR_RETURN(context_, device_.mailbox.install(hw::MailboxOp::CreateMpt,
+                                                     hw::MailboxOp::DestroyMpt, *index_, mpt));
+  return Errno::Ok;
+}
+
+void MptEntry::withdraw() {
+  if (context_ && device_.hip08) device_.hip08->fence.pass();
+  context_ = {};
+}
+
+}  // namespace hnsx::driver

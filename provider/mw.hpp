@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A memory window. It is bound by a request on a send queue.
+#pragma once
+
+#include "context.hpp"
+#include "error.hpp"
+
+namespace hnsx::provider {
+
+class Mw : public ibv_mw {
+ public:
+  Mw(ibv_pd* domain, ibv_mw_type kind)
+      : ibv_mw{.context = domain->context, .pd = domain, .type = kind} {
+    if (kind != IBV_MW_TYPE_1 && kind != IBV_MW_TYPE_2) fail(EINVAL);
+    const ib_uverbs_alloc_mw request{.pd_handle = domain->handle, .mw_type = static_cast<u8>(kind)};
+    ib_uverbs_alloc_mw_resp answer{};
+    check(context_of(context).uverbs().call(IB_USER_VERBS_CMD_ALLOC_MW, &request, &answer));
+    handle = answer.mw_handle;
+    rkey = answer.rkey;
+  }
+
+  int destroy() {
+    const ib_uverbs_dealloc_mw request{.mw_handle = handle};
+    return context_of(context).uverbs().destroy(IB_USER_VERBS_CMD_DEALLOC_MW, &request);
+  }
+};
+
+}  // namespace hnsx::provider

@@ -25,20 +25,23 @@ Errno PipelineFence::start() {
   RETURN_IF_FAILED(cq_.create(cq, nullptr));
   RETURN_IF_FAILED(qps_.reserve(kLevels));
   for (u32 level = 0; level < std::min(kLevels, device_.caps().service_levels); level++)
-    RETURN_IF_FAILED(add_qp(level));
+    RETURN_IF_FAILED(add_qp());
+  u8 service_level = 0;
+  for (Qp& qp : qps_) RETURN_IF_FAILED(connect_to_itself(qp, service_level++));
   return Errno::Ok;
 }
 
-Errno PipelineFence::add_qp(u8 service_level) {
+Errno PipelineFence::add_qp() {
   hnsx_qp_init init{.type = HNSX_QPT_RC,
                     .pd = &pd_,
                     .send_cq = &cq_,
                     .recv_cq = &cq_,
                     .sizes = {kQueueDepth, kQueueDepth, kSges, kSges},
                     .signal_all = true};
-  Qp& qp = qps_.emplace_back(init);
-  RETURN_IF_FAILED(qp.create(init, nullptr));
+  return qps_.emplace_back(init).create(init, nullptr);
+}
 
+Errno PipelineFence::connect_to_itself(Qp& qp, u8 service_level) {
   hnsx_qp_attr attr{.access = HNSX_ACCESS_REMOTE_WRITE,
                     .rq_psn = kPsn,
                     .sq_psn = kPsn,

@@ -19,7 +19,8 @@ class PipelineFence : os::Pinned {
  private:
   static constexpr u32 kLevels = 8;
 
-  Errno add_qp(u8 service_level);
+  Errno add_qp();
+  static Errno connect_to_itself(Qp& qp, u8 service_level);
   Errno send_writes();
 
   Device& device_;

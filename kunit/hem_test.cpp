@@ -81,6 +81,21 @@ TEST(hem, nodes_last_as_long_as_an_object_below_them) {
   EXPECT_EQ(rig->fake.blocks, 0);
 }
 
+TEST(hem, kept_nodes_outlast_their_objects_and_go_with_the_table) {
+  const auto rig = os::make<Rig>(1);
+  ASSERT_TRUE(rig && rig->fake.start_mailbox());
+  {
+    Hem hem(rig->fake.bus, rig->fake.mailbox, rig->shape, kQpcs);
+    hem.keep_nodes();
+    EXPECT_TRUE(hem.acquire(8));
+    rig->expect_posted({0x00, 0x01}, 8);
+    EXPECT_TRUE(hem.acquire(9));
+    EXPECT_EQ(rig->fake.blocks, 2);
+  }
+  rig->expect_posted({}, 0);
+  EXPECT_EQ(rig->fake.blocks, 0);
+}
+
 TEST(hem, a_failure_withdraws_what_was_announced) {
   const auto rig = os::make<Rig>(1);
   ASSERT_TRUE(rig && rig->fake.start_mailbox());

@@ -20,6 +20,7 @@ enum class Extension : u8 {
   ResizeCq = 9,         // a modify may give a CQ another ring, in which its indices go on
   AtomicWrite = 10,     // WqeOpcode::AtomicWrite works
   WindowCount = 11,     // MPT_MW_CNT can be relied on
+  FinalReset = 12,      // once a QP is in RESET, the memory of its contexts is not touched again
 };
 
 struct Extensions : BodyWords {};

@@ -35,6 +35,11 @@ Errno Device::start() {
   RETURN_IF_FAILED(commands.start());
   ASSIGN_OR_RETURN(caps_, configure_function(bus, commands));
   configured_ = true;
+  // No command destroys a QP, so nothing says when silicon's caches are done with its contexts.
+  if (!caps_.has(hw::Extension::FinalReset)) {
+    qpcs.keep_nodes();
+    scccs.keep_nodes();
+  }
   RETURN_IF_FAILED(mailbox.start());
   RETURN_IF_FAILED(events.start(caps_, pool));
   if (caps_.hip08) {

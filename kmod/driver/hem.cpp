@@ -6,6 +6,11 @@
 
 namespace hnsx::driver {
 
+Hem::~Hem() {
+  for (os::XArray<Node>& nodes : levels_)
+    for (u32 index = 0; nodes.find_from(index); index++) os::Delete{}(nodes.erase(index));
+}
+
 Result<Hem::Entry> Hem::acquire(u32 object) {
   const os::MutexGuard guard(lock_);
   for (u32 level = 0; level <= shape_.hops; level++) {
@@ -27,7 +32,7 @@ void Hem::release(const Place& place) {
 // Gives up the object's hold on the top `levels` nodes above it, lowest first.
 void Hem::drop(u32 object, u32 levels) {
   for (u32 level = levels; level-- > 0;) {
-    if (--find(object, level)->users > 0) continue;
+    if (--find(object, level)->users > 0 || keeps_nodes_) continue;
     if (protocol_.withdraw) mailbox_.withdraw({hw::at_level(*protocol_.withdraw, level), object});
     destroy(object, level);
   }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// One kind of HEM. Its tables and chunks exist only while an object below them does.
+// One kind of HEM. Its tables and chunks exist only while an object below them does, unless kept.
 #pragma once
 
 #include <optional>
@@ -29,6 +29,12 @@ class Hem : os::Pinned {
   Hem(Bus& bus, Mailbox& mailbox, const HemShape& shape, HemProtocol protocol)
       : bus_(bus), mailbox_(mailbox), shape_(shape), protocol_(protocol) {}
 
+  // The device must have forgotten the nodes that were kept.
+  ~Hem();
+
+  // Before the first acquire(): no table or chunk is taken back from the device.
+  void keep_nodes() { keeps_nodes_ = true; }
+
   Result<Entry> acquire(u32 object);
 
  private:
@@ -53,6 +59,7 @@ class Hem : os::Pinned {
   Mailbox& mailbox_;
   const HemShape& shape_;
   const HemProtocol protocol_;
+  bool keeps_nodes_ = false;
   os::Mutex<Hem> lock_{"hnsx HEM"};  // guards the nodes, and what the device knows of them
   std::array<os::XArray<Node>, HemShape::kMaxHops + 1> levels_;
 };

@@ -23,6 +23,8 @@ enum class Mtu : u8 { B256 = 1, B512, B1024, B2048, B4096 };
 constexpr u32 bytes_of(Mtu mtu) { return 128U << static_cast<u32>(mtu); }
 
 inline constexpr u32 kNoVlan = 0xfff;
+// In QPC_RQWS and QPC_RQ_SHIFT. Only in the first can it mean nothing else.
+inline constexpr u32 kNoReceiveQueue = 0xf;
 
 // Each algorithm has a run of templates in QPC_CONG_ALGO_TMPL_ID, one for each port.
 enum class Congestion : u8 { Dcqcn, Ldcp, Hc3, Dip };
@@ -39,7 +41,7 @@ inline constexpr Field<Qpc, 129, 128> QPC_RQ_HOP_NUM{};
 inline constexpr Field<Qpc, 131, 130> QPC_SGE_HOP_NUM{};
 inline constexpr Field<Qpc, 135, 132> QPC_RQWS{};  // log2(SGEs in a receive WQE)
 inline constexpr Field<Qpc, 139, 136> QPC_SQ_SHIFT{};
-inline constexpr Field<Qpc, 143, 140> QPC_RQ_SHIFT{};  // 0: no receive queue
+inline constexpr Field<Qpc, 143, 140> QPC_RQ_SHIFT{};
 inline constexpr Field<Qpc, 159, 144> QPC_GMV_IDX{};
 inline constexpr Field<Qpc, 167, 160> QPC_HOPLIMIT{};
 inline constexpr Field<Qpc, 175, 168> QPC_TC{};  // DSCP: the traffic class less its ECN bits

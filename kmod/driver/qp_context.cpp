@@ -34,8 +34,10 @@ void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
 
   hr_reg_write(change, hw::QPC_SQ_SHIFT, log2_ceil(qp.layout.sq_depth));
   hr_reg_write(change, hw::QPC_SGE_SHIFT, log2_ceil(qp.layout.sge_depth));
-  hr_reg_write(change, hw::QPC_RQ_SHIFT, log2_ceil(qp.layout.rq_depth));
-  hr_reg_write(change, hw::QPC_RQWS, log2_ceil(qp.layout.rq_sges));
+  const bool has_rq = qp.layout.rq_depth > 0;
+  hr_reg_write(change, hw::QPC_RQ_SHIFT,
+               has_rq ? log2_ceil(qp.layout.rq_depth) : hw::kNoReceiveQueue);
+  hr_reg_write(change, hw::QPC_RQWS, has_rq ? log2_ceil(qp.layout.rq_sges) : hw::kNoReceiveQueue);
 
   if (qp.xrcdn) {
     hr_reg_enable(change, hw::QPC_XRC_QP_TYPE);
@@ -45,7 +47,7 @@ void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
     hr_reg_enable(change, hw::QPC_SRQ_EN);
     hr_reg_write(change, hw::QPC_SRQN, *qp.srqn);
   }
-  if (qp.layout.rq_depth > 0 && caps.has(hw::Capability::QpRecordDoorbell)) {
+  if (has_rq && caps.has(hw::Capability::QpRecordDoorbell)) {
     hr_reg_enable(change, hw::QPC_RQ_RECORD_EN);
     hr_reg_write(change, hw::QPC_RQ_DB_RECORD_ADDR, qp.rq_record);
   }

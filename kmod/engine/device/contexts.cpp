@@ -59,8 +59,9 @@ bool query(const os::XArray<Object>& objects, HemTable& hem, u32 number, Context
 bool fits_limits(const Qpc& qpc) {
   const Service service = hr_reg_read(qpc, QPC_TST);
   if (service == Service::Xrc) return !hr_reg_read(qpc, QPC_SRQ_EN);
+  const u32 log_sges = hr_reg_read(qpc, QPC_RQWS);
   return (service == Service::Rc || service == Service::Uc || service == Service::Ud) &&
-         (hr_reg_read(qpc, QPC_SRQ_EN) || 1U << hr_reg_read(qpc, QPC_RQWS) <= kMaxSges);
+         (log_sges == kNoReceiveQueue || 1U << log_sges <= kMaxSges);
 }
 
 }  // namespace

@@ -10,9 +10,9 @@ using namespace hw;
 namespace {
 
 u32 own_depth(const Qpc& qpc) {
-  const u32 shift = hr_reg_read(qpc, QPC_RQ_SHIFT);
   const bool shared = hr_reg_read(qpc, QPC_SRQ_EN) || hr_reg_read(qpc, QPC_TST) == Service::Xrc;
-  return shift == 0 || shared ? 0 : 1U << shift;
+  if (shared || hr_reg_read(qpc, QPC_RQWS) == kNoReceiveQueue) return 0;
+  return 1U << hr_reg_read(qpc, QPC_RQ_SHIFT);
 }
 
 }  // namespace

@@ -1,0 +1,81 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# usage: selftests.sh DEVICE
+# The verbs tests and the stock programs, with the device as both sides. Prints TAP.
+set -euo pipefail
+. "$(dirname "$0")/../../scripts/common.sh"
+. "$TOP/selftests/hardware/device.sh"
+. "$TOP/selftests/system/lib/outside.sh"
+. "$TOP/selftests/system/lib/topology.sh"
+. "$TOP/selftests/system/lib/stock_tools.sh"
+. "$TOP/selftests/system/lib/verbs.sh"
+
+readonly VERBS_TEST=$BUILD/tests/selftests/verbs/hnsx-verbs-test
+
+# list_tests FILTER
+list_tests() {
+  "$VERBS_TEST" --gtest_list_tests --gtest_filter="$1" |
+    awk '/^[^ ]+\.( |$)/ { suite = $1 } /^  / { print suite $1 }'
+}
+
+# skipped NAME: reports the case as skipped if the device cannot run it, and otherwise fails.
+skipped() {
+  local need pattern reason
+  while read -r need pattern reason; do
+    # shellcheck disable=SC2053
+    if [[ $need == [a-z]* && " ${HAS[*]} " != *" $need "* && ${1#*: } == $pattern ]]; then
+      report 0 "$1 # SKIP $reason"
+      return
+    fi
+  done <"$TOP/selftests/hardware/needs.txt"
+  return 1
+}
+
+# A process for each suite, so that a crash costs no more than one.
+check_verbs_suites() {
+  local name suite
+  local -A wanted
+  # Those need another kind of peer, or faults that only the engine can be made to have.
+  for name in $(list_tests '-ToRxe*:Faults*'); do
+    skipped "verbs: $name" || wanted[${name%%.*}]+=:$name
+  done
+  ((${#wanted[@]})) || die "$VERBS_TEST lists no test"
+  for suite in $(printf '%s\n' "${!wanted[@]}" | sort); do
+    check_verbs verbs "${wanted[$suite]#:}"
+  done
+}
+
+check_unless_skipped() {
+  skipped "$1" || check "$@"
+}
+
+pingpong_on_dca() {
+  local before
+  before=$(counter client dca_attaches)
+  HNS_DCA=1 HNS_DCA_MIN_SIZE=0 pingpong srq -s 4096
+  wait_until counter_is_above client dca_attaches "$before"
+}
+
+counter_is_above() {
+  (("$(counter "$1" "$2")" > $3))
+}
+
+check_programs() {
+  local type
+  for type in rc srq ud; do
+    check_unless_skipped "$TOPOLOGY: ibv_${type}_pingpong -c -e" pingpong $type -s 4096 -e
+  done
+  check_unless_skipped "$TOPOLOGY: HNS_DCA=1 ibv_srq_pingpong -c" pingpong_on_dca
+  check "$TOPOLOGY: rping -V" rping_pair 10 20000
+  check_perftests
+}
+
+examine_device "$1"
+for side in server client; do
+  NS[$side]='' DEV[$side]=$1 GID[$side]=$GID_INDEX ADDR[$side]=$ADDRESS
+done
+TOPOLOGY=programs
+
+check_verbs_suites
+check_programs
+print_plan

@@ -4,4 +4,25 @@
 . "$(dirname "$0")/lib.sh"
 . "$(dirname "$0")/lib/stock_tools.sh"
 
-in_each_topology check_stock_tools
+xrc_pingpong() {
+  start_pair ibv_xsrq_pingpong -g -n 100
+  await_both
+  expect_match "$(<"$SCRATCH/client")" '^success'
+}
+
+multicasts() {
+  start server stdbuf -oL mckey -m 239.1.2.3 -b "${ADDR[server]}" -C 10
+  wait_until grep -q 'receiving data' "$SCRATCH/server"
+  start client mckey -m 239.1.2.3 -b "${ADDR[client]}" -C 10 -s
+  await_both
+  expect_match "$(<"$SCRATCH/server")" 'data transfers complete'
+}
+
+check_all() {
+  check_stock_tools
+  check "$TOPOLOGY: ibv_uc_pingpong -c" pingpong uc -s 16384
+  check "$TOPOLOGY: ibv_xsrq_pingpong" xrc_pingpong
+  check "$TOPOLOGY: mckey" multicasts
+}
+
+in_each_topology check_all

@@ -34,6 +34,16 @@ recovered_from_loss() {
   counted server rx_out_of_sequence rx_duplicates
 }
 
+# More addresses than the table has room for: the last entry works, and the rest are left out.
+fills_the_gid_table() {
+  local table=/sys/class/infiniband/${DEV[client]}/ports/1/gids host
+  for host in {1..256}; do echo "address add fd00::$host/128 dev ${NETDEV[client]} nodad"; done | ip -batch -
+  wait_until grep -q ^fd00 "$table/255"
+  [[ ! -e $table/256 ]] || fail "the table is longer than the manual says"
+  GID=([server]=255 [client]=254)
+  run_verbs 'DataPathTransfer.*'
+}
+
 own_address hnsx
 name="$TOPOLOGY, local_copy on"
 check_verbs "$name" 'DataPath*'
@@ -60,6 +70,7 @@ echo 8 >/sys/module/hnsx_soft/parameters/log_objects
 own_address hnsx
 echo 20 >/sys/module/hnsx_soft/parameters/log_objects
 check_verbs "a small device" 'Counts.*'
+check "a full GID table" fills_the_gid_table
 
 # A new pair of devices, whose counters start from zero.
 two_namespaces

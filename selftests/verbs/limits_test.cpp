@@ -2,6 +2,7 @@
 // Each limit, at its value and one past it.
 
 #include "support/fixture.hpp"
+#include "support/wait.hpp"
 
 namespace verbs {
 namespace {
@@ -83,6 +84,58 @@ TEST_F(HnsxLimits, DepthsRoundUpToAPowerOfTwo) {
     const Qp qp(local, {.depth = asked});
     EXPECT_EQ(qp.granted().max_send_wr, granted);
     EXPECT_EQ(qp.granted().max_recv_wr, granted);
+  }
+}
+
+// Every SGE names the same memory, so that the message fits a small machine.
+TEST_F(HnsxLimits, MessageSize) {
+  ibv_port_attr port{};
+  ASSERT_EQ(ibv_query_port(local.context(), kPort, &port), 0);
+  Bytes sent(port.max_msg_sz / kMaxSges, 0x5a);
+  Bytes received(sent.size());
+  const auto repeated = [](const Bytes& bytes, const ibv_mr& mr) {
+    return Slices(kMaxSges, Slice{.data = static_cast<uint8_t*>(mr.addr),
+                                  .length = static_cast<uint32_t>(bytes.size()),
+                                  .lkey = mr.lkey});
+  };
+  const auto from = own(ibv_reg_mr(local.pd(), sent.data(), sent.size(), 0), "a region");
+  const auto to =
+      own(ibv_reg_mr(remote.pd(), received.data(), received.size(), kFullAccess), "a region");
+  const auto& [requester, responder] = connected({.sges = kMaxSges});
+
+  Request send{.local = repeated(sent, *from)};
+  send.local.back().length++;
+  EXPECT_EQ(post_chain(requester.get(), {send}), (PostResult{EINVAL, 0}));
+  send.local.back().length--;
+  ASSERT_EQ(post_chain(responder.get(), {Receive{.into = repeated(received, *to)}}).error, 0);
+  ASSERT_EQ(post_chain(requester.get(), {send}).error, 0);
+  std::optional<ibv_wc> arrival;
+  ASSERT_TRUE(eventually([&] { return (arrival = responder.receives().poll()).has_value(); },
+                         20 * kDeadline));
+  EXPECT_TRUE(matches(arrival.value_or(ibv_wc{}), {.length = port.max_msg_sz}));
+  EXPECT_TRUE(received == sent);
+}
+
+// No machine has so much memory: at the limit it is the pinning that fails.
+TEST_F(HnsxLimits, RegionSize) {
+  const auto error = [&](size_t size) {
+    return creation_error(ibv_reg_mr(local.pd(), nullptr, size, 0));
+  };
+  EXPECT_EQ(error(device.max_mr_size), EFAULT);
+  EXPECT_EQ(error(device.max_mr_size + 1), EINVAL);
+}
+
+TEST_F(HnsxLimits, PartitionKeys) {
+  const Qp qp(local);
+  for (const auto& [index, error] :
+       {std::pair{+device.max_pkeys, EINVAL}, {device.max_pkeys - 1, 0}}) {
+    ibv_qp_attr attributes{};
+    attributes.qp_state = IBV_QPS_INIT;
+    attributes.port_num = kPort;
+    attributes.pkey_index = index;
+    EXPECT_EQ(ibv_modify_qp(qp.get(), &attributes,
+                            IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_ACCESS_FLAGS),
+              error);
   }
 }
 

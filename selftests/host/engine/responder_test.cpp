@@ -53,6 +53,15 @@ TEST_F(Responder, IgnoresADuplicateAtomicThatItHasForgotten) {
   EXPECT_EQ(mr.word(0), 17U);
 }
 
+TEST_F(Responder, AnswersADuplicateAtomicWriteWithoutRunningIt) {
+  const Header write = access(Operation::AtomicWrite, 0, 0, 8);
+  EXPECT_EQ(peer.send(qp, write, pattern(8)).at(0).header.operation, Operation::ReadResponse);
+  EXPECT_EQ(mr.read(0, 8), pattern(8));
+  mr.write(0, pattern(8, 2));
+  EXPECT_EQ(peer.send(qp, write, pattern(8)).at(0).header.operation, Operation::ReadResponse);
+  EXPECT_EQ(mr.read(0, 8), pattern(8, 2));
+}
+
 TEST_F(Responder, ReplaysTheRestOfADuplicateRead) {
   mr.write(0, pattern(4 * kMtu));
   EXPECT_EQ(peer.send(qp, access(Operation::Read, 0, 0, 4 * kMtu)).size(), 4U);

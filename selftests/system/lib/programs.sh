@@ -65,7 +65,7 @@ start_pair() {
   start client "$1" -d "${DEV[client]}" "$2" "${GID[client]}" "${@:3}" "${ADDR[server]}"
 }
 
-# pingpong rc|ud|srq [OPTION...]
+# pingpong rc|uc|ud|srq [OPTION...]
 pingpong() {
   local rounds=100 side
   start_pair "ibv_$1_pingpong" -g -c -n $rounds "${@:2}"

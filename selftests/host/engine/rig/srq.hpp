@@ -12,7 +12,7 @@ class Srq : os::Pinned {
  public:
   static constexpr u32 kDepth = 64;
 
-  Srq(Device& device, u32 limit)
+  Srq(Device& device, u32 limit, const Tweak<hw::Srqc>& tweak = {})
       : srqn(device.new_object(hw::MailboxOp::WriteSrqcBt0)), device_(device) {
     using namespace hw;
     Srqc srqc{};
@@ -23,6 +23,7 @@ class Srq : os::Pinned {
     hr_reg_write(srqc, SRQC_WQE_BT_BA, wqes_.table());
     hr_reg_write(srqc, SRQC_IDX_HOP_NUM, 1);
     hr_reg_write(srqc, SRQC_IDX_BT_BA, indices.table());
+    if (tweak) tweak(srqc);
     sim::require(device.mailbox(MailboxOp::CreateSrqc, srqn, &srqc), "an SRQ can be made");
   }
   ~Srq() { device_.mailbox(hw::MailboxOp::DestroySrqc, srqn); }

@@ -75,7 +75,7 @@ TEST(cursor, loses_access_when_the_region_is_retired) {
   EXPECT_TRUE(memory->write({&segment, 1}, 0, {1, 2, 3, 4}));
   {
     const os::BhGuard bh;
-    memory->region.retire();
+    memory->region.retire(memory->regions);
   }
   EXPECT_FALSE(memory->write({&segment, 1}, 0, {5, 6, 7, 8}));
   EXPECT_MEMEQ(memory->second, "\1\2\3\4", 4);

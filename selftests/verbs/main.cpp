@@ -21,7 +21,8 @@ The default GID is a device's first for RoCEv2 over IPv4.
                    'Common*'    holds for hnsx and for rxe, on a link that loses nothing
                    'Hnsx*'      hnsx's own choices, and rules that rxe does not keep
                    'ToRxe*'     what hnsx gets when it asks rxe for what rxe lacks
-                   'Faults*'    resets the local device; see faults_test.cpp
+                   'Faults.*'   resets the local device; see faults_test.cpp
+                   'FaultsOf*'  users and peers that misbehave; see system/hostile.sh
                    'Counts*'    fills the local device; see counts_test.cpp
 )";
 

@@ -139,6 +139,7 @@ TEST_F(FaultsOfAPeer, AWrongRkeyEndsOnlyItsConnection) {
     forger.send(write_to(connection, wrong));
     ASSERT_TRUE(remote.raises(IBV_EVENT_QP_ACCESS_ERR, connection.responder.get())) << key;
   }
+  ASSERT_TRUE(counts(std::size(keys), {"rx_refused"}));
 }
 
 TEST_F(FaultsOfAPeer, BadDatagramsAreCountedAndCostNoReceive) {

@@ -20,25 +20,48 @@ struct Tally {
   uint32_t refused;
 };
 
-void use_every_object(Node& node) {
+void use_memory(Node& node) {
+  const Slice slice = node.take(10'000);
+  const auto mr = slice.register_in(node.pd(), kFullAccess);
+  ASSERT_EQ(ibv_rereg_mr(mr.get(), IBV_REREG_MR_CHANGE_TRANSLATION | IBV_REREG_MR_CHANGE_ACCESS,
+                         nullptr, slice.data, 5000, IBV_ACCESS_MW_BIND),
+            0);
+  const auto window = own(ibv_alloc_mw(node.pd(), IBV_MW_TYPE_2), "MW");
+}
+
+void use_a_connection(Node& node) {
   const Srq srq(node, kDepth, 2);
   ibv_srq_attr limit{.max_wr = 0, .max_sge = 0, .srq_limit = 1};
   ASSERT_EQ(ibv_modify_srq(srq.get(), &limit, IBV_SRQ_LIMIT), 0);
   srq.query();
-  const auto mr = node.take(10'000).register_in(node.pd(), kFullAccess);
 
   const Connection connection{Qp(node, {.sges = 4, .inline_bytes = 64, .dca = true}),
                               Qp(node, {.srq = &srq})};
+  ASSERT_EQ(ibv_resize_cq(connection.requester.sends().get(), 4 * kDepth), 0);
   ASSERT_EQ(ibv_req_notify_cq(connection.requester.sends().get(), 0), 0);
   ASSERT_TRUE(works(connection));
   connection.requester.query();
   connection.requester.move_to(IBV_QPS_ERR);
   connection.requester.move_to(IBV_QPS_RESET);
+}
 
+void use_xrc(Node& node) {
+  const auto xrcd = open_xrcd(node);
+  const auto cq = std::make_shared<Cq>(node, kDepth);
+  const Srq srq(node.pd(), xrcd.get(), *cq);
+  const Connection connection{
+      Qp(node, {.type = IBV_QPT_XRC_SEND}),
+      Qp(node, {.type = IBV_QPT_XRC_RECV, .srq = &srq, .cq = cq, .xrcd = xrcd.get()})};
+}
+
+void use_datagrams(Node& node) {
   ibv_ah_attr route = node.route_to(node);
   const auto ah = own(ibv_create_ah(node.pd(), &route), "AH");
-  const Qp datagrams(node, {.type = IBV_QPT_UD});
-  datagrams.open_for_datagrams();
+  const Qp qp(node, {.type = IBV_QPT_UD});
+  qp.open_for_datagrams();
+  const ibv_gid group{{0xff, 0x0e}};
+  ASSERT_EQ(ibv_attach_mcast(qp.get(), &group, 0), 0);
+  ASSERT_EQ(ibv_detach_mcast(qp.get(), &group, 0), 0);
 }
 
 // Sends calls from buffers with room for any length that an attribute can claim.
@@ -145,12 +168,12 @@ TEST_F(FaultsOfACaller, MalformedIoctlsHarmNobody) {
     std::optional<Recorder> recorder(std::in_place);
     const hnsxdv_context_attr pooled = with_pool({});
     Node node(options().local, &pooled);
-    use_every_object(node);
+    for (const auto use : {use_memory, use_a_connection, use_xrc, use_datagrams}) use(node);
     const std::vector<Call> calls = recorder->calls;
     recorder.reset();
 
     const std::string device = std::string("/dev/infiniband/") + node.context()->device->dev_name;
-    for (int round = 0; round < 300; ++round) replay(device, calls, *tally);
+    for (int round = 0; round < 200; ++round) replay(device, calls, *tally);
     Stranger::leave();
   });
   const auto keep_working = [&] { ASSERT_TRUE(works(connection)); };

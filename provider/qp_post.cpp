@@ -244,11 +244,12 @@ bool Qp::ring_send_doorbell_locked() {
   return false;
 }
 
-// The requests are posted whatever comes of this. It fails only if the device is lost.
+// The requests are posted whatever comes of this, so only the loss of the device may stop it. The
+// core allocates a request's worth of memory even for an empty post.
 void Qp::wake_engine() {
   const ib_uverbs_post_send request{.qp_handle = handle, .wqe_size = sizeof(ib_uverbs_send_wr)};
   ib_uverbs_post_send_resp answer;
-  std::ignore = context_.uverbs().call(IB_USER_VERBS_CMD_POST_SEND, &request, &answer);
+  while (context_.uverbs().call(IB_USER_VERBS_CMD_POST_SEND, &request, &answer) == ENOMEM) continue;
 }
 
 }  // namespace hnsx::provider

@@ -7,17 +7,28 @@
 
 #include "engine/net/netdev.h"
 
+static bool is_member(struct in_device *interface, __be32 group)
+{
+	struct ip_mc_list *entry = rtnl_dereference(interface->mc_list);
+
+	while (entry && entry->multiaddr != group)
+		entry = rtnl_dereference(entry->next_rcu);
+	return entry;
+}
+
 static int change_ipv4(struct net_device *netdev, __be32 group, bool join)
 {
 	struct in_device *interface = __in_dev_get_rtnl(netdev);
 
 	if (!interface)
 		return -EAFNOSUPPORT;
-	if (join)
-		ip_mc_inc_group(interface, group);
-	else
+	if (!join) {
 		ip_mc_dec_group(interface, group);
-	return 0;
+		return 0;
+	}
+	/* It does not say if it ran out of memory. */
+	ip_mc_inc_group(interface, group);
+	return is_member(interface, group) ? 0 : -ENOMEM;
 }
 
 static int change(struct hnsx_port *port, const u8 *gid, bool join)

@@ -195,7 +195,7 @@ void CommandQueue::wipe() {
   const os::BhGuard bh;
   const os::SpinGuard guard(lock_);
   clear_function_locked();
-  depth_ = producer_ = consumer_ = mailboxes_until_failure_ = 0;
+  depth_ = producer_ = consumer_ = 0;
   stalled_ = false;
 }
 

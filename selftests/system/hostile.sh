@@ -25,7 +25,8 @@ without_a_trace() {
   local before
   before=$(rdma resource show)
   # Packets are forged in the client's namespace, but counters are only in the initial one's sysfs.
-  ${NS[client]:+nsenter "--net=/run/netns/${NS[client]}"} timeout --signal=KILL 300 "$VERBS_TEST" \
+  ${NS[client]:+nsenter "--net=/run/netns/${NS[client]}"} \
+    timeout --signal=KILL $((300 * SLOWDOWN)) "$VERBS_TEST" \
     --gtest_filter="$1" --local="${DEV[client]}" --remote="${DEV[server]}"
   wait_until has_resources "$before"
   log_is_quiet

@@ -60,7 +60,8 @@ connect_disk() {
 
 # fio_verify [OPTION...]: writes requests of 4 KiB to 1 MiB, and reads them back.
 fio_verify() {
-  timeout --signal=KILL 200 fio --filename="$DISK" --direct=1 --ioengine=libaio --iodepth=8 \
+  timeout --signal=KILL $((200 * SLOWDOWN)) \
+    fio --filename="$DISK" --direct=1 --ioengine=libaio --iodepth=8 \
     --rw=randwrite --verify=crc32c --verify_fatal=1 --verify_state_save=0 --thread "$@" \
     --name=small --size=512k --bssplit=4k/50:12k/30:64k/20 \
     --name=medium --offset=1m --size=1m --bs=256k \

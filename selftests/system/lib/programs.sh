@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Runs the stock RDMA programs between the two sides of the topology, and checks what they print.
 
-: "${PROGRAM_TIME_LIMIT:=90}"
+: "${PROGRAM_TIME_LIMIT:=$((90 * SLOWDOWN))}"
 declare -A PID # of what "start" last ran on each side
 
 # start SIDE COMMAND [ARGUMENT...]: in the background, with its output in $SCRATCH/SIDE.

@@ -3,6 +3,8 @@
 # Cases, their verdicts in TAP, and the assertions that they are made of.
 
 cases=0 failures=0
+# Time limits are multiplied by this.
+: "${SLOWDOWN:=1}"
 
 # report STATUS NAME
 report() {
@@ -97,7 +99,7 @@ expect_match() {
 
 # wait_until COMMAND [ARGUMENT...]: polls until the command succeeds, for up to WAIT_LIMIT s.
 wait_until() {
-  local deadline=$((SECONDS + ${WAIT_LIMIT:-30}))
+  local deadline=$((SECONDS + ${WAIT_LIMIT:-30} * SLOWDOWN))
   until "$@"; do
     ((SECONDS < deadline)) || fail "gave up waiting until: $*" || return
     sleep 0.05

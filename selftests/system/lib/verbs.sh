@@ -13,7 +13,7 @@ run_verbs() {
   local options=(--gtest_filter="$1"
     --local="${DEV[client]}:${GID[client]}" --remote="${DEV[server]}:${GID[server]}")
   [[ $NETEM == off ]] || options+=("--ack-timeout=$LOSSY_ACK_TIMEOUT")
-  timeout --signal=KILL 300 "$VERBS_TEST" "${options[@]}"
+  timeout --signal=KILL $((300 * SLOWDOWN)) "$VERBS_TEST" "${options[@]}"
 }
 
 # check_verbs NAME FILTER

@@ -31,4 +31,5 @@ examine_device() {
   if [[ $(realpath "$port/../../device/subsystem") == */pci ]]; then HAS+=(arming); fi
   if [[ $(HNS_DCA=1 ibv_devinfo -d "$1" 2>&1) != *'has no DCA'* ]]; then HAS+=(dca); fi
   if [[ $info =~ hw_ver:[[:space:]]+0x130 ]]; then HAS+=(hip09); fi
+  if [[ $info =~ [[:space:]]XRC[[:space:]] ]]; then HAS+=(xrc); fi
 }

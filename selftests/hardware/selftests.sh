@@ -35,8 +35,8 @@ skipped() {
 check_verbs_suites() {
   local name suite
   local -A wanted
-  # Those need another kind of peer, or faults that only the engine can be made to have.
-  for name in $(list_tests '-ToRxe*:Faults*'); do
+  # Those need another kind of peer, disturb the device, or use up all that it has.
+  for name in $(list_tests '-ToRxe*:Faults*:Counts*'); do
     skipped "verbs: $name" || wanted[${name%%.*}]+=:$name
   done
   ((${#wanted[@]})) || die "$VERBS_TEST lists no test"

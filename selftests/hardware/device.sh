@@ -33,3 +33,11 @@ examine_device() {
   if [[ $info =~ hw_ver:[[:space:]]+0x130 ]]; then HAS+=(hip09); fi
   if [[ $info =~ [[:space:]]XRC[[:space:]] ]]; then HAS+=(xrc); fi
 }
+
+# unmet_needs: the pattern and the reason of each line of needs.txt that the device does not meet.
+unmet_needs() {
+  local need rest
+  while read -r need rest; do
+    if [[ $need == [a-z]* && " ${HAS[*]} " != *" $need "* ]]; then echo "$rest"; fi
+  done <"$TOP/selftests/hardware/needs.txt"
+}

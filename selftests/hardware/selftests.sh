@@ -20,14 +20,14 @@ list_tests() {
 
 # skipped NAME: reports the case as skipped if the device cannot run it, and otherwise fails.
 skipped() {
-  local need pattern reason
-  while read -r need pattern reason; do
+  local pattern reason
+  while read -r pattern reason; do
     # shellcheck disable=SC2053
-    if [[ $need == [a-z]* && " ${HAS[*]} " != *" $need "* && ${1#*: } == $pattern ]]; then
+    if [[ ${1#*: } == $pattern ]]; then
       report 0 "$1 # SKIP $reason"
       return
     fi
-  done <"$TOP/selftests/hardware/needs.txt"
+  done <<<"$UNMET"
   return 1
 }
 
@@ -71,6 +71,7 @@ check_programs() {
 }
 
 examine_device "$1"
+UNMET=$(unmet_needs)
 for side in server client; do
   NS[$side]='' DEV[$side]=$1 GID[$side]=$GID_INDEX ADDR[$side]=$ADDRESS
 done

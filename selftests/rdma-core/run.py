@@ -3,6 +3,7 @@
 """Runs rdma-core's own tests, unmodified, on one device, and prints TAP."""
 
 import argparse
+import functools
 import gzip
 import importlib
 import multiprocessing
@@ -30,6 +31,7 @@ def die(message: str) -> NoReturn:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gid", type=int, metavar="INDEX", help="default: the suite's choice")
+    parser.add_argument("--skip", nargs=2, action="append", default=[], metavar=("NAME", "REASON"))
     parser.add_argument("device", help="as in 'rdma link'")
     parser.add_argument(
         "names",
@@ -77,6 +79,12 @@ def select(tests: list[unittest.TestCase], names: list[str]) -> list[unittest.Te
         if not any(is_named(test, name) for test in tests):
             die(f"rdma-core has no generic test called '{name}'")
     return [test for test in tests if not names or any(is_named(test, name) for name in names)]
+
+
+def mark_skipped(tests: list[unittest.TestCase], name: str, reason: str) -> None:
+    for test in tests:
+        if is_named(test, name):
+            setattr(test, "setUp", functools.partial(test.skipTest, reason))
 
 
 def run_in_child(test: unittest.TestCase, log: int) -> NoReturn:
@@ -130,6 +138,8 @@ def main() -> int:
         package = Path(directory) / "tests"
         unpack_suite(package)
         tests = select(load_tests(package, arguments.device, arguments.gid), arguments.names)
+        for name, reason in arguments.skip:
+            mark_skipped(tests, name, reason)
         verdicts = [run_test(number, test) for number, test in enumerate(tests, 1)]
     print(f"1..{len(tests)}")
     return 0 if verdicts and all(verdicts) else 1

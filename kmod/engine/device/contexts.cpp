@@ -105,7 +105,7 @@ bool Contexts::execute(const MailboxPost& post) {
     case MailboxOp::QueryCqc:
       return query(cqs_, cqcs_, tag, *translate<Cqc>(out));
     case MailboxOp::DestroyCqc:
-      return destroy<Cqc>(cqs_, cqcs_, tag);
+      return destroy_cq(tag);
     case MailboxOp::CreateSrqc:
       return create_srq(tag, *translate<const Srqc>(in));
     case MailboxOp::ModifySrqc:
@@ -161,6 +161,13 @@ bool Contexts::create_cq(u32 cqn, const Cqc& cqc) {
     return false;
   if (fabric_.model.register_page) cq(cqn)->stay_armed();
   return true;
+}
+
+// The mainline driver never resets QP1, and destroys its CQ regardless.
+bool Contexts::destroy_cq(u32 cqn) {
+  Qp* const gsi = fabric_.qps.load(kGsiQpn);
+  if (gsi && gsi->endpoint().rq.cq() == cq(cqn)) destroy_qp(*gsi);
+  return destroy<Cqc>(cqs_, cqcs_, cqn);
 }
 
 // Moderation is kept, to be read back. The engine batches its interrupts anyway.

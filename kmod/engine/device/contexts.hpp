@@ -35,6 +35,7 @@ class Contexts : os::Pinned {
   bool create_srq(u32 srqn, const hw::Srqc& srqc);
   bool modify_srq(u32 srqn, const hw::Change<hw::Srqc>& change);
 
+  bool destroy_cq(u32 cqn);
   bool modify_cq(u32 cqn, const hw::Change<hw::Cqc>& change);
   bool modify_qp(u32 qpn, const u8* mailbox);
   bool query_qp(u32 qpn, u8* mailbox);

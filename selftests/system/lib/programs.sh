@@ -86,7 +86,8 @@ rping_pair() {
     # The client's one request to disconnect may be lost, and the server would wait for ever.
     wait "${PID[client]}" || { show_output && false; }
   else
-    await_both
+    # When it is done, the server may close the channel under its own event thread, which exits.
+    await_both || grep -q 'rdma_get_cm_event: Bad file descriptor' "$SCRATCH/server"
   fi
   expect_equal "the number of pings" "$(grep -c '^ping data: rdma-ping-' "$SCRATCH/client")" "$1"
 }

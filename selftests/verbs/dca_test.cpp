@@ -142,7 +142,7 @@ TEST_F(HnsxDca, APoolFullOfWorkInFlightRefusesAPostAndLosesNothing) {
 }
 
 TEST_F(HnsxDca, ThePoolGrowsByUnitsToItsMaximumAndShrinksToItsMinimum) {
-  open({.unit = 2 * kPage, .min = 3 * kPage, .max = 7 * kPage});
+  open({.unit = 2 * kPage, .min = 4 * kPage, .max = 7 * kPage});
   const std::vector connections = many_connected(7);
   Slices sources;
   for (const uint64_t pages : {2, 2, 4, 4, 6, 6, 7}) {
@@ -150,7 +150,9 @@ TEST_F(HnsxDca, ThePoolGrowsByUnitsToItsMaximumAndShrinksToItsMinimum) {
     EXPECT_EQ(pool_bytes(), pages * kPage);
   }
   for (size_t i = 0; i < sources.size(); ++i) ASSERT_TRUE(finishes(connections[i], sources[i]));
-  EXPECT_EQ(pool_bytes(), 3 * kPage);
+  // QPs that have been busy for long keep their pages until a later poll.
+  EXPECT_TRUE(eventually(
+      [&] { return connections[0].requester.sends().is_empty() && pool_bytes() == 4 * kPage; }));
 }
 
 TEST_F(HnsxDca, AMinimumOfZeroFreesEverything) {

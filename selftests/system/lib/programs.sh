@@ -46,8 +46,13 @@ await_server() {
   wait_until "$1" || { cat "$SCRATCH/server" && false; }
 }
 
+# An error is not buffered, and so may come before the ping-pong programs' many addresses.
 show_output() {
-  tail -n 30 "$SCRATCH"/{server,client} | cut -c -160
+  local side
+  for side in server client; do
+    echo "from the $side:"
+    sed '/ address: /d' "$SCRATCH/$side" | tail -n 30 | cut -c -160
+  done
 }
 
 await_both() {

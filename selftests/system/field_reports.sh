@@ -167,21 +167,29 @@ ends_on_gid_0_without_its_address() {
   has_printed client '^10 iters in|retry counter exceeded|Failed to modify QP'
 }
 
+io_counts() {
+  cat /sys/class/nvme/nvme*/nvme*n1/stat
+}
+
+has_io_since() {
+  [[ $(io_counts) != "$1" ]]
+}
+
 # Each reset takes all the queues down, and makes them anew.
+reset_under_io() {
+  local _
+  for _ in 1 2 3 4; do
+    WAIT_LIMIT=90 wait_until has_io_since "$(io_counts)"
+    echo 1 >"$(compgen -G '/sys/class/nvme/nvme*/reset_controller')"
+  done
+}
+
 verifies_across_reconnections() {
-  local resets=0 fio
   export_disk
   connect_disk ctrl_loss_tmo=60 reconnect_delay=1
-  fio_verify --loops=3 &
-  fio=$!
-  wait_until has_written
-  while ((resets < 10)) && kill -0 $fio 2>/dev/null; do
-    echo 1 >"$(compgen -G '/sys/class/nvme/nvme*/reset_controller')"
-    resets=$((resets + 1))
-    sleep 0.2
-  done
-  wait $fio
-  ((resets >= 2)) || fail "fio met only $resets resets"
+  reset_under_io &
+  while kill -0 $! 2>/dev/null; do fio_verify --loops=4 --minimal; done
+  wait $!
 }
 
 spares_other_devices_under_another_release() {

@@ -9,7 +9,7 @@ static struct workqueue_struct *resets;
 static struct dentry *all_faults;
 static bool unloading;
 
-static void reset(struct work_struct *work)
+static void reset_work(struct work_struct *work)
 {
 	struct hnsx_soft *soft = container_of(work, struct hnsx_soft, reset);
 	char name[HNSX_NAME_SIZE];
@@ -65,7 +65,7 @@ void hnsx_faults_prepare(struct hnsx_soft *soft)
 {
 	struct hnsx_engine *engine = soft->port.engine;
 
-	INIT_WORK(&soft->reset, reset);
+	INIT_WORK(&soft->reset, reset_work);
 	soft->faults = debugfs_create_dir(dev_name(soft->bus.parent), all_faults);
 	debugfs_create_file_unsafe("reset", 0200, soft->faults, soft, &reset_fops);
 	debugfs_create_file_unsafe("fail_command", 0200, soft->faults, engine, &failure_fops);

@@ -36,10 +36,10 @@ recovered_from_loss() {
 
 # More addresses than the table has room for: the last entry works, and the rest are left out.
 fills_the_gid_table() {
-  local table=/sys/class/infiniband/${DEV[client]}/ports/1/gids host
+  local gids=/sys/class/infiniband/${DEV[client]}/ports/1/gids host
   for host in {1..256}; do echo "address add fd00::$host/128 dev ${NETDEV[client]} nodad"; done | ip -batch -
-  wait_until grep -q ^fd00 "$table/255"
-  [[ ! -e $table/256 ]] || fail "the table is longer than the manual says"
+  wait_until grep -q ^fd00 "$gids/255"
+  [[ ! -e $gids/256 ]] || fail "the table is longer than the manual says"
   GID=([server]=255 [client]=254)
   run_verbs 'DataPathTransfer.*'
 }

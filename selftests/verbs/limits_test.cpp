@@ -101,7 +101,9 @@ TEST_F(HnsxLimits, MessageSize) {
   const auto from = own(ibv_reg_mr(local.pd(), sent.data(), sent.size(), 0), "a region");
   const auto to =
       own(ibv_reg_mr(remote.pd(), received.data(), received.size(), kFullAccess), "a region");
-  const auto& [requester, responder] = connected({.sges = kMaxSges});
+  const Connection connection = connected({.sges = kMaxSges});
+  const Qp& requester = connection.requester;
+  const Qp& responder = connection.responder;
 
   Request send{.local = repeated(sent, *from)};
   send.local.back().length++;

@@ -4,9 +4,13 @@
 
 #include "os/xarray.h"
 
-void hnsx_xa_init(struct hnsx_xarray *map)
+void hnsx_xa_init(struct hnsx_xarray *map, struct hnsx_lock_class *kind)
 {
-	xa_init(hnsx_unwrap(struct xarray, map));
+	struct xarray *inner = hnsx_unwrap(struct xarray, map);
+
+	xa_init(inner);
+	lockdep_set_class_and_name(&inner->xa_lock, hnsx_unwrap(struct lock_class_key, kind),
+				   "hnsx xarray");
 }
 EXPORT_SYMBOL_GPL(hnsx_xa_init);
 

@@ -3,7 +3,7 @@
 #ifndef HNSX_OS_XARRAY_H
 #define HNSX_OS_XARRAY_H
 
-#include "os/types.h"
+#include "os/spinlock.h"
 
 HNSX_C_BEGIN
 
@@ -11,7 +11,7 @@ struct hnsx_xarray {
 	u64 room[11];
 };
 
-void hnsx_xa_init(struct hnsx_xarray *map);
+void hnsx_xa_init(struct hnsx_xarray *map, struct hnsx_lock_class *kind);
 void hnsx_xa_destroy(struct hnsx_xarray *map);
 void *hnsx_xa_load(struct hnsx_xarray *map, u32 index);
 /* The entry with the lowest index from *index on, which is updated; NULL if there is none. */

@@ -7,11 +7,11 @@
 
 namespace hnsx::os {
 
-// Finds objects by number. It does not own them.
+// Finds objects by number. It does not own them. Lockdep tells maps apart by `T`.
 template <class T>
 class XArray : Pinned {
  public:
-  XArray() { hnsx_xa_init(&map_); }
+  XArray() { hnsx_xa_init(&map_, &kind_); }
   ~XArray() { hnsx_xa_destroy(&map_); }
 
   T* load(u32 index) const { return static_cast<T*>(hnsx_xa_load(&map_, index)); }
@@ -26,6 +26,7 @@ class XArray : Pinned {
   T* erase(u32 index) { return static_cast<T*>(hnsx_xa_erase(&map_, index)); }
 
  private:
+  static inline hnsx_lock_class kind_;
   mutable hnsx_xarray map_;
 };
 

@@ -51,7 +51,7 @@ void hnsx_free(void* memory) {
   std::free(memory);
 }
 
-void hnsx_xa_init(hnsx_xarray* map) { new (map) Map; }
+void hnsx_xa_init(hnsx_xarray* map, hnsx_lock_class* /*kind*/) { new (map) Map; }
 void hnsx_xa_destroy(hnsx_xarray* map) { map_in(map).~Map(); }
 
 void* hnsx_xa_load(hnsx_xarray* map, u32 index) {

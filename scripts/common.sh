@@ -8,6 +8,7 @@ BUILD=$(realpath -m "${BUILD:-$TOP/build}")
 DOWNLOADS=$TOP/build/kernels
 SUPPORTED_KERNELS=(6.1 6.12)
 DEFAULT_KERNEL=6.12
+DEBUG_KERNEL=$DEFAULT_KERNEL-debug
 HNAE3_HEADER=drivers/net/ethernet/hisilicon/hns3/hnae3.h
 JOBS=${JOBS:-$(nproc)}
 # Debian keeps depmod and modprobe off an ordinary user's PATH.
@@ -35,6 +36,7 @@ esac
 
 check_kernel() {
   local known
+  [[ $1 == "$DEBUG_KERNEL" && -e $KERNELS_DIR/$1/release ]] && return
   for known in "${SUPPORTED_KERNELS[@]}"; do
     [[ $1 == "$known" ]] && return
   done

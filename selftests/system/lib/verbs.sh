@@ -2,8 +2,8 @@
 # shellcheck shell=bash disable=SC2034
 # Runs hnsx-verbs-test on the topology, and reads the counters that show what path the data took.
 
-# 34 ms, so that a lost packet costs little.
-readonly LOSSY_ACK_TIMEOUT=13
+# 34 ms, so that a lost packet costs little; 268 ms where packets may wait that long to be handled.
+readonly LOSSY_ACK_TIMEOUT=$((SLOWDOWN > 1 ? 16 : 13))
 
 # For filters that take all but some: these need a set-up of their own.
 readonly SPECIAL='HnsxDca*:ToRxe*:Faults*:Counts.*'

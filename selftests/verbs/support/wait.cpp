@@ -3,6 +3,8 @@
 
 #include <poll.h>
 
+#include <cstdlib>
+#include <string>
 #include <thread>
 
 namespace verbs {
@@ -11,6 +13,8 @@ bool eventually(const std::function<bool()>& condition, std::chrono::millisecond
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::microseconds kNap{500};
   if (condition()) return true;
+  // As in the scripts, for a kernel with checkers.
+  if (const char* slowdown = std::getenv("SLOWDOWN")) limit *= std::stoi(slowdown);
   const Clock::time_point start = Clock::now();
   for (Clock::duration waited{}; waited < limit; waited = Clock::now() - start) {
     // Plain spinning would starve the workers of a software device.

@@ -1,0 +1,23 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Each allocation and each command of the verbs fails in turn.
+. "$(dirname "$0")/../system/lib.sh"
+. "$(dirname "$0")/lib/allocations.sh"
+
+# check_sweeps MODEL FILTER
+check_sweeps() {
+  imitate "$1"
+  own_address hnsx
+  local device=${DEV[client]}:${GID[client]}
+  RDMAV_ALLOW_DISASSOC_DESTROY=1 check_gtest "imitating $1" \
+    "$BUILD/tests/selftests/debug/hnsx-unwinding-test" \
+    --local="$device" --remote="$device" --gtest_filter="$2"
+  grep -E '^(refused|reset) ' "$SCRATCH/output" |
+    awk '{ faults += $2 } END { print "#", faults + 0, "faults were unwound" }'
+}
+
+check_sweeps nothing '*'
+# Where silicon takes other paths: the doorbell's mapping, and hip08's fence and flow control.
+check_sweeps hip08 '*.Context/*:*.RcQp/Command:*.Mr/*:Teardown.*'
+remove_topology
+unload_hnsx

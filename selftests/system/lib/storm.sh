@@ -23,6 +23,15 @@ plug_links() {
   done
 }
 
+client_link_is_empty() {
+  [[ $(on client tc -statistics qdisc show dev "${NETDEV[client]}") == *'backlog 0b 0p'* ]]
+}
+
+unplug_links() {
+  plug_links change release_indefinite
+  wait_until client_link_is_empty
+}
+
 # with_mad_worker_stalled COMMAND [ARGUMENT...]: the stall ends 0.3 s after the command.
 with_mad_worker_stalled() {
   local cpus=/sys/devices/virtual/workqueue/ib-comp-unb-wq/cpumask before
@@ -56,7 +65,7 @@ storm() {
   if ((STALL)); then
     wait_until has_said server asked
     wait_until has_said client asked
-    with_mad_worker_stalled plug_links change release_indefinite
+    with_mad_worker_stalled unplug_links
   fi
   await_both
   expect_match "$(<"$SCRATCH/client")" "^disconnected $1 in"

@@ -184,8 +184,15 @@ class HnsxDcaBurst : public WithPool {
 };
 
 TEST_F(HnsxDcaBurst, TheDefaultPoolShrinksAsABurstIsPolled) {
+  // A burst that lasts longer counts as a steady load, whose pages wait for a later poll.
+  constexpr std::chrono::milliseconds kShort{180};
+  const auto start = std::chrono::steady_clock::now();
   burst();
-  EXPECT_EQ(pool_bytes(), kDefaultUnit);
+  const bool was_short = std::chrono::steady_clock::now() - start < kShort;
+  EXPECT_TRUE(pool_bytes() == kDefaultUnit || !was_short);
+  EXPECT_TRUE(eventually([this] {
+    return connections[0].requester.sends().is_empty() && pool_bytes() == kDefaultUnit;
+  }));
 }
 
 TEST_F(HnsxDcaBurst, ABusyQpDoesNotHoldUpTheShrinking) {

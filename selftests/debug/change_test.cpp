@@ -70,7 +70,12 @@ TEST_P(Change, CqResize) {
   });
 }
 
-TEST_P(Change, Reregistration) {
+// Its first command is a teardown, whose failure resets the device.
+using ChangeByAllocation = Change;
+SWEEP_WITH(ChangeByAllocation, Fault::Allocation);
+
+// After a refusal by the kernel, libibverbs allows only that the region be deregistered.
+TEST_P(ChangeByAllocation, Reregistration) {
   const Connection connection = connected();
   sweep([&](const Attempt& attempt) {
     const Slice before = local.take(2 * kPage);
@@ -81,9 +86,9 @@ TEST_P(Change, Reregistration) {
                              after.length, 0),
                 0);
     });
-    const Slice& range = moved ? after : before;
+    if (!moved) return;
     Traffic traffic(connection);
-    traffic.transfer(IBV_WR_RDMA_READ, {range.through(*mr)}, {remote.take(range.length)});
+    traffic.transfer(IBV_WR_RDMA_READ, {after.through(*mr)}, {remote.take(after.length)});
     EXPECT_TRUE(traffic.succeeds());
   });
 }

@@ -5,12 +5,18 @@
 
 #include "os/spinlock.h"
 
+const char *hnsx_lock_name(struct hnsx_lock_class *kind, const char *name)
+{
+	return READ_ONCE(kind->name) ?: cmpxchg(&kind->name, NULL, name) ?: name;
+}
+
 void hnsx_spin_init(struct hnsx_spinlock *lock, struct hnsx_lock_class *kind, const char *name)
 {
 	spinlock_t *inner = hnsx_unwrap(spinlock_t, lock);
 
 	spin_lock_init(inner);
-	lockdep_set_class_and_name(inner, hnsx_unwrap(struct lock_class_key, kind), name);
+	lockdep_set_class_and_name(inner, hnsx_unwrap(struct lock_class_key, &kind->room),
+				   hnsx_lock_name(kind, name));
 }
 EXPORT_SYMBOL_GPL(hnsx_spin_init);
 

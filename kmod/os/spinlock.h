@@ -14,7 +14,11 @@ struct hnsx_spinlock {
 /* Lockdep's identity for a kind of lock. It must have static storage. */
 struct hnsx_lock_class {
 	u64 room[2];
+	const char *name;
 };
+
+/* Lockdep compares names by address, and each object file may have its own copy of a literal. */
+const char *hnsx_lock_name(struct hnsx_lock_class *kind, const char *name);
 
 void hnsx_spin_init(struct hnsx_spinlock *lock, struct hnsx_lock_class *kind, const char *name);
 

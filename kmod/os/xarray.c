@@ -9,7 +9,7 @@ void hnsx_xa_init(struct hnsx_xarray *map, struct hnsx_lock_class *kind)
 	struct xarray *inner = hnsx_unwrap(struct xarray, map);
 
 	xa_init(inner);
-	lockdep_set_class_and_name(&inner->xa_lock, hnsx_unwrap(struct lock_class_key, kind),
+	lockdep_set_class_and_name(&inner->xa_lock, hnsx_unwrap(struct lock_class_key, &kind->room),
 				   "hnsx xarray");
 }
 EXPORT_SYMBOL_GPL(hnsx_xa_init);

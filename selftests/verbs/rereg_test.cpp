@@ -53,10 +53,10 @@ TEST_F(HnsxRereg, TheDomainChanges) {
 
 TEST_F(HnsxRereg, ARefusalLeavesTheRegionAsItWas) {
   void* const page = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  munmap(page, 1);  // Linux 6.1 would pin it for reading, whatever its protection
   EXPECT_EQ(change(IBV_REREG_MR_CHANGE_TRANSLATION, nullptr,
                    {.data = static_cast<uint8_t*>(page), .length = 1}),
             EFAULT);
-  munmap(page, 1);
   EXPECT_EQ(change(IBV_REREG_MR_CHANGE_ACCESS, nullptr, {}, IBV_ACCESS_REMOTE_WRITE), EINVAL);
   EXPECT_EQ(change(IBV_REREG_MR_CHANGE_PD, local.pd(), {}), EINVAL);
   EXPECT_TRUE(moves(IBV_WR_RDMA_READ, first));

@@ -40,7 +40,8 @@ with_mad_worker_stalled() {
   # shellcheck disable=SC2016
   chrt --fifo 1 taskset 2 bash -c ': >"$0"; while [[ -e $0 ]]; do :; done' "$SCRATCH/stalled" &
   wait_until test -e "$SCRATCH/stalled"
-  "$@"
+  # On the stalled CPU it would run only when the worker does too.
+  (taskset --pid 1 $BASHPID >/dev/null && "$@")
   sleep 0.3
   rm "$SCRATCH/stalled"
   wait $!

@@ -70,6 +70,9 @@ storm() {
   fi
   await_both
   expect_match "$(<"$SCRATCH/client")" "^disconnected $1 in"
+  if ((STALL)); then
+    for side in server client; do on $side tc qdisc delete dev "${NETDEV[$side]}" root; done
+  fi
 }
 
 # cm_count GROUP/MESSAGE...: the sum of the CM's own counters over both sides, as of cm_rx_msgs/req.

@@ -47,7 +47,7 @@ ibv_cq_ex* create_extended_cq(ibv_context* context, ibv_cq_init_attr_ex* attribu
   Cq::Options options{.single_threaded = flags != 0};
   if (mask & IBV_CQ_INIT_ATTR_MASK_PD) {
     auto* const domain = static_cast<Pd*>(attributes->parent_domain);
-    if (!domain || domain->context != context || !domain->is_parent()) return refuse(EINVAL);
+    if (!is_from(context, domain) || !domain->is_parent()) return refuse(EINVAL);
     options = {domain, options.single_threaded || domain->is_single_threaded()};
   }
 

@@ -20,8 +20,13 @@ inline void check(int error) {
 
 // The kernel sees only handles, and another context's could pass for ours.
 template <class Context, class Object>
+bool is_from(const Context* context, const Object* object) {
+  return object && object->context == context;
+}
+
+template <class Context, class Object>
 Object* require_from(const Context* context, Object* object) {
-  if (!object || object->context != context) fail(EINVAL);
+  if (!is_from(context, object)) fail(EINVAL);
   return object;
 }
 

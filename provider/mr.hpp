@@ -27,7 +27,7 @@ class Mr : public libibverbs::Mr {
   // libibverbs takes note of the new PD and range.
   int reregister(int flags, const ibv_pd* domain, void* start, size_t size, int rights) {
     const bool moves = flags & IBV_REREG_MR_CHANGE_PD;
-    if (moves && (!domain || domain->context != context)) return EINVAL;
+    if (moves && !is_from(context, domain)) return EINVAL;
 
     const ib_uverbs_rereg_mr request{.mr_handle = handle,
                                      .flags = static_cast<u32>(flags),

@@ -16,7 +16,6 @@ class Pd : public ibv_pd, public Used {
   u32 number() const { return number_; }
   bool is_parent() const { return static_cast<bool>(base_); }
   bool is_single_threaded() const { return static_cast<bool>(td_); }
-  bool has_allocator() const { return allocate_ != nullptr; }
 
   // Zeroed system pages, or null if the application leaves them to us. `resource` is a
   // HNSXDV_RES_TYPE.

@@ -26,8 +26,7 @@ ibv_qp* create_extended_qp(ibv_context* context, ibv_qp_init_attr_ex& attributes
     return create<XrcTarget>(context, mask & IBV_QP_INIT_ATTR_XRCD ? attributes.xrcd : nullptr,
                              attributes.qp_context);
   }
-  if (!(mask & IBV_QP_INIT_ATTR_PD) || !attributes.pd || attributes.pd->context != context)
-    return refuse(EINVAL);
+  if (!(mask & IBV_QP_INIT_ATTR_PD) || !is_from(context, attributes.pd)) return refuse(EINVAL);
 
   // The extended structure begins as the plain one does.
   ibv_qp_init_attr plain;

@@ -175,7 +175,7 @@ int Qp::post_connected_locked(const ibv_send_wr& request) {
 // The device checks the window against its region.
 int Qp::post_bind_locked(const ibv_send_wr& request, ibv_mw_type type) {
   const auto& [window, key, range] = request.bind_mw;
-  if (!window || window->type != type || window->context != context ||
+  if (!is_from(context, window) || window->type != type ||
       hw::mpt_index_of(key) != hw::mpt_index_of(window->rkey) || (!range.mr && range.length != 0))
     return EINVAL;
   if (range.mw_access_flags & IBV_ACCESS_ZERO_BASED) return EOPNOTSUPP;

@@ -68,11 +68,14 @@ static void hnsx_disassociate_ucontext(struct ib_ucontext *ibucontext)
 static int hnsx_mmap(struct ib_ucontext *ibucontext, struct vm_area_struct *vma)
 {
 	u64 page = hnsx_user_doorbell_page(to_hucontext(ibucontext)->driver);
+	pgprot_t prot = vma->vm_page_prot;
 
 	if (!page || vma->vm_pgoff)
 		return -EINVAL;
-	return rdma_user_mmap_io(ibucontext, vma, PHYS_PFN(page), PAGE_SIZE,
-				 pgprot_device(vma->vm_page_prot), NULL);
+	/* Registers that software keeps in RAM must be cached here as they are in the kernel. */
+	if (!page_is_ram(PHYS_PFN(page)))
+		prot = pgprot_device(prot);
+	return rdma_user_mmap_io(ibucontext, vma, PHYS_PFN(page), PAGE_SIZE, prot, NULL);
 }
 
 static int hnsx_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)

@@ -16,8 +16,14 @@ check_sweeps() {
     awk '{ faults += $2 } END { print "#", faults + 0, "faults were unwound" }'
 }
 
-check_sweeps nothing '*'
+# If an allocation of its own fails for an XRC target, create_xrc_qp_user() in ib_core keeps a
+# reference to the domain, with any driver. So there, only the driver's allocations fail.
+readonly XRC=Creation.XrcQps/AllocationOrCopy
+
+check_sweeps nothing "-$XRC"
 # Where silicon takes other paths: the doorbell's mapping, and hip08's fence and flow control.
 check_sweeps hip08 '*.Context/*:*.RcQp/Command:*.Mr/*:Teardown.*'
+filter_stacks require hnsx
+check_sweeps nothing $XRC
 remove_topology
 unload_hnsx

@@ -22,15 +22,18 @@ struct Crc {
 
 template <size_t Size>
 void expect_round_trip(std::array<u8, Size> sample) {
-  const std::optional<Packet> packet = parse_frame(sample);
+  const std::optional<Packet> packet = parse_frame(Frame(sample));
   ASSERT_TRUE(packet);
-  EXPECT_TRUE(icrc_matches(sample));
-  ASSERT_EQ(frame_size(packet->path, packet->header), Size);
+  EXPECT_TRUE(icrc_matches(Frame(sample)));
+  ASSERT_EQ(outer_size(packet->path) + inner_size(packet->header), Size);
 
   std::array<u8, Size> rebuilt;
   rebuilt.fill(0xa5);
-  std::ranges::copy(packet->payload, write_headers(rebuilt, packet->path, packet->header).begin());
-  write_icrc(rebuilt);
+  write_outer(std::span(rebuilt).first(outer_size(packet->path)), packet->path,
+              inner_size(packet->header));
+  const Frame frame(rebuilt);
+  std::ranges::copy(packet->payload, write_inner(frame.inner, packet->header).begin());
+  write_icrc(frame);
   EXPECT_MEMEQ(rebuilt.data(), sample.data(), Size);
 }
 
@@ -47,7 +50,7 @@ TEST(frame, samples_are_rebuilt_byte_for_byte) {
 
 TEST(frame, fields_are_decoded) {
   auto frame = samples::kWriteWithImm;
-  const std::optional<Packet> packet = parse_frame(frame);
+  const std::optional<Packet> packet = parse_frame(Frame(frame));
   ASSERT_TRUE(packet);
   const Header& header = packet->header;
   EXPECT_EQ(header.operation, Operation::Write);
@@ -66,9 +69,9 @@ TEST(frame, icrc_covers_the_ipv4_id_but_not_the_ttl) {
   ASSERT_TRUE(crc.ready);
   auto frame = samples::kSend;
   frame[kTtl]--;
-  EXPECT_TRUE(icrc_matches(frame));
+  EXPECT_TRUE(icrc_matches(Frame(frame)));
   frame[kId]++;
-  EXPECT_FALSE(icrc_matches(frame));
+  EXPECT_FALSE(icrc_matches(Frame(frame)));
 }
 
 // Only long runs reach the code that uses the CPU's help.
@@ -76,12 +79,10 @@ TEST(frame, crc_of_a_long_run_equals_that_of_its_bytes) {
   const Crc crc;
   ASSERT_TRUE(crc.ready);
   std::array<u8, 501> bytes;
-  u32 bytewise = ~0U;
-  for (u8& byte : bytes) {
-    byte = bytewise >> 7;
-    bytewise = hnsx_crc32(bytewise, &byte, 1);
-  }
-  EXPECT_EQ(hnsx_crc32(~0U, bytes.data(), bytes.size()), bytewise);
+  for (u32 i = 0; i < bytes.size(); i++) bytes[i] = i * i >> 3;
+  // Only a body takes the way of the CPU's help.
+  EXPECT_EQ(hnsx_crc32(bytes.data(), 1, &bytes[1], bytes.size() - 1),
+            hnsx_crc32(bytes.data(), bytes.size(), nullptr, 0));
 }
 
 }  // namespace

@@ -11,8 +11,8 @@ class Counters {
  public:
   static constexpr size_t kCount = hw::kCounterNames.size();
 
-  void count(hw::Counter counter) {
-    values_[static_cast<size_t>(counter)].fetch_add(1, std::memory_order_relaxed);
+  void count(hw::Counter counter, u32 times = 1) {
+    values_[static_cast<size_t>(counter)].fetch_add(times, std::memory_order_relaxed);
   }
   u64 read(hw::Counter counter) const {
     return values_[static_cast<size_t>(counter)].load(std::memory_order_relaxed);

@@ -7,6 +7,7 @@
 
 HNSX_C_BEGIN
 
+struct hnsx_arrival;
 struct hnsx_engine;
 struct hnsx_port;
 struct hnsx_slot_set;
@@ -56,8 +57,8 @@ void hnsx_engine_wipe(struct hnsx_engine *engine);
 void hnsx_engine_fail_command(struct hnsx_engine *engine, u32 nth);
 void hnsx_engine_stall_commands(struct hnsx_engine *engine);
 
-/* An IP packet to the RoCEv2 port. From a bottom half. */
-void hnsx_engine_receive(struct hnsx_engine *engine, u8 *frame, u32 length, u16 vlan);
+/* From a bottom half. */
+void hnsx_engine_receive(struct hnsx_engine *engine, struct hnsx_arrival *arrival);
 
 HNSX_C_END
 

@@ -4,6 +4,7 @@
 #include <rdma/rdma_netlink.h>
 
 #include "engine/net/crc.h"
+#include "engine/net/train.h"
 #include "engine/soft.h"
 
 #define MIN_LOG_OBJECTS 6
@@ -111,6 +112,7 @@ static void __exit hnsx_soft_exit(void)
 	rdma_link_unregister(&link_ops);
 	hnsx_faults_exit();
 	unregister_netdevice_notifier(&netdev_notifier);
+	hnsx_train_exit();
 	hnsx_crc_exit();
 }
 

@@ -19,4 +19,9 @@ void delete_after_readers(T* object) {
   hnsx_rcu_call(object, [](hnsx_rcu_head* head) { Delete{}(static_cast<T*>(head)); });
 }
 
+// As it ends, waits for all that has been left to RCU.
+struct RcuBarrier : Pinned {
+  ~RcuBarrier() { hnsx_rcu_barrier(); }
+};
+
 }  // namespace hnsx::os

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/export.h>
 #include <linux/interrupt.h>
+#include <linux/sched/isolation.h>
 #include <linux/smp.h>
 
 #include "os/softirq.h"
@@ -29,6 +30,29 @@ u32 hnsx_this_cpu(void)
 }
 EXPORT_SYMBOL_GPL(hnsx_this_cpu);
 
+u32 hnsx_neighbour_cpu(void)
+{
+	unsigned int here = smp_processor_id(), cpu;
+
+	for_each_cpu_wrap(cpu, cpumask_of_node(cpu_to_node(here)), here)
+	{
+		if (cpu != here && cpu_online(cpu) && housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
+			return cpu;
+	}
+	return here;
+}
+EXPORT_SYMBOL_GPL(hnsx_neighbour_cpu);
+
+static struct __call_single_data *interrupt_of(struct hnsx_tasklet *tasklet)
+{
+	return hnsx_unwrap(struct __call_single_data, &tasklet->interrupt_room);
+}
+
+static void schedule_here(void *tasklet)
+{
+	hnsx_tasklet_schedule(tasklet);
+}
+
 static void run_tasklet(struct tasklet_struct *inner)
 {
 	struct hnsx_tasklet *tasklet = (struct hnsx_tasklet *)inner;
@@ -41,6 +65,7 @@ void hnsx_tasklet_init(struct hnsx_tasklet *tasklet, void (*run)(void *arg), voi
 	tasklet->run = run;
 	tasklet->arg = arg;
 	tasklet_setup(hnsx_unwrap(struct tasklet_struct, &tasklet->room), run_tasklet);
+	INIT_CSD(interrupt_of(tasklet), schedule_here, tasklet);
 }
 EXPORT_SYMBOL_GPL(hnsx_tasklet_init);
 
@@ -49,6 +74,14 @@ void hnsx_tasklet_schedule(struct hnsx_tasklet *tasklet)
 	tasklet_schedule(hnsx_unwrap(struct tasklet_struct, &tasklet->room));
 }
 EXPORT_SYMBOL_GPL(hnsx_tasklet_schedule);
+
+void hnsx_tasklet_schedule_on(struct hnsx_tasklet *tasklet, u32 cpu)
+{
+	if (cpu == raw_smp_processor_id() ||
+	    smp_call_function_single_async(cpu, interrupt_of(tasklet)))
+		hnsx_tasklet_schedule(tasklet);
+}
+EXPORT_SYMBOL_GPL(hnsx_tasklet_schedule_on);
 
 void hnsx_tasklet_wait(struct hnsx_tasklet *tasklet)
 {

@@ -13,9 +13,12 @@ void hnsx_bh_enable(void);
 
 u32 hnsx_cpu_count(void);
 u32 hnsx_this_cpu(void);
+/* The next CPU of this node that is not set aside for applications, or else this one. */
+u32 hnsx_neighbour_cpu(void);
 
 struct hnsx_tasklet {
 	u64 room[5];
+	u64 interrupt_room[5];
 	void (*run)(void *arg);
 	void *arg;
 };
@@ -23,7 +26,9 @@ struct hnsx_tasklet {
 void hnsx_tasklet_init(struct hnsx_tasklet *tasklet, void (*run)(void *arg), void *arg);
 /* Any context. It runs on this CPU, never beside itself. */
 void hnsx_tasklet_schedule(struct hnsx_tasklet *tasklet);
-/* Sleeps until it is neither scheduled nor running. */
+/* The same on @cpu, unless that has gone offline. Not again until the tasklet has run. */
+void hnsx_tasklet_schedule_on(struct hnsx_tasklet *tasklet, u32 cpu);
+/* Sleeps until it is neither scheduled nor running. It may still be on its way to another CPU. */
 void hnsx_tasklet_wait(struct hnsx_tasklet *tasklet);
 
 HNSX_C_END

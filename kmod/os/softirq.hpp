@@ -25,6 +25,7 @@ class Tasklet : Pinned {
   ~Tasklet() { wait(); }
 
   void schedule() { hnsx_tasklet_schedule(&tasklet_); }
+  void schedule_on(u32 cpu) { hnsx_tasklet_schedule_on(&tasklet_, cpu); }
   void wait() { hnsx_tasklet_wait(&tasklet_); }
 
  private:

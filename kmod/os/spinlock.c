@@ -32,6 +32,12 @@ void hnsx_spin_lock_nested(struct hnsx_spinlock *lock) __acquires(lock)
 }
 EXPORT_SYMBOL_GPL(hnsx_spin_lock_nested);
 
+bool hnsx_spin_trylock(struct hnsx_spinlock *lock) __cond_acquires(lock)
+{
+	return spin_trylock(hnsx_unwrap(spinlock_t, lock));
+}
+EXPORT_SYMBOL_GPL(hnsx_spin_trylock);
+
 void hnsx_spin_unlock(struct hnsx_spinlock *lock) __releases(lock)
 {
 	spin_unlock(hnsx_unwrap(spinlock_t, lock));

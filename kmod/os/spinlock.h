@@ -25,6 +25,7 @@ void hnsx_spin_init(struct hnsx_spinlock *lock, struct hnsx_lock_class *kind, co
 /* For callers that have bottom halves off. A second lock of one kind is taken nested. */
 void hnsx_spin_lock(struct hnsx_spinlock *lock);
 void hnsx_spin_lock_nested(struct hnsx_spinlock *lock);
+bool hnsx_spin_trylock(struct hnsx_spinlock *lock);
 void hnsx_spin_unlock(struct hnsx_spinlock *lock);
 
 unsigned long hnsx_spin_lock_irqsave(struct hnsx_spinlock *lock);

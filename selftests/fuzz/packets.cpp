@@ -114,7 +114,8 @@ class Session {
     bth[0] = opcode;
     if (role_.service == Service::Ud && input_.flag()) address_to_group(bth);
     if (input_.rarely()) damage(frame);
-    if (engine::parse_frame(frame) && !input_.rarely()) engine::write_icrc(frame);
+    const engine::Frame parts(frame);
+    if (engine::parse_frame(parts) && !input_.rarely()) engine::write_icrc(parts);
     return frame;
   }
 

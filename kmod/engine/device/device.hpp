@@ -31,16 +31,10 @@ class Device : os::Pinned {
   Poller& poller() { return poller_; }
 
  private:
-  // As the last member to be destroyed, it outlasts every object that the others left to RCU.
-  struct RcuBarrier {
-    ~RcuBarrier() { hnsx_rcu_barrier(); }
-  };
-
   EventQueue* queue_of(u32 vector);
   void ring(const hw::Doorbell& doorbell);
   void ring(const hw::EqDoorbell& doorbell);
 
-  RcuBarrier barrier_;
   Fabric fabric_;
   Contexts contexts_{fabric_};
   CommandQueue commands_{fabric_, contexts_};

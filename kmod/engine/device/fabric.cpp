@@ -7,32 +7,42 @@ namespace hnsx::engine {
 
 using hw::Counter;
 
-void Fabric::receive(std::span<u8> frame, u16 vlan) {
+void Fabric::receive(Arrival arrival) {
   counters.count(Counter::RxPackets);
-  const std::optional<Packet> packet = parse_frame(frame);
-  if (!packet) return counters.count(Counter::RxMalformed);
-  if (is_multicast(packet->path.destination)) return receive_for_group(frame, *packet, vlan);
-
-  const OwnAddress* address = gids.find(packet->path.destination, vlan);
-  Qp* qp = qps.load(packet->header.dest_qpn);
-  if (address == nullptr || address->vlan_for(vlan) != vlan || qp == nullptr)
-    return counters.count(Counter::RxNoQp);
-  if (!icrc_matches(frame)) return counters.count(Counter::RxIcrcErrors);
-  qp->receive(*packet, vlan);
+  const std::optional<Label> label = label_of(frame_of(*arrival).inner);
+  if (Qp* qp = label ? qps.load(label->dest_qpn) : nullptr)
+    qp->receive(std::move(arrival), label->mid_message);
+  else
+    receive_without_qp(*arrival);
 }
 
-// Not inlined, so that other packets do not carry its list on the stack.
-[[gnu::noinline]] void Fabric::receive_for_group(std::span<const u8> frame, const Packet& packet,
-                                                 u16 vlan) {
+std::optional<Packet> Fabric::admit(const hnsx_arrival& arrival) {
+  const Frame frame = frame_of(arrival);
+  std::optional<Packet> packet = parse_frame(frame);
+  const OwnAddress* address = packet ? gids.find(packet->path.destination, arrival.vlan) : nullptr;
+  const bool ours = address && address->vlan_for(arrival.vlan) == arrival.vlan;
+  if (!ours || !icrc_matches(frame)) {
+    counters.count(ours ? Counter::RxIcrcErrors : packet ? Counter::RxNoQp : Counter::RxMalformed);
+    packet.reset();
+  }
+  return packet;
+}
+
+// It may be for a group. Not inlined, so that other packets do not carry the list on the stack.
+[[gnu::noinline]] void Fabric::receive_without_qp(const hnsx_arrival& arrival) {
   constexpr u32 kMulticastQpn = 0xffffff;
+  const Frame frame = frame_of(arrival);
+  const std::optional<Packet> packet = parse_frame(frame);
+  if (!packet) return counters.count(Counter::RxMalformed);
+
   GroupTable::Members room;
-  const std::span<const u32> members = groups.members_of(packet.path.destination, room);
-  if (members.empty() || packet.header.dest_qpn != kMulticastQpn)
+  const std::span<const u32> members = groups.members_of(packet->path.destination, room);
+  if (members.empty() || packet->header.dest_qpn != kMulticastQpn)
     return counters.count(Counter::RxNoQp);
   if (!icrc_matches(frame)) return counters.count(Counter::RxIcrcErrors);
 
   for (const u32 qpn : members)
-    if (Qp* qp = qps.load(qpn)) qp->receive(packet, vlan);
+    if (Qp* qp = qps.load(qpn)) qp->receive_unconnected(*packet, arrival.vlan);
 }
 
 }  // namespace hnsx::engine

@@ -3,30 +3,35 @@
 #pragma once
 
 #include "engine/counters.hpp"
+#include "engine/device/arrival.hpp"
 #include "engine/device/gid_table.hpp"
 #include "engine/device/group_table.hpp"
 #include "engine/device/scheduler.hpp"
 #include "engine/engine.h"
 #include "engine/memory/atomic_unit.hpp"
-#include "engine/net/port.h"
 
 namespace hnsx::engine {
 
 class Qp;
-struct Packet;
 
 class Fabric : os::Pinned {
  public:
   Fabric(hnsx_port* ethernet, const hnsx_engine_model& chosen) : port(ethernet), model(chosen) {}
 
   // With bottom halves off.
-  void receive(std::span<u8> frame, u16 vlan);
+  void receive(Arrival arrival);
+  // For a frame to a QP that exists. Counts one that is not sound, or not for this device.
+  std::optional<Packet> admit(const hnsx_arrival& arrival);
 
   bool local_copy() const { return __atomic_load_n(model.local_copy, __ATOMIC_RELAXED); }
   bool has_extensions() const { return model.register_page == nullptr; }
 
   hnsx_port* const port;
   const hnsx_engine_model model;
+  Tally waiting_frames{0};
+  Tally early_frames{0};
+  // What comes after it, here and in the device, has left objects to RCU that need what is before.
+  os::RcuBarrier barrier;
   Counters counters;
   AtomicUnit atomics;
   GidTable gids;
@@ -35,7 +40,7 @@ class Fabric : os::Pinned {
   Scheduler scheduler;
 
  private:
-  void receive_for_group(std::span<const u8> frame, const Packet& packet, u16 vlan);
+  void receive_without_qp(const hnsx_arrival& arrival);
 };
 
 }  // namespace hnsx::engine

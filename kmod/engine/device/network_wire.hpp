@@ -30,21 +30,32 @@ struct Ends {
   const OwnAddress* to;  // null unless the destination is our own
 };
 
-class NetworkWire final : public Wire {
+// Packets of one size leave as a train: when the next does not fit, or when the wire ends.
+class NetworkWire final : public Wire, os::Pinned {
  public:
   NetworkWire(Fabric& fabric, Flow& flow, const Path& path, const Ends& ends)
       : fabric_(fabric), flow_(flow), path_(path), ends_(ends) {}
+  ~NetworkWire() { flush(); }
 
   void send(const Header& header, Cursor& payload) override;
   u32 longest_run(u32 mtu) const override { return mtu; }
 
  private:
-  bool try_send(const Header& header, Cursor& payload);
+  std::span<u8> room_in_train(const Header& header, u32 size);
+  std::span<u8> start_train(u32 size);
+  void flush();
+  bool transmit(sk_buff* frame);
 
   Fabric& fabric_;
   Flow& flow_;
   const Path& path_;
   const Ends& ends_;
+
+  sk_buff* train_ = nullptr;
+  std::span<u8> outer_;
+  u32 first_size_ = 0;
+  u32 packets_ = 0;
+  u32 limit_ = 0;  // of packets; 0 until a second one asks
 };
 
 }  // namespace hnsx::engine

@@ -40,7 +40,7 @@ void Qp::modify(const Change<Qpc>& change, const Qpc& qpc) {
     endpoint_.sq.flush_up_to(hr_reg_read(qpc, QPC_SQ_PRODUCER_IDX));
   if (to_error && change.selects(QPC_RQ_PRODUCER_IDX))
     endpoint_.rq.flush_up_to(hr_reg_read(qpc, QPC_RQ_PRODUCER_IDX));
-  if (endpoint_.can_send() && !endpoint_.sq.idle()) fabric_.scheduler.schedule(*this);
+  if (endpoint_.can_send() && !endpoint_.sq.idle()) ask_for_turn();
 }
 
 void Qp::take_path(const Qpc& qpc) {
@@ -93,13 +93,13 @@ void Qp::retire() {
 
 void Qp::ring_send(u32 producer) {
   endpoint_.sq.ring(producer);
-  fabric_.scheduler.schedule(*this);
+  ask_for_turn();
 }
 
 void Qp::look_for_work() {
   const os::SpinGuard guard(lock_);
   if (goes_by_owner_bits_ && endpoint_.can_send() && endpoint_.sq.ring_by_owner_bits())
-    fabric_.scheduler.schedule(*this);
+    ask_for_turn();
 }
 
 // The timer may run early or for nothing, so it is restarted only to bring it forward.
@@ -112,7 +112,7 @@ void Qp::arm_timer(u64 deadline) {
 
 void Qp::timer_expired() {
   timer_deadline_.store(0);
-  fabric_.scheduler.schedule(*this);
+  ask_for_turn();
 }
 
 }  // namespace hnsx::engine

@@ -2,6 +2,8 @@
 // A queue pair at run time: its lock, its turns and its timer, around the transport logic.
 #pragma once
 
+#include "engine/device/early_frames.hpp"
+#include "engine/device/inbox.hpp"
 #include "engine/device/network_wire.hpp"
 #include "engine/transport/requester.hpp"
 #include "engine/transport/responder.hpp"
@@ -31,7 +33,9 @@ class Qp final : public Runnable {
   // For a doorbell that may have been overwritten: rings for the WQEs whose owner bits are set.
   void look_for_work();
 
-  void receive(const Packet& packet, u16 vlan);
+  void receive(Arrival arrival, bool mid_message);
+  void receive_unconnected(const Packet& packet, u16 vlan);
+  // From a QP of this device.
   void deliver_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload);
 
   bool take_turn(Budget& budget) override;
@@ -42,9 +46,25 @@ class Qp final : public Runnable {
   class PairGuard;
 
   static constexpr u32 kNoPeer = ~0U;
+  // A turn on the network that does this much is part of a stream.
+  static constexpr s32 kStreamingTurn = Scheduler::kTurn / 4;
 
   void reclaim() override { os::delete_after_readers(this); }
   void timer_expired();
+  void ask_for_turn() {
+    const bool streaming = streaming_.load(std::memory_order_relaxed);
+    fabric_.scheduler.schedule(*this, streaming ? Place::AsBefore : Place::Here);
+  }
+
+  bool receive_at_once(Arrival& arrival);
+  void empty_inbox_locked(Budget& budget);
+  // These are true if the QP now needs a turn.
+  bool receive_locked(Arrival arrival);
+  bool accept_locked(const Packet& packet, u16 vlan);
+  bool dispatch_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload);
+  bool is_from_peer(const Path& path) const {
+    return path.source == path_.destination && path.destination == path_.source;
+  }
 
   void finish_rung_work();
   void take_path(const hw::Qpc& qpc);
@@ -57,6 +77,7 @@ class Qp final : public Runnable {
   const bool goes_by_owner_bits_;
   // The QP of this device that the next turn may copy into, and must therefore lock as well.
   std::atomic<u32> local_peer_{kNoPeer};
+  std::atomic<bool> streaming_{false};
   std::atomic<u64> timer_deadline_{0};  // 0: not running
   hnsx_timer timer_;
 
@@ -64,6 +85,8 @@ class Qp final : public Runnable {
   Endpoint endpoint_;
   Requester requester_{endpoint_};
   Responder responder_{endpoint_};
+  Inbox inbox_{fabric_.waiting_frames};
+  EarlyFrames early_{fabric_.early_frames};
   Path path_{};
   Flow flow_;
   u16 vlan_ = hw::kNoVlan;

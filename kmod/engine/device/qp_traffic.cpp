@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A QP's data path: what arrives, and what it does with its turns.
+// What a QP does with its turns.
 #include "engine/device/local_wire.hpp"
 #include "engine/device/qp.hpp"
 #include "engine/transport/datagram.hpp"
@@ -42,50 +42,26 @@ class Qp::PairGuard : os::Pinned {
   Qp* second_;
 };
 
-void Qp::receive(const Packet& packet, u16 vlan) {
-  const os::SpinGuard guard(lock_);
-  Cursor payload(packet.payload);
-  const u32 mtu = is_connected(endpoint_.service) ? endpoint_.settings.mtu : bytes_of(Mtu::B4096);
-  if (packet.header.length <= mtu) return deliver_locked(packet.path, vlan, packet.header, payload);
-
-  // A request that is too long earns a NAK, and must not pass for a run of packets.
-  endpoint_.count(Counter::RxMalformed);
-  if (packet.header.is_response() || packet.header.operation == Operation::Datagram) return;
-  Header refused = packet.header;
-  refused.operation = Operation::Unsupported;
-  deliver_locked(packet.path, vlan, refused, payload);
-}
-
-void Qp::deliver_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload) {
-  const bool datagram = header.operation == Operation::Datagram;
-  const bool from_peer = path.source == path_.destination && path.destination == path_.source;
-  const bool ready = header.is_response() ? endpoint_.can_send()
-                                          : endpoint_.can_receive() && endpoint_.takes_requests();
-  if (!ready || header.service() != endpoint_.service || !(datagram || from_peer))
-    return endpoint_.count(Counter::RxNoQp);
-
-  bool needs_turn = false;
-  if (datagram) {
-    receive_datagram(endpoint_, path, vlan, header, payload);
-  } else if (header.is_response()) {
-    requester_.receive(header, payload);
-    needs_turn = !endpoint_.sq.idle();
-  } else {
-    responder_.receive(header, payload);
-    needs_turn = responder_.has_answers();
-  }
-  if (needs_turn || endpoint_.lost_a_completion()) fabric_.scheduler.schedule(*this);
-}
-
 bool Qp::take_turn(Budget& budget) {
   const u32 peer_qpn = local_peer_.load(std::memory_order_relaxed);
   Qp* peer = peer_qpn == kNoPeer ? nullptr : fabric_.qps.load(peer_qpn);
   const PairGuard guard(*this, peer);
+  // Each direction has a whole share.
+  const s32 share = budget.left();
+  Budget received = budget;
+  empty_inbox_locked(received);
   if (endpoint_.state() == QpState::Error) endpoint_.fail();
-  if (!endpoint_.can_receive()) return false;
+  if (!endpoint_.can_receive()) {
+    early_.clear();
+    return !inbox_.empty();
+  }
+  if (!early_.empty()) arm_timer(early_.expire());
 
   const bool more =
       is_connected(endpoint_.service) ? connected_turn(peer, budget) : datagram_turn(peer, budget);
+  budget.spend(share - received.left());
+  if (const s32 done = share - budget.left(); done != 0 && peer == nullptr)
+    streaming_.store(done >= kStreamingTurn, std::memory_order_relaxed);
   if (endpoint_.can_receive() && endpoint_.lost_a_completion()) {
     endpoint_.raise(Event::QpFatal);
     endpoint_.fail();

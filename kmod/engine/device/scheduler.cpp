@@ -8,7 +8,7 @@ bool Scheduler::start() {
   auto* lanes = static_cast<Lane*>(hnsx_alloc(std::bit_ceil(hnsx_cpu_count() * sizeof(Lane))));
   if (lanes == nullptr) return false;
   lanes_ = {lanes, hnsx_cpu_count()};
-  std::ranges::uninitialized_default_construct(lanes_);
+  for (u32 cpu = 0; cpu < lanes_.size(); cpu++) std::construct_at(&lanes_[cpu], *this, cpu);
   return true;
 }
 
@@ -17,12 +17,15 @@ Scheduler::~Scheduler() {
   hnsx_free(lanes_.data());
 }
 
-void Scheduler::schedule(Runnable& runnable) {
-  if (!mark_queued(runnable)) return;
+void Scheduler::schedule(Runnable& runnable, Place place) {
   const u32 here = hnsx_this_cpu();
-  if (runnable.lane_ != here && lanes_[runnable.lane_].push_if_recent(runnable)) return;
-  runnable.lane_ = here;
-  lanes_[here].push(runnable);
+  // Its lane passes it on, after the softirq round that a move needs.
+  if (place == Place::NotHere && runnable.lane_ == here) runnable.flags_.fetch_or(kLeaving);
+  if (!mark_queued(runnable)) return;
+
+  Lane& before = lanes_[runnable.lane_];
+  if (place != Place::Here || runnable.lane_ == here) return before.push(runnable);
+  if (!before.push_if_recent(runnable)) lanes_[here].push(runnable);
 }
 
 // Whoever comes second, of this and the lane that holds the object, frees it.
@@ -30,10 +33,21 @@ void Scheduler::dispose(Runnable& runnable) {
   if ((runnable.flags_.fetch_or(kDisposed) & kQueued) == 0) runnable.reclaim();
 }
 
+// The interrupt that schedules the tasklet may still be on its way.
+Scheduler::Lane::~Lane() {
+  while (is_active()) tasklet_.wait();
+}
+
+bool Scheduler::Lane::is_active() {
+  const os::IrqSpinGuard guard(lock_);
+  return active_;
+}
+
 void Scheduler::Lane::push(Runnable& runnable) {
   const os::IrqSpinGuard guard(lock_);
+  runnable.lane_.store(cpu_, std::memory_order_relaxed);
   queue_.push(&runnable);
-  if (!std::exchange(active_, true)) tasklet_.schedule();
+  if (!std::exchange(active_, true)) tasklet_.schedule_on(cpu_);
 }
 
 // Another pass follows each that gave a turn, so this needs no interrupt to the lane's CPU.
@@ -63,6 +77,11 @@ void Scheduler::Lane::run() {
   for (Budget pass(kPass); !pass.spent();) {
     Runnable* runnable = pop();
     if (runnable == nullptr) break;
+    if (runnable->flags_.load() == (kQueued | kLeaving)) {
+      runnable->flags_.fetch_and(static_cast<u8>(~kLeaving));
+      scheduler_.lanes_[hnsx_neighbour_cpu()].push(*runnable);
+      continue;
+    }
     // Cleared before the turn, so that what arrives during it earns another.
     if ((runnable->flags_.fetch_and(static_cast<u8>(~kQueued)) & kDisposed) != 0) {
       runnable->reclaim();

@@ -2,7 +2,8 @@
 // Gives QPs their turns, round robin, in a tasklet on the CPU that made them runnable.
 //
 // So the work that a system call, a packet or a timer brings is done before that CPU goes back to
-// an application, and no thread has to win it from one that polls.
+// an application, and no thread has to win it from one that polls. A QP that streams is worth an
+// interrupt to another CPU, and may ask for that.
 //
 // Frames that leave from two CPUs can overtake each other in the network stack's per-CPU queues.
 // So a QP stays with its lane until that CPU has been round its softirqs once since the last turn.
@@ -36,9 +37,16 @@ class Runnable : public hnsx_rcu_head, os::Pinned {
   virtual void reclaim() = 0;
 
   std::atomic<u8> flags_{0};
-  // Where and when the last turn was. These belong to whoever has marked the object as queued.
-  u32 lane_ = 0;
+  // Where and when the last turn was. Written by whoever has marked the object as queued.
+  std::atomic<u32> lane_{0};
   u64 pass_ = 0;
+};
+
+// On which CPU the next turn should be.
+enum class Place : u8 {
+  Here,
+  AsBefore,
+  NotHere,  // as before, unless that is here; needs bottom halves off
 };
 
 class Scheduler : os::Pinned {
@@ -47,28 +55,37 @@ class Scheduler : os::Pinned {
 
   ~Scheduler();
   bool start();
+  u32 lanes() const { return lanes_.size(); }
 
   // Any context, for an RCU reader.
-  void schedule(Runnable& runnable);
+  void schedule(Runnable& runnable, Place place = Place::Here);
 
   // Takes over an unpublished object, which may still be waiting for a turn, and frees it.
   static void dispose(Runnable& runnable);
 
  private:
-  static constexpr s32 kPass = 4 * kTurn;
+  // What a pass sends is received, or leaves, before the next.
+  static constexpr s32 kPass = kTurn;
   static constexpr u8 kQueued = 1;
   static constexpr u8 kDisposed = 2;
+  static constexpr u8 kLeaving = 4;
 
   class alignas(64) Lane : os::Pinned {
    public:
+    Lane(Scheduler& scheduler, u32 cpu) : scheduler_(scheduler), cpu_(cpu) {}
+    ~Lane();
+
     void push(Runnable& runnable);
     bool push_if_recent(Runnable& runnable);
 
    private:
+    bool is_active();
     bool begin_pass();
     Runnable* pop();
     void run();
 
+    Scheduler& scheduler_;
+    const u32 cpu_;
     os::SpinLock<Lane> lock_{"hnsx_soft lane"};  // guards the next three
     Fifo<Runnable> queue_;
     u64 pass_ = 0;
@@ -76,7 +93,9 @@ class Scheduler : os::Pinned {
     os::Tasklet tasklet_{os::call<Lane, &Lane::run>, this};
   };
 
-  static bool mark_queued(Runnable& runnable) { return runnable.flags_.fetch_or(kQueued) == 0; }
+  static bool mark_queued(Runnable& runnable) {
+    return (runnable.flags_.fetch_or(kQueued) & (kQueued | kDisposed)) == 0;
+  }
 
   std::span<Lane> lanes_;
 };

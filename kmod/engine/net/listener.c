@@ -25,9 +25,12 @@ static int open_socket(struct net *net, u8 family, udp_tunnel_encap_rcv_t receiv
 	};
 	int err = udp_sock_create(net, &port, socket);
 
-	if (!err)
-		setup_udp_tunnel_sock(net, *socket, &tunnel);
-	return err;
+	if (err)
+		return err;
+	setup_udp_tunnel_sock(net, *socket, &tunnel);
+	/* A tunnel wants a sum of each payload for its inner packet, and we have none. */
+	inet_dec_convert_csum((*socket)->sk);
+	return 0;
 }
 
 static void close_listener(struct hnsx_listener *listener)

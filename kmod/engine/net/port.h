@@ -29,14 +29,39 @@ struct hnsx_flow {
 
 void hnsx_flow_release(struct hnsx_flow *flow);
 
-/* Room for an IP packet of @length bytes; NULL if memory is short. */
-struct sk_buff *hnsx_frame_alloc(u32 length, u8 **bytes);
+/* Room for IP and UDP headers of @outer bytes, then @inner more; NULL if memory is short. */
+struct sk_buff *hnsx_frame_alloc(u32 outer, u32 inner, u8 **bytes);
 void hnsx_frame_free(struct sk_buff *frame);
+
+/*
+ * A frame may pull a train of further UDP payloads through the stack, each as long as its own but
+ * for the last, which may be shorter. The stack or the NIC makes packets of them: it copies the
+ * headers, counts the IPv4 ID up, and sets the lengths and the checksums.
+ *
+ * The limit counts the frame itself. The room is NULL if there is none, and is good until the
+ * next call on this CPU.
+ */
+u32 hnsx_train_limit(struct hnsx_port *port);
+u8 *hnsx_train_room(struct sk_buff *frame, u32 length);
+void hnsx_train_append(struct sk_buff *frame, u32 length);
 
 /* Both take the frame, and return false if they know that it was dropped. */
 bool hnsx_port_transmit(struct hnsx_port *port, struct hnsx_flow *flow, struct sk_buff *frame);
 /* To the port's own address: it comes back later, without touching the netdev. */
 bool hnsx_port_loop(struct hnsx_port *port, struct sk_buff *frame, u16 vlan);
+
+/* A packet to the RoCEv2 port. Whoever is given one frees it. */
+struct hnsx_arrival {
+	struct hnsx_arrival *next;
+	u8 *outer; /* the IP and UDP headers */
+	u8 *inner;
+	u32 outer_length;
+	u32 inner_length;
+	u32 psn; /* for the holder's use, as next is */
+	u16 vlan;
+};
+
+void hnsx_arrival_free(struct hnsx_arrival *arrival);
 
 HNSX_C_END
 

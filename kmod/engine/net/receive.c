@@ -6,8 +6,7 @@
 #include "engine/net/listener.h"
 #include "engine/net/netdev.h"
 
-/* A looped frame keeps its VLAN in the control block. */
-#define LOOPED_VLAN(skb) (*(u16 *)(skb)->cb)
+#define ARRIVAL(skb) hnsx_unwrap(struct hnsx_arrival, &(skb)->cb)
 #define MAX_LOOPED 4096
 
 static LIST_HEAD(ports); /* the attached ones: RCU, written under the RTNL */
@@ -39,18 +38,46 @@ static struct hnsx_port *port_under(struct net_device *netdev)
 	return NULL;
 }
 
+/* The UDP payload in one piece, or NULL. NICs and trains leave it in a page, where it can stay. */
+static u8 *payload_of(struct sk_buff *skb)
+{
+	const struct skb_shared_info *shared = skb_shinfo(skb);
+
+	if (skb_headlen(skb) == sizeof(struct udphdr) && shared->nr_frags == 1 &&
+	    !shared->frag_list)
+		return skb_frag_address(shared->frags);
+	return skb_linearize(skb) ? NULL : skb->data + sizeof(struct udphdr);
+}
+
+/* @skb starts at its UDP header. */
+static void hand_over(struct hnsx_port *port, struct sk_buff *skb, u16 vlan)
+{
+	u8 *payload = port ? payload_of(skb) : NULL;
+
+	if (!payload) {
+		kfree_skb(skb);
+		return;
+	}
+	/* The engine may keep it for a while, and must not keep the netdev with it. */
+	skb_dst_drop(skb);
+	*ARRIVAL(skb) = (struct hnsx_arrival){
+		.outer = skb_network_header(skb),
+		.inner = payload,
+		.outer_length = sizeof(struct udphdr) - skb_network_offset(skb),
+		.inner_length = skb->len - sizeof(struct udphdr),
+		.vlan = vlan,
+	};
+	hnsx_engine_receive(port->engine, ARRIVAL(skb));
+}
+
+void hnsx_arrival_free(struct hnsx_arrival *arrival)
+{
+	consume_skb(container_of((void *)arrival, struct sk_buff, cb));
+}
+
 static int receive_from_socket(struct sock *sk, struct sk_buff *skb)
 {
-	struct hnsx_port *port = port_under(skb->dev);
-
-	if (!port || skb_linearize(skb)) {
-		kfree_skb(skb);
-		return 0;
-	}
-	hnsx_engine_receive(port->engine, skb_network_header(skb),
-			    skb_tail_pointer(skb) - skb_network_header(skb),
-			    hnsx_vlan_of(skb->dev));
-	consume_skb(skb);
+	hand_over(port_under(skb->dev), skb, hnsx_vlan_of(skb->dev));
 	return 0;
 }
 
@@ -64,8 +91,7 @@ static void receive_looped(struct tasklet_struct *tasklet)
 
 		if (!skb)
 			return;
-		hnsx_engine_receive(port->engine, skb->data, skb->len, LOOPED_VLAN(skb));
-		consume_skb(skb);
+		hand_over(port, skb, ARRIVAL(skb)->vlan);
 	}
 	tasklet_schedule(tasklet);
 }
@@ -77,7 +103,8 @@ bool hnsx_port_loop(struct hnsx_port *port, struct sk_buff *frame, u16 vlan)
 		kfree_skb(frame);
 		return false;
 	}
-	LOOPED_VLAN(frame) = vlan;
+	ARRIVAL(frame)->vlan = vlan;
+	__skb_pull(frame, skb_transport_offset(frame));
 	skb_queue_tail(&port->looped, frame);
 	tasklet_schedule(&port->loop_tasklet);
 	return true;

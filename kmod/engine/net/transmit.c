@@ -10,15 +10,18 @@
 #include <rdma/ib_verbs.h>
 
 #include "engine/net/netdev.h"
+#include "engine/net/train.h"
 
-struct sk_buff *hnsx_frame_alloc(u32 length, u8 **bytes)
+struct sk_buff *hnsx_frame_alloc(u32 outer, u32 inner, u8 **bytes)
 {
-	struct sk_buff *skb = alloc_skb(NET_SKB_PAD + length, GFP_ATOMIC | __GFP_NOWARN);
+	struct sk_buff *skb = alloc_skb(NET_SKB_PAD + outer + inner, GFP_ATOMIC | __GFP_NOWARN);
 
 	if (!skb)
 		return NULL;
 	skb_reserve(skb, NET_SKB_PAD);
-	*bytes = skb_put(skb, length);
+	skb_reset_network_header(skb);
+	skb_set_transport_header(skb, outer - sizeof(struct udphdr));
+	*bytes = skb_put(skb, outer + inner);
 	return skb;
 }
 
@@ -112,13 +115,9 @@ static bool find_route(struct net_device *netdev, struct hnsx_flow *flow)
 static int send_routed(struct net *net, const struct hnsx_flow *flow, struct sk_buff *skb)
 {
 	skb_dst_set(skb, dst_clone(flow->route));
-	skb_reset_network_header(skb);
-	if (flow->ipv4) {
-		skb_set_transport_header(skb, sizeof(struct iphdr));
-		return ip_local_out(net, NULL, skb);
-	}
-	skb_set_transport_header(skb, sizeof(struct ipv6hdr));
-	return ip6_local_out(net, NULL, skb);
+	if (skb_is_nonlinear(skb))
+		hnsx_train_finish(skb, flow);
+	return flow->ipv4 ? ip_local_out(net, NULL, skb) : ip6_local_out(net, NULL, skb);
 }
 
 bool hnsx_port_transmit(struct hnsx_port *port, struct hnsx_flow *flow, struct sk_buff *frame)

@@ -21,8 +21,8 @@ constexpr size_t kIpv4InGid = 12;
 u32 ip_size(const Path& path) { return is_ipv4(path.destination) ? kIpv4Size : kIpv6Size; }
 bool holds_ipv4(std::span<const u8> frame) { return frame[0] >> 4 == 4; }
 
-u32 udp_length(const Header& header) {
-  return kUdpSize + encoded_size(header) + header.length + padding_for(header.length) + kIcrcSize;
+u32 outer_size_of(std::span<const u8> frame) {
+  return (holds_ipv4(frame) ? kIpv4Size : kIpv6Size) + kUdpSize;
 }
 
 u16 ipv4_checksum(const u8* bytes) {
@@ -90,72 +90,100 @@ bool parse_ipv6(HeaderReader& in, Path& path) {
   return !is_ipv4(path.source) && !is_ipv4(path.destination);
 }
 
-// The CRC-32 of eight bytes of ones, then the frame with ones in every field that the network may
-// rewrite. The ICRC's own place is left out.
-u32 icrc_of(std::span<const u8> frame) {
-  constexpr size_t kLeadIn = 8;
-  std::array<u8, kLeadIn + kIpv6Size + kUdpSize + kBthSize> masked;
-  u8* ip = masked.data() + kLeadIn;
-  u8* udp = ip + (holds_ipv4(frame) ? kIpv4Size : kIpv6Size);
-  const size_t headers = udp - ip + kUdpSize + kBthSize;
-  __builtin_memset(masked.data(), 0xff, kLeadIn);
-  __builtin_memcpy(ip, frame.data(), headers);
-  if (holds_ipv4(frame)) {
-    ip[1] = ip[8] = ip[10] = ip[11] = 0xff;  // TOS, TTL, checksum
-  } else {
-    ip[0] |= 0x0f;
-    ip[1] = ip[2] = ip[3] = ip[7] = 0xff;  // class, flow label, hop limit
+// What the ICRC starts with: eight bytes of ones, then the headers up to the end of the BTH with
+// ones in every field that the network may rewrite.
+class IcrcPrefix {
+ public:
+  explicit IcrcPrefix(const Frame& frame) : frame_(frame) {
+    __builtin_memset(bytes_.data(), 0xff, kLeadIn);
+    u8* const ip = &bytes_[kLeadIn];
+    if (holds_ipv4(frame.outer)) {
+      __builtin_memcpy(ip, frame.outer.data(), kIpv4Size + kUdpSize);
+      ip[1] = ip[8] = ip[10] = ip[11] = 0xff;  // TOS, TTL, checksum
+    } else {
+      __builtin_memcpy(ip, frame.outer.data(), kIpv6Size + kUdpSize);
+      ip[0] |= 0x0f;
+      ip[1] = ip[2] = ip[3] = ip[7] = 0xff;  // class, flow label, hop limit
+    }
+    u8* const bth = ip + frame.outer.size();
+    __builtin_memcpy(bth, frame.inner.data(), kBthSize);
+    bth[-2] = bth[-1] = bth[4] = 0xff;  // UDP checksum, congestion marks
   }
-  udp[6] = udp[7] = udp[kUdpSize + 4] = 0xff;  // checksum, the BTH's congestion marks
 
-  const u32 crc = hnsx_crc32(~0U, masked.data(), kLeadIn + headers);
-  return ~hnsx_crc32(crc, frame.data() + headers, frame.size() - headers - kIcrcSize);
-}
+  // Sets the fields that segmentation will.
+  void renumber(u16 number) {
+    const u32 datagram = kUdpSize + frame_.inner.size();
+    if (holds_ipv4(frame_.outer))
+      HeaderWriter(&bytes_[kLeadIn + 2]).field<4>((kIpv4Size + datagram) << 16 | number);
+    else
+      HeaderWriter(&bytes_[kLeadIn + 4]).field<2>(datagram);
+    HeaderWriter(&bytes_[kLeadIn + frame_.outer.size() - 4]).field<2>(datagram);
+  }
+
+  // Goes on the wire low byte first.
+  u32 icrc() const {
+    return hnsx_crc32(bytes_.data(), kLeadIn + frame_.outer.size() + kBthSize,
+                      &frame_.inner[kBthSize], frame_.inner.size() - kBthSize - kIcrcSize);
+  }
+
+ private:
+  static constexpr size_t kLeadIn = 8;
+
+  const Frame& frame_;
+  alignas(u64) std::array<u8, kLeadIn + kIpv6Size + kUdpSize + kBthSize> bytes_;
+};
 
 }  // namespace
 
-u32 frame_size(const Path& path, const Header& header) {
-  return ip_size(path) + udp_length(header);
+Frame::Frame(std::span<u8> whole)
+    : outer(whole.first(whole.empty() ? 0 : std::min<size_t>(outer_size_of(whole), whole.size()))),
+      inner(whole.subspan(outer.size())) {}
+
+u32 outer_size(const Path& path) { return ip_size(path) + kUdpSize; }
+
+u32 inner_size(const Header& header) {
+  return encoded_size(header) + header.length + padding_for(header.length) + kIcrcSize;
 }
 
-std::span<u8> write_headers(std::span<u8> frame, const Path& path, const Header& header) {
-  const std::span<u8> udp = frame.subspan(ip_size(path));
-  write_ip(frame.data(), path, udp.size());
-  HeaderWriter out(udp.data());
+void write_outer(std::span<u8> outer, const Path& path, u32 inner_size) {
+  write_ip(outer.data(), path, kUdpSize + inner_size);
+  HeaderWriter out(outer.last<kUdpSize>().data());
   out.field<2>(path.source_port);
   out.field<2>(kRoceUdpPort);
-  out.field<2>(udp.size());
+  out.field<2>(kUdpSize + inner_size);
   out.field<2>(0);  // no checksum, for IPv6 either: the ICRC does its work
-  encode(header, &udp[kUdpSize]);
+}
 
-  const std::span<u8> payload = udp.subspan(kUdpSize + encoded_size(header), header.length);
+std::span<u8> write_inner(std::span<u8> inner, const Header& header) {
+  encode(header, inner.data());
+  const std::span<u8> padded = inner.last(header.length + padding_for(header.length) + kIcrcSize);
   // Zeroes the padding; the excess falls in the ICRC's place.
-  HeaderWriter(payload.data() + payload.size()).field<kIcrcSize>(0);
-  return payload;
+  HeaderWriter(&padded[header.length]).field<kIcrcSize>(0);
+  return padded.first(header.length);
 }
 
-void write_icrc(std::span<u8> frame) {
-  const u32 icrc = icrc_of(frame);  // goes low byte first
-  __builtin_memcpy(frame.last<kIcrcSize>().data(), &icrc, kIcrcSize);
+void write_icrc(const Frame& frame, u16 number_in_train) {
+  IcrcPrefix prefix(frame);
+  if (number_in_train != 0) prefix.renumber(number_in_train);
+  const u32 icrc = prefix.icrc();
+  __builtin_memcpy(frame.inner.last<kIcrcSize>().data(), &icrc, kIcrcSize);
 }
 
-bool icrc_matches(std::span<const u8> frame) {
+bool icrc_matches(const Frame& frame) {
   u32 icrc;
-  __builtin_memcpy(&icrc, frame.last<kIcrcSize>().data(), kIcrcSize);
-  return icrc == icrc_of(frame);
+  __builtin_memcpy(&icrc, frame.inner.last<kIcrcSize>().data(), kIcrcSize);
+  return icrc == IcrcPrefix(frame).icrc();
 }
 
-std::optional<Packet> parse_frame(std::span<u8> frame) {
-  if (frame.empty()) return {};
-  const u32 outer = (holds_ipv4(frame) ? kIpv4Size : kIpv6Size) + kUdpSize;
-  if (frame.size() < outer + kIcrcSize) return {};
+std::optional<Packet> parse_frame(const Frame& frame) {
+  if (frame.inner.size() < kIcrcSize || frame.outer.size() != outer_size_of(frame.outer)) return {};
 
   Path path{};
-  HeaderReader in(frame.data());
-  if (!(holds_ipv4(frame) ? parse_ipv4(in, path) : parse_ipv6(in, path))) return {};
+  HeaderReader in(frame.outer.data());
+  if (!(holds_ipv4(frame.outer) ? parse_ipv4(in, path) : parse_ipv6(in, path))) return {};
   in.field<2>(path.source_port);
 
-  const std::span<u8> transport = frame.subspan(outer, frame.size() - outer - kIcrcSize);
+  const std::span<u8> transport = frame.inner.first(frame.inner.size() - kIcrcSize);
   const std::optional<Header> header = decode(transport);
   if (!header) return {};
   return Packet{path, *header, transport.subspan(encoded_size(*header), header->length)};
@@ -163,7 +191,7 @@ std::optional<Packet> parse_frame(std::span<u8> frame) {
 
 std::array<u8, kGrhSize> grh_of(const Path& path, const Header& header) {
   std::array<u8, kGrhSize> grh{};
-  write_ip(&grh[kGrhSize - ip_size(path)], path, udp_length(header));
+  write_ip(&grh[kGrhSize - ip_size(path)], path, kUdpSize + inner_size(header));
   return grh;
 }
 

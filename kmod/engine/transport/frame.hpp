@@ -27,15 +27,27 @@ struct Packet {
   std::span<u8> payload;
 };
 
-u32 frame_size(const Path& path, const Header& header);
+// The two parts need not be next to each other.
+struct Frame {
+  Frame(std::span<u8> ip_and_udp, std::span<u8> rest) : outer(ip_and_udp), inner(rest) {}
+  explicit Frame(std::span<u8> whole);
 
-// Fills in a frame of that size but for its payload, which is returned, and its ICRC.
-std::span<u8> write_headers(std::span<u8> frame, const Path& path, const Header& header);
-void write_icrc(std::span<u8> frame);
+  std::span<u8> outer;
+  std::span<u8> inner;  // from the BTH to the ICRC
+};
+
+u32 outer_size(const Path& path);
+u32 inner_size(const Header& header);
+
+void write_outer(std::span<u8> outer, const Path& path, u32 inner_size);
+// Fills in all but the payload, which is returned, and the ICRC.
+std::span<u8> write_inner(std::span<u8> inner, const Header& header);
+// The packets of a train share the outer part of its first, which is number 0.
+void write_icrc(const Frame& frame, u16 number_in_train = 0);
 
 // Gives nothing for a malformed frame. Only a frame that parses may have its ICRC checked.
-std::optional<Packet> parse_frame(std::span<u8> frame);
-bool icrc_matches(std::span<const u8> frame);
+std::optional<Packet> parse_frame(const Frame& frame);
+bool icrc_matches(const Frame& frame);
 
 // What a UD receive starts with: the IP header, an IPv4 one at the end of the 40 bytes.
 std::array<u8, kGrhSize> grh_of(const Path& path, const Header& header);

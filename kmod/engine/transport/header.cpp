@@ -166,6 +166,15 @@ void encode(const Header& header, u8* bytes) {
   walk_extensions(out, header);
 }
 
+std::optional<Label> label_of(std::span<const u8> bytes) {
+  if (bytes.size() < kBthSize) return {};
+  HeaderReader in(bytes.data());
+  Header header;
+  decode_opcode(in.next<1>(), header);
+  in.skip(4);
+  return Label{static_cast<u32>(in.next<3>()), !header.first && !header.last};
+}
+
 std::optional<Header> decode(std::span<const u8> bytes) {
   if (bytes.size() < kBthSize || bytes.size() % 4 != 0) return {};
   HeaderReader in(bytes.data());

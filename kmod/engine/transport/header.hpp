@@ -94,6 +94,14 @@ constexpr u32 padding_for(u32 length) { return -length % 4; }
 
 void encode(const Header& header, u8* bytes);
 
+// What a look at the BTH tells, before any check.
+struct Label {
+  u32 dest_qpn;
+  bool mid_message;  // packets of its message come before it and after it
+};
+
+std::optional<Label> label_of(std::span<const u8> bytes);
+
 // `bytes` runs from the BTH to the end of the padding. Gives nothing for a malformed packet.
 std::optional<Header> decode(std::span<const u8> bytes);
 

@@ -11,10 +11,11 @@ inline constexpr u32 kPsnMask = 0xffffff;
 // Starts a lap up, so that numbers a little behind the first one exist too.
 constexpr u64 first_sequence(u32 psn) { return u64{kPsnMask} + 1 + psn; }
 
+// The shorter way round; negative if that is backwards.
+constexpr s32 psn_distance(u32 from, u32 to) { return static_cast<s32>((to - from) << 8) >> 8; }
+
 // The number nearest to `near` whose low bits are `psn`.
-constexpr u64 unwrap(u32 psn, u64 near) {
-  return near + (static_cast<s32>((psn - static_cast<u32>(near)) << 8) >> 8);
-}
+constexpr u64 unwrap(u32 psn, u64 near) { return near + psn_distance(near, psn); }
 
 // An empty message still takes a packet.
 constexpr u32 packets_for(u32 bytes, u32 mtu) { return bytes == 0 ? 1 : (bytes - 1) / mtu + 1; }

@@ -17,7 +17,7 @@ using sim::kSecond;
 // Fails a test that leaves engine memory behind once its devices are gone.
 class EngineTest : public testing::Test {
  protected:
-  ~EngineTest() override { EXPECT_EQ(sim::live_allocations(), 0U); }
+  ~EngineTest() override { EXPECT_EQ(sim::live_allocations() + sim::live_arrivals(), 0U); }
   void TearDown() override { sim::fail_allocations({}); }
 
   sim::Network network;

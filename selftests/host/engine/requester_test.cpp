@@ -72,12 +72,14 @@ TEST_F(Requester, SevenRnrRetriesAreEndless) {
 }
 
 TEST_F(Requester, GoesBackToThePacketThatANakNames) {
+  mr.write(0, pattern(4 * kMtu));
   qp.post(request(WqeOpcode::Send), {mr.all()});
   const auto sent = peer.listen();
   const auto again = peer.send(qp, answer(2, syndrome_of(NakCode::Sequence)));
   ASSERT_EQ(sent.size(), 4U);
   ASSERT_EQ(again.size(), 2U);
-  EXPECT_EQ(again[0].frame, sent[2].frame);
+  EXPECT_EQ(again[0].header.psn, sent[2].header.psn);
+  EXPECT_EQ(again[0].payload, sent[2].payload);
 }
 
 TEST_F(Requester, IgnoresAnswersToWhatItNeverSent) {

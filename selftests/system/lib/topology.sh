@@ -170,19 +170,22 @@ imitate() {
   if [[ $1 == nothing ]]; then echo 1; else echo 0; fi >$parameters/extensions
 }
 
-# netem on|off: 5% loss and 25% reordering in each direction of the veth pair. It spares all but
-# RoCE, so that neither ARP nor a tool's own TCP connection decides a case.
+# netem on [LOSS]|off: 5% loss and 25% reordering in each direction of the veth pair. It spares all
+# but RoCE, so that neither ARP nor a tool's own TCP connection decides a case. Trains are off
+# meanwhile, so that it deals with each packet by itself.
 netem() {
   local side dev
+  local -A segments=([on]=1 [off]=65535)
   for side in server client; do
     dev=${NETDEV[$side]}
+    on $side ip link set "$dev" gso_max_segs "${segments[$1]}"
     if [[ $1 == off ]]; then
       on $side tc qdisc delete dev "$dev" root
       continue
     fi
     on $side tc -batch - <<END
 qdisc add dev $dev root handle 1: prio bands 4
-qdisc add dev $dev parent 1:4 netem limit 10000 delay 1ms reorder 25% 50% loss 5%
+qdisc add dev $dev parent 1:4 netem limit 10000 delay 1ms reorder 25% 50% loss ${2-5%}
 filter add dev $dev parent 1: prio 1 protocol ip u32 match ip dport 4791 0xffff flowid 1:4
 filter add dev $dev parent 1: prio 2 protocol ipv6 u32 match ip6 dport 4791 0xffff flowid 1:4
 END

@@ -28,9 +28,7 @@ Device::Device(sim::Network& network, const Gid& address, bool local_copy)
   open(aeq_, MailboxOp::CreateAeqc, kAeqVector, os::call<Device, &Device::drain_aeq>);
   open(ceq_, MailboxOp::CreateCeqc, kFirstCeqVector, os::call<Device, &Device::drain_ceq>);
   mask_interrupts(false);
-  port_.receive = [this](Bytes& frame) {
-    hnsx_engine_receive(engine_, frame.data(), frame.size(), kNoVlan);
-  };
+  port_.receive = [this](Bytes& frame) { hnsx_engine_receive(engine_, sim::arrival_of(frame)); };
 }
 
 Device::~Device() {

@@ -9,8 +9,9 @@ namespace hnsx::test {
 
 Peer::Peer(sim::Network& network, const Gid& address) : port_(network, address) {
   port_.receive = [this](Bytes& frame) {
-    const std::optional<engine::Packet> packet = engine::parse_frame(frame);
-    sim::require(packet && engine::icrc_matches(frame), "the engine sends only valid frames");
+    const engine::Frame parts(frame);
+    const std::optional<engine::Packet> packet = engine::parse_frame(parts);
+    sim::require(packet && engine::icrc_matches(parts), "the engine sends only valid frames");
     arrivals_.push_back(
         {frame, packet->header, {packet->payload.begin(), packet->payload.end()}, hnsx_now()});
   };
@@ -20,9 +21,12 @@ Bytes Peer::frame_for(const Qp& qp, Header header, const Bytes& payload) const {
   const engine::Path path{address(), qp.device.address(), 0, 0xc000, 0, 64};
   header.dest_qpn = qp.qpn;
   header.length = payload.size();
-  Bytes frame(engine::frame_size(path, header));
-  std::ranges::copy(payload, engine::write_headers(frame, path, header).begin());
-  engine::write_icrc(frame);
+  Bytes frame(engine::outer_size(path) + engine::inner_size(header));
+  engine::write_outer(std::span(frame).first(engine::outer_size(path)), path,
+                      engine::inner_size(header));
+  const engine::Frame parts(frame);
+  std::ranges::copy(payload, engine::write_inner(parts.inner, header).begin());
+  engine::write_icrc(parts);
   return frame;
 }
 

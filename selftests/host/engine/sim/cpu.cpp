@@ -136,13 +136,19 @@ void hnsx_bh_enable() {
 
 u32 hnsx_cpu_count() { return 2; }
 u32 hnsx_this_cpu() { return 0; }
+u32 hnsx_neighbour_cpu() { return 1; }
 
 void hnsx_tasklet_init(hnsx_tasklet* tasklet, void (*run)(void*), void* arg) {
-  *tasklet = {{}, run, arg};
+  *tasklet = {{}, {}, run, arg};
 }
 
 void hnsx_tasklet_schedule(hnsx_tasklet* tasklet) {
   if (!holds(tasklets, tasklet)) tasklets.push_back(tasklet);
+}
+
+// The second CPU's work takes its turn on the first, as if it were offline.
+void hnsx_tasklet_schedule_on(hnsx_tasklet* tasklet, u32 /*cpu*/) {
+  hnsx_tasklet_schedule(tasklet);
 }
 
 void hnsx_tasklet_wait(hnsx_tasklet* tasklet) {
@@ -160,6 +166,11 @@ void hnsx_spin_lock(hnsx_spinlock* spinlock) {
 }
 
 void hnsx_spin_lock_nested(hnsx_spinlock* spinlock) { hnsx_spin_lock(spinlock); }
+
+bool hnsx_spin_trylock(hnsx_spinlock* spinlock) {
+  hnsx_spin_lock(spinlock);
+  return true;
+}
 
 void hnsx_spin_unlock(hnsx_spinlock* spinlock) {
   require(std::exchange(spinlock->room[0], 0) == 1, "only a held spinlock is released");

@@ -5,13 +5,43 @@
 
 #include "engine/net/crc.h"
 #include "engine/net/port.h"
+#include "engine/transport/big_endian.hpp"
+#include "engine/transport/frame.hpp"
 #include "os/memory.hpp"
 
 struct sk_buff {
+  u32 outer_size;
   hnsx::Bytes bytes;
+  hnsx::Bytes room = {};
+  std::vector<hnsx::Bytes> train = {};
 };
 
 namespace hnsx::sim {
+namespace {
+
+struct Arrival : hnsx_arrival {
+  Bytes outer_bytes;
+  Bytes inner_bytes;
+};
+
+size_t arrivals;
+
+}  // namespace
+
+hnsx_arrival* arrival_of(const Bytes& frame) {
+  const engine::Frame parts({const_cast<u8*>(frame.data()), frame.size()});
+  auto* arrival = new Arrival{
+      {}, {parts.outer.begin(), parts.outer.end()}, {parts.inner.begin(), parts.inner.end()}};
+  arrival->outer = arrival->outer_bytes.data();
+  arrival->inner = arrival->inner_bytes.data();
+  arrival->outer_length = parts.outer.size();
+  arrival->inner_length = parts.inner.size();
+  arrival->vlan = HNSX_NO_VLAN;
+  arrivals++;
+  return arrival;
+}
+
+size_t live_arrivals() { return arrivals; }
 
 void Network::send(const Gid& destination, Bytes frame) {
   const auto found = ports_.find(destination);
@@ -34,8 +64,29 @@ using namespace hnsx;
 
 namespace {
 
+constexpr u8 kStale = 0xa5;  // the kernel does not clear a frame either
+
+// What segmentation makes of one payload of a train, but for the checksums, which nobody reads.
+Bytes segment(const sk_buff& frame, u16 number, bool ipv4) {
+  constexpr u32 kUdpSize = 8;
+  const Bytes& payload = frame.train[number - 1];
+  const u32 first_size = frame.bytes.size() - frame.outer_size;
+  sim::require(
+      number == frame.train.size() ? payload.size() <= first_size : payload.size() == first_size,
+      "only the last payload of a train is shorter than the first");
+  Bytes packet(frame.bytes.begin(), frame.bytes.begin() + frame.outer_size);
+  packet.insert(packet.end(), payload.begin(), payload.end());
+  engine::HeaderWriter(&packet[frame.outer_size - 4]).field<2>(kUdpSize + payload.size());
+  engine::HeaderWriter(&packet[4]).field<2>(ipv4 ? number : kUdpSize + payload.size());
+  if (ipv4) engine::HeaderWriter(&packet[2]).field<2>(packet.size());
+  return packet;
+}
+
 bool forward(sim::Network& network, const Gid& destination, sk_buff* frame) {
-  network.send(destination, std::move(frame->bytes));
+  network.send(destination, frame->bytes);
+  for (u16 number = 1; number <= frame->train.size(); number++)
+    network.send(destination, segment(*frame, number, is_ipv4(destination)));
+  network.trains += !frame->train.empty();
   hnsx_frame_free(frame);
   return true;
 }
@@ -52,14 +103,31 @@ hnsx_port::~hnsx_port() {
   sim::cancel_events_of(this);
 }
 
-sk_buff* hnsx_frame_alloc(u32 length, u8** bytes) {
-  constexpr u8 kStale = 0xa5;  // the kernel does not clear a frame either
-  auto frame = os::make_atomic<sk_buff>(sk_buff{Bytes(length, kStale)});
+sk_buff* hnsx_frame_alloc(u32 outer, u32 inner, u8** bytes) {
+  auto frame = os::make_atomic<sk_buff>(sk_buff{outer, Bytes(outer + inner, kStale)});
   if (frame) *bytes = frame->bytes.data();
   return frame.release();
 }
 
 void hnsx_frame_free(sk_buff* frame) { os::Delete{}(frame); }
+
+u32 hnsx_train_limit(hnsx_port* port) { return port->network.train_limit; }
+
+u8* hnsx_train_room(sk_buff* frame, u32 length) {
+  if (sim::allocation_fails()) return nullptr;
+  frame->room.assign(length, kStale);
+  return frame->room.data();
+}
+
+void hnsx_train_append(sk_buff* frame, u32 length) {
+  sim::require(length == frame->room.size(), "a train takes what it made room for");
+  frame->train.push_back(std::move(frame->room));
+}
+
+void hnsx_arrival_free(hnsx_arrival* arrival) {
+  sim::arrivals--;
+  delete static_cast<sim::Arrival*>(arrival);
+}
 
 void hnsx_flow_release(hnsx_flow* /*flow*/) {}
 
@@ -68,7 +136,10 @@ bool hnsx_port_transmit(hnsx_port* port, hnsx_flow* flow, sk_buff* frame) {
 }
 
 bool hnsx_port_loop(hnsx_port* port, sk_buff* frame, u16 /*vlan*/) {
+  sim::require(frame->train.empty(), "no train is looped");
   return forward(port->network, port->address, frame);
 }
 
-u32 hnsx_crc32(u32 crc, const u8* bytes, u32 length) { return ~crc32(~crc, bytes, length); }
+u32 hnsx_crc32(const u8* headers, u32 header_length, const u8* body, u32 body_length) {
+  return crc32(crc32(0, headers, header_length), body, body_length);
+}

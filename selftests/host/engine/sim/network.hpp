@@ -14,6 +14,7 @@ namespace hnsx {
 using Bytes = std::vector<u8>;
 }
 
+struct hnsx_arrival;
 struct hnsx_port;
 
 namespace hnsx::sim {
@@ -36,6 +37,8 @@ class Network : os::Pinned {
   void send(const Gid& destination, Bytes frame);
 
   Faults faults;
+  u32 train_limit = 64;
+  u32 trains = 0;  // that have been sent, with more than one frame
 
  private:
   friend struct ::hnsx_port;
@@ -45,6 +48,10 @@ class Network : os::Pinned {
   std::mt19937 random_;
   std::map<Gid, hnsx_port*> ports_;
 };
+
+// For hnsx_engine_receive. The two parts are apart, so that ASan guards the end of each.
+hnsx_arrival* arrival_of(const Bytes& frame);
+size_t live_arrivals();
 
 }  // namespace hnsx::sim
 

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A train is a UDP segmentation offload: the first packet is linear, and the rest are in pages. */
+#include <linux/udp.h>
+#include <net/ip6_checksum.h>
+#include <net/sock.h>
+#include <net/udp.h>
+
+#include "engine/net/netdev.h"
+#include "engine/net/train.h"
+
+/* Leaves room for any link's headers within GSO_LEGACY_MAX_SIZE. */
+#define MAX_TRAIN_BYTES (SZ_64K - SZ_1K)
+
+static DEFINE_PER_CPU(struct page_frag, train_page); /* used with bottom halves off */
+
+/* A capture at either end of a virtual cable should show what a real one would carry. */
+static bool is_captured(struct net_device *netdev)
+{
+	const struct net_device_ops *ops = netdev->netdev_ops;
+	struct net_device *peer = ops->ndo_get_peer_dev ? ops->ndo_get_peer_dev(netdev) : NULL;
+
+	return dev_nit_active(netdev) || (peer && dev_nit_active(peer));
+}
+
+u32 hnsx_train_limit(struct hnsx_port *port)
+{
+	struct net_device *netdev;
+	u32 limit = 1;
+
+	rcu_read_lock();
+	netdev = rcu_dereference(port->netdev);
+	if (netdev && !is_captured(netdev))
+		limit = min_t(u32, READ_ONCE(netdev->gso_max_segs), UDP_MAX_SEGMENTS);
+	rcu_read_unlock();
+	return limit;
+}
+
+u8 *hnsx_train_room(struct sk_buff *frame, u32 length)
+{
+	struct page_frag *page = this_cpu_ptr(&train_page);
+
+	if (frame->len + length > MAX_TRAIN_BYTES || skb_shinfo(frame)->nr_frags == MAX_SKB_FRAGS)
+		return NULL;
+	/* When memory is short a refill gives a single page, which may be too small. */
+	if (!skb_page_frag_refill(length, page, GFP_ATOMIC | __GFP_NOWARN) ||
+	    page->size - page->offset < length)
+		return NULL;
+	return page_address(page->page) + page->offset;
+}
+
+void hnsx_train_append(struct sk_buff *frame, u32 length)
+{
+	struct page_frag *page = this_cpu_ptr(&train_page);
+	int fragments = skb_shinfo(frame)->nr_frags;
+
+	if (skb_can_coalesce(frame, fragments, page->page, page->offset)) {
+		skb_frag_size_add(&skb_shinfo(frame)->frags[fragments - 1], length);
+	} else {
+		get_page(page->page);
+		skb_fill_page_desc(frame, fragments, page->page, page->offset, length);
+	}
+	skb_len_add(frame, length);
+	page->offset += length;
+}
+
+void hnsx_train_finish(struct sk_buff *frame, const struct hnsx_flow *flow)
+{
+	struct skb_shared_info *shared = skb_shinfo(frame);
+	u32 length = frame->len - skb_transport_offset(frame);
+	struct udphdr *udp = udp_hdr(frame);
+
+	shared->gso_type = SKB_GSO_UDP_L4;
+	shared->gso_size = length - frame->data_len - sizeof(*udp);
+	shared->gso_segs = 1 + DIV_ROUND_UP(frame->data_len, shared->gso_size);
+
+	/* Segmentation needs a UDP checksum. The ICRC leaves that field out. */
+	udp->len = htons(length);
+	if (flow->ipv4)
+		udp->check = ~udp_v4_check(length, ip_hdr(frame)->saddr, ip_hdr(frame)->daddr, 0);
+	else
+		udp->check = ~udp_v6_check(length, &ipv6_hdr(frame)->saddr, &ipv6_hdr(frame)->daddr,
+					   0);
+	frame->ip_summed = CHECKSUM_PARTIAL;
+	frame->csum_start = skb_transport_header(frame) - frame->head;
+	frame->csum_offset = offsetof(struct udphdr, check);
+}
+
+void hnsx_train_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		if (per_cpu(train_page, cpu).page)
+			put_page(per_cpu(train_page, cpu).page);
+	}
+}

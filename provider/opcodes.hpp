@@ -28,6 +28,12 @@ inline u32 opcodes_for(const Context& context, ibv_qp_type type) {
   return opcodes;
 }
 
+// Those that need nothing but one segment and, but for a SEND, a remote address.
+constexpr u32 plain_opcodes_for(ibv_qp_type type) {
+  if (type != IBV_QPT_RC && type != IBV_QPT_UC) return 0;
+  return IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_READ;
+}
+
 inline u64 send_ops_flags_of(u32 opcodes) {
   constexpr u32 kAtomicWrite = 1U << libibverbs::kWrAtomicWrite;
   return (opcodes & ~kAtomicWrite) |

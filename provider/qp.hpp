@@ -13,6 +13,7 @@
 
 #include "batch.hpp"
 #include "chain.hpp"
+#include "opcodes.hpp"
 #include "queue/completion.hpp"
 #include "rings.hpp"
 #include "source.hpp"
@@ -96,6 +97,9 @@ class Qp : public libibverbs::Qp {
   bool can_receive_locked() const {
     return known_state() != IBV_QPS_RESET && shape_.layout.rq_depth > 0;
   }
+  bool is_plain(const ibv_send_wr& request) const;
+  queue::Posted post_plain_locked(const ibv_send_wr& request);
+  int post_any(ibv_send_wr* first, ibv_send_wr** refused);
   int attach_for_sending(std::unique_lock<SpinLock>& guard);
   ChainResult post_sends_locked(ibv_send_wr* first, ibv_send_wr** refused);
   void announce_sends(std::unique_lock<SpinLock>& guard);
@@ -112,6 +116,7 @@ class Qp : public libibverbs::Qp {
   const QpShape shape_;
   const u32 forced_send_flags_;
   const u32 opcodes_;  // a bit for each ibv_wr_opcode that it takes
+  const u32 plain_opcodes_ = plain_opcodes_for(qp_type) & opcodes_;
   Rings rings_;
   // The rings have one or the other.
   std::optional<RingMemory> buffer_;

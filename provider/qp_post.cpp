@@ -41,8 +41,37 @@ const u8* operand_at(u64 address) {
 
 }  // namespace
 
-int Qp::post_send(ibv_send_wr* first, ibv_send_wr** refused) {
+// Most posts are one SEND, WRITE or READ of one segment. That has a straight path to itself, and
+// leaves all that is unusual, errors included, to the general one.
+[[gnu::flatten]] int Qp::post_send(ibv_send_wr* first, ibv_send_wr** refused) {
   if (!first) return 0;
+  if (!is_plain(*first)) return post_any(first, refused);
+
+  std::unique_lock guard(rings_.send_lock);
+  if (!(rings_.held() & HNSX_DCA_SEND) || known_state() < IBV_QPS_RTS ||
+      post_plain_locked(*first) != queue::Posted::Ok) [[unlikely]] {
+    guard.unlock();
+    return post_any(first, refused);
+  }
+  announce_sends(guard);
+  return 0;
+}
+
+inline bool Qp::is_plain(const ibv_send_wr& request) const {
+  return !request.next && request.num_sge == 1 && !is_inline(request) &&
+         static_cast<u32>(request.opcode) <= IBV_WR_RDMA_READ &&
+         (plain_opcodes_ >> request.opcode & 1) &&
+         request.sg_list->length - 1 < hw::kMaxMessageSize;
+}
+
+inline queue::Posted Qp::post_plain_locked(const ibv_send_wr& request) {
+  hw::SendWqe wqe = begin_wqe(wqe_opcode_for(request.opcode), request);
+  if (request.opcode != IBV_WR_SEND)
+    queue::set_remote(wqe, request.wr.rdma.remote_addr, request.wr.rdma.rkey);
+  return rings_.send.post_one(wqe, request.wr_id, *request.sg_list);
+}
+
+[[gnu::noinline]] int Qp::post_any(ibv_send_wr* first, ibv_send_wr** refused) {
   std::unique_lock guard(rings_.send_lock);
   if (const int error = attach_for_sending(guard)) return refuse_chain(first, refused, error);
   const ChainResult chain = post_sends_locked(first, refused);
@@ -246,7 +275,7 @@ bool Qp::ring_send_doorbell_locked() {
 
 // The requests are posted whatever comes of this, so only the loss of the device may stop it. The
 // core allocates a request's worth of memory even for an empty post.
-void Qp::wake_engine() {
+[[gnu::noinline]] void Qp::wake_engine() {
   const ib_uverbs_post_send request{.qp_handle = handle, .wqe_size = sizeof(ib_uverbs_send_wr)};
   ib_uverbs_post_send_resp answer;
   while (context_.uverbs().call(IB_USER_VERBS_CMD_POST_SEND, &request, &answer) == ENOMEM) continue;

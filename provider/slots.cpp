@@ -34,9 +34,11 @@ void SlotTable::give_back(u32 number) {
 Slot::Slot(SlotTable& table)
     : table_(table),
       number_(table.take()),
-      page_number_(number_ / HNSX_SLOTS_PER_PAGE),
-      index_(number_ % HNSX_SLOTS_PER_PAGE),
-      page_(table.page_of(number_)) {}
+      page_(table.page_of(number_)),
+      word_(page_.slots[number_ % HNSX_SLOTS_PER_PAGE]),
+      slot_dirty_(page_.dirty, number_ % HNSX_SLOTS_PER_PAGE),
+      page_dirty_(table.root().dirty_pages, number_ / HNSX_SLOTS_PER_PAGE),
+      awake_(table.root().awake) {}
 
 Slot::~Slot() {
   clear();

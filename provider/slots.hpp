@@ -43,25 +43,32 @@ class Slot {
   // Returns whether the engine is asleep, and must be woken. The engine clears `awake` and then
   // looks at the dirty bits once more, so either it sees ours or we see that it sleeps.
   [[nodiscard]] bool ring(u64 doorbell) const {
-    hnsx_slot_root& root = table_.root();
-    __atomic_store_n(&page_.slots[index_], doorbell, __ATOMIC_RELEASE);
-    set_bit(page_.dirty, index_);
-    set_bit(root.dirty_pages, page_number_);
-    return __atomic_load_n(&root.awake, __ATOMIC_SEQ_CST) == 0;
+    __atomic_store_n(&word_, doorbell, __ATOMIC_RELEASE);
+    slot_dirty_.set();
+    page_dirty_.set();
+    return __atomic_load_n(&awake_, __ATOMIC_SEQ_CST) == 0;
   }
 
-  void clear() const { __atomic_store_n(&page_.slots[index_], 0, __ATOMIC_RELAXED); }
+  void clear() const { __atomic_store_n(&word_, 0, __ATOMIC_RELAXED); }
 
  private:
-  static void set_bit(__u64* bitmap, u32 bit) {
-    __atomic_fetch_or(&bitmap[bit / 64], u64{1} << bit % 64, __ATOMIC_SEQ_CST);
-  }
+  class Bit {
+   public:
+    Bit(__u64* bitmap, u32 number) : word_(bitmap[number / 64]), mask_(u64{1} << number % 64) {}
+    void set() const { __atomic_fetch_or(&word_, mask_, __ATOMIC_SEQ_CST); }
+
+   private:
+    __u64& word_;
+    u64 mask_;
+  };
 
   SlotTable& table_;
   u32 number_;
-  u16 page_number_;
-  u16 index_;
   hnsx_slot_page& page_;
+  __u64& word_;
+  Bit slot_dirty_;
+  Bit page_dirty_;
+  const __u32& awake_;
 };
 
 }  // namespace hnsx::provider

@@ -2,6 +2,8 @@
 // Handing ring entries between a CPU and the device, which may be silicon or another CPU.
 #pragma once
 
+#include <utility>
+
 #include "hw/field.hpp"
 
 namespace hnsx::hw {
@@ -41,8 +43,11 @@ bool is_published(const C& entry, Bit<C, N>, u32 index, u32 depth) {
 template <class C, unsigned N>
 void publish(C& slot, C entry, Bit<C, N> owner, u32 index, u32 depth) {
   hr_reg_write(entry, owner, owner_at(index, depth));
-  for (size_t i = 0; i < std::size(entry.words); i++)
-    if (i != N / 32) slot.words[i] = entry.words[i];
+  // Not a loop, so that an entry that was built in registers never touches the stack.
+  [&]<size_t... Word>(std::index_sequence<Word...>) {
+    ((Word != N / 32 ? slot.words[Word] = entry.words[Word] : 0), ...);
+  }
+  (std::make_index_sequence<sizeof(entry.words) / sizeof(u32)>{});
   publish_barrier();
   __atomic_store_n(&slot.words[N / 32], entry.words[N / 32], __ATOMIC_RELAXED);
 }

@@ -67,6 +67,17 @@ class SendRing {
     return push(wqe, wr_id);
   }
 
+  // The same for one segment of a legal length other than 0, on a connected QP.
+  template <Segment S>
+  Posted post_one(hw::SendWqe wqe, u64 wr_id, const S& segment) {
+    if (window_.full()) return Posted::Full;
+    hr_reg_write(wqe, hw::WQE_MSG_LEN, segment.length);
+    hr_reg_write(wqe, hw::WQE_MSG_START_SGE_IDX, extended_.head_slot());
+    hr_reg_write(wqe, hw::WQE_SGE_NUM, 1);
+    put_sge(wqe, 0, encode(segment));
+    return push(wqe, wr_id);
+  }
+
   // The payload is copied now, from CPU addresses; the keys are ignored. For SEND and WRITE only.
   template <Segment S>
   Posted post_inline(hw::SendWqe& wqe, u64 wr_id, std::span<const S> segments) {

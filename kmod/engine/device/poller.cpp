@@ -53,7 +53,9 @@ bool Poller::sweep(bool stay_awake) {
   for (Fifo<Pollable> all = std::exchange(watched_, {}); Pollable* each = all.pop();) {
     const bool waking = stay_awake && !std::exchange(each->awake_, true);
     if (waking) each->set_awake(true);
-    if (each->poll() || waking) each->last_work_ = now;
+    // The wait starts at the sweep after, since the work itself may take longer than that.
+    const bool busy = each->poll() || waking;
+    if (std::exchange(each->was_busy_, busy) || busy) each->last_work_ = now;
 
     const bool quiet = now - each->last_work_ > kPatience;
     if (quiet || !stay_awake) doze_locked(*each);

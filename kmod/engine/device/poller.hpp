@@ -31,6 +31,7 @@ class Pollable : os::Pinned {
   // Written under the poller's lock.
   std::atomic<bool> watched_{false};
   bool awake_ = false;
+  bool was_busy_ = false;
   u64 last_work_ = 0;
 };
 

@@ -28,7 +28,7 @@ void hnsx_tasklet_init(struct hnsx_tasklet *tasklet, void (*run)(void *arg), voi
 void hnsx_tasklet_schedule(struct hnsx_tasklet *tasklet);
 /* The same on @cpu, unless that has gone offline. Not again until the tasklet has run. */
 void hnsx_tasklet_schedule_on(struct hnsx_tasklet *tasklet, u32 cpu);
-/* Sleeps until it is neither scheduled nor running. It may still be on its way to another CPU. */
+/* Sleeps until it is neither scheduled nor running. Scheduling it meanwhile may have no effect. */
 void hnsx_tasklet_wait(struct hnsx_tasklet *tasklet);
 
 HNSX_C_END

@@ -33,9 +33,9 @@ void Scheduler::dispose(Runnable& runnable) {
   if ((runnable.flags_.fetch_or(kDisposed) & kQueued) == 0) runnable.reclaim();
 }
 
-// The interrupt that schedules the tasklet may still be on its way.
+// Waiting for the tasklet itself would cancel a pass that is yet to be scheduled.
 Scheduler::Lane::~Lane() {
-  while (is_active()) tasklet_.wait();
+  while (is_active()) hnsx_rcu_synchronize();
 }
 
 bool Scheduler::Lane::is_active() {

@@ -1,0 +1,38 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Long messages cross the link as trains, whose packets are sound once the kernel has cut them up.
+. "$(dirname "$0")/lib.sh"
+. "$TOP/selftests/system/lib/verbs.sh"
+
+link_packets() {
+  on client cat "/sys/class/net/${NETDEV[client]}/statistics/tx_packets"
+}
+
+# writes_take LEAST MOST: so many of the link's packets, for 6400 of RoCE.
+writes_take() {
+  local before taken
+  before=$(link_packets)
+  perftest write_bw -s 65536 -m 1024 -n 100
+  taken=$(($(link_packets) - before))
+  ((taken >= $1 && taken <= $2)) || fail "the link counted $taken packets"
+  [[ ${DEV[server]} == rxe* ]] || counter_is server rx_icrc_errors 0
+}
+
+without_trains() {
+  on client ip link set "${NETDEV[client]}" gso_max_segs 1
+  writes_take 6400 64000
+}
+
+two_namespaces
+for network in ipv4 vlan ipv6; do
+  use_$network
+  check "$network: 64 KiB WRITEs leave as trains" writes_take 200 3200
+done
+check "gso_max_segs 1 turns trains off" without_trains
+
+# rxe drops a packet whose ICRC is wrong, and it would have to be sent again and again.
+rxe_and_hnsx
+for network in ipv4 ipv6; do
+  use_$network
+  check "$network: rxe accepts the packets of trains" writes_take 200 3200
+done

@@ -10,9 +10,11 @@ readonly SAMPLE='DataPathTransfer.Random*:DataPathAtomic.*:DataPathSrq.*:HnsxXrc
 readonly UNRELIABLE='CommonDatagram.AReply*:CommonUnreliable.*'
 # hostile.sh has the first; the others make objects by the thousand.
 readonly LEFT_OUT='FaultsOf*:HnsxScale.*:HnsxMulticastLimits.*'
+# 2 GiB, which as packets would take a quarter of an hour.
+readonly LONGEST=HnsxLimits.MessageSize
 
 two_namespaces
-check_verbs "$TOPOLOGY" "-$SPECIAL:$LEFT_OUT:*Loopback.*"
+check_verbs "$TOPOLOGY" "-$SPECIAL:$LEFT_OUT:$LONGEST:*Loopback.*"
 use_ipv6
 check_verbs "$TOPOLOGY, ipv6" "DataPathTransfer.Random*:$UNRELIABLE:HnsxMulticast.*"
 use_vlan
@@ -22,7 +24,7 @@ netem on
 check_verbs "$TOPOLOGY, lossy" "$SAMPLE"
 
 own_address hnsx
-check_verbs "$TOPOLOGY, local_copy on" "$SAMPLE:$UNRELIABLE:*Loopback.*:HnsxDca*"
+check_verbs "$TOPOLOGY, local_copy on" "$SAMPLE:$UNRELIABLE:$LONGEST:*Loopback.*:HnsxDca*"
 local_copy off
 check_verbs "$TOPOLOGY, local_copy off" "DataPathTransfer.Random*:$UNRELIABLE"
 

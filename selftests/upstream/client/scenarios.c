@@ -95,14 +95,25 @@ static int share_receives(struct end *end)
 	return err ?: call(ib_query_srq(end->srq, &got)) ?: expect(got.srq_limit == set.srq_limit);
 }
 
-static int register_fast(struct end *end)
+static int post_registration(struct end *end)
 {
 	struct ib_reg_wr request = {
 		.wr = { .wr_id = WR_ID, .opcode = IB_WR_REG_MR, .send_flags = SIGNALED },
+		.mr = end->fast_mr,
 		.access = FULL_ACCESS,
 	};
-	struct scatterlist all;
 	struct ib_wc wc;
+	int err;
+
+	ib_update_fast_reg_key(end->fast_mr, 0x5a);
+	request.key = end->fast_mr->rkey;
+	err = call(ib_post_send(end->qp, &request.wr, NULL));
+	return err ?: await_completion(end, &wc) ?: expect(wc.status == IB_WC_SUCCESS);
+}
+
+static int register_fast(struct end *end)
+{
+	struct scatterlist all;
 	int err;
 
 	err = create(end->fast_mr, ib_alloc_mr(end->pd, IB_MR_TYPE_MEM_REG, 16));
@@ -111,12 +122,40 @@ static int register_fast(struct end *end)
 	sg_init_one(&all, end->memory, MEMORY_SIZE);
 	sg_dma_address(&all) = end->dma;
 	sg_dma_len(&all) = MEMORY_SIZE;
-	ib_update_fast_reg_key(end->fast_mr, 0x5a);
-	request.mr = end->fast_mr;
-	request.key = end->fast_mr->rkey;
-	err = expect(ib_map_mr_sg(end->fast_mr, &all, 1, NULL, SZ_4K) == 1);
-	err = err ?: call(ib_post_send(end->qp, &request.wr, NULL));
-	return err ?: await_completion(end, &wc) ?: expect(wc.status == IB_WC_SUCCESS);
+	return expect(ib_map_mr_sg(end->fast_mr, &all, 1, NULL, SZ_4K) == 1) ?:
+									       post_registration(end);
+}
+
+/* The memory lies at the far end of the longest page list, and one page more does not fit. */
+static int register_longest(struct end *end)
+{
+	int most = end->device->attrs.max_fast_reg_page_list_len;
+	int filler = most - MEMORY_SIZE / SZ_4K;
+	struct scatterlist *pages = kcalloc(most + 1, sizeof(*pages), GFP_KERNEL);
+	int err = expect(pages);
+
+	err = err ?: expect(ib_alloc_mr(end->pd, IB_MR_TYPE_MEM_REG, most + 1) == ERR_PTR(-EINVAL));
+	err = err ?: create(end->fast_mr, ib_alloc_mr(end->pd, IB_MR_TYPE_MEM_REG, most));
+	if (!err) {
+		sg_init_table(pages, most + 1);
+		for (int page = 0; page <= most; page++) {
+			sg_dma_address(&pages[page]) = end->dma + max(page - filler, 0) * SZ_4K;
+			sg_dma_len(&pages[page]) = SZ_4K;
+		}
+		err = expect(ib_map_mr_sg(end->fast_mr, pages, most + 1, NULL, SZ_4K) == most);
+	}
+	kfree(pages);
+	err = err ?: post_registration(end);
+	if (!err)
+		end->fast_mr->iova += filler * SZ_4K; /* where transfers aim */
+	return err;
+}
+
+static int use_longest_regions(struct end *end)
+{
+	int err = register_longest(end) ?: register_longest(end->peer);
+
+	return err ?: both_ways(end, through_fast_region);
 }
 
 static int use_fast_regions(struct end *end)
@@ -164,6 +203,7 @@ static const struct scenario {
 	{ "events", notify, { IB_QPT_RC, 1, OWN_RQ, IB_MTU_256, 0, 17 } },
 	{ "states", change_states, { IB_QPT_RC, 5000, OWN_RQ, IB_MTU_512, 5, 0 } },
 	{ "fast", use_fast_regions, { IB_QPT_RC, 64, OWN_RQ, IB_MTU_2048, 16, 18 } },
+	{ "longest", use_longest_regions, { IB_QPT_RC, 64, OWN_RQ, IB_MTU_2048, 16, 18 } },
 	{ "laps", go_round, { IB_QPT_RC, 128, OWN_RQ, IB_MTU_1024, 8, 18 } },
 };
 

@@ -8,11 +8,6 @@
 
 namespace hnsx::driver {
 
-template <class T>
-T* at_dma(u64 dma) {
-  return reinterpret_cast<T*>(dma);  // NOLINT(performance-no-int-to-ptr)
-}
-
 class FakeBus : hnsx_bus {
  public:
   struct Posted {
@@ -71,7 +66,7 @@ class FakeBus : hnsx_bus {
     if (offset == hw::kRegCmdqDepth) depth_ = value * hw::kCmdqDepthUnit;
     if (offset != hw::kRegCmdqProducer) return;
     for (; consumer_ != value; consumer_ = (consumer_ + 1) % depth_)
-      answer(at_dma<hw::CommandDescriptor>(ring_)[consumer_]);
+      answer(pointer_at<hw::CommandDescriptor>(ring_)[consumer_]);
   }
 
   // The heap aligns blocks whose size is a power of two.

@@ -57,7 +57,7 @@ TEST(hem, the_table_is_announced_before_its_chunk_and_points_to_it) {
   ASSERT_TRUE(entry);
   rig->expect_posted({0x00, 0x01}, kObject);
   const u64 chunk = rig->fake.posted[1].in;
-  EXPECT_EQ(at_dma<u64>(rig->fake.posted[0].in)[5], chunk);
+  EXPECT_EQ(pointer_at<u64>(rig->fake.posted[0].in)[5], chunk);
   EXPECT_EQ((*entry)->dma, chunk + 7 * 512);
 }
 

@@ -45,7 +45,7 @@ struct Rig {
   TupleBytes send(const hnsx_signature& signature) {
     TupleBytes staged{};
     if (!region.apply(signature)) return staged;
-    engine::Integrity engine(*at_dma<hw::PiTable>(region.dma()), kKey, counters);
+    engine::Integrity engine(*pointer_at<hw::PiTable>(region.dma()), kKey, counters);
     engine.run(kStride + kBlock, hw::kTupleSize, Direction::ToWire, staged);
     return staged;
   }
@@ -185,7 +185,7 @@ TEST(integrity, each_list_holds_the_reported_limit_and_no_more) {
   ASSERT_TRUE(rig->region.apply({kType1, kType1}) == limit * kStride);
   rig->tuples[1] = kGood;
   TupleBytes last{};
-  engine::Integrity(*at_dma<hw::PiTable>(rig->region.dma()), kKey, rig->counters)
+  engine::Integrity(*pointer_at<hw::PiTable>(rig->region.dma()), kKey, rig->counters)
       .run(limit * kStride - hw::kTupleSize, hw::kTupleSize, Direction::ToWire, last);
   EXPECT_TRUE(last == kGood);
 }

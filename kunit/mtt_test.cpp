@@ -17,9 +17,9 @@ constexpr u64 address_of(u32 page) { return (u64{page} + 1) << 12; }
 
 u64 walk(const Placement& run, u64 first_root_entry, u64 page) {
   const u32 bits = run.table_shift - 3;
-  u64 address = at_dma<u64>(run.root)[first_root_entry + (page >> (bits * (run.hops - 1)))];
+  u64 address = pointer_at<u64>(run.root)[first_root_entry + (page >> (bits * (run.hops - 1)))];
   for (u32 left = run.hops - 1; left > 0; left--)
-    address = at_dma<u64>(address)[(page >> (bits * (left - 1))) % (1U << bits)];
+    address = pointer_at<u64>(address)[(page >> (bits * (left - 1))) % (1U << bits)];
   return address;
 }
 

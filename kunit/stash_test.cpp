@@ -31,7 +31,7 @@ void expect_init(u32 flags, u32 qpc_size, u8 byte_266) {
        {Byte{13, 0x05}, Byte{17, 0x66}, Byte{22, 0xff}, Byte{23, 0x0f}, Byte{59, 0x20},
         Byte{76, 0x03}, Byte{248, 0x02}, Byte{266, byte_266}})
     expected[offset] = value;
-  EXPECT_MEMEQ(at_dma<u8>(fake->posted[0].in), expected.get(), 2 * qpc_size);
+  EXPECT_MEMEQ(pointer_at<u8>(fake->posted[0].in), expected.get(), 2 * qpc_size);
   // A short context never carries the extension, so look at the change too.
   EXPECT_EQ(reinterpret_cast<const u8*>(&change->value)[266], byte_266);
 }

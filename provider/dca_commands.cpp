@@ -69,7 +69,7 @@ int DcaCommands::query(u32 qp, u32 page, PageRun& run) const {
                         .add(HNSX_IB_ATTR_DCA_MEM_QUERY_OUT_OFFSET, Output(&offset))
                         .add(HNSX_IB_ATTR_DCA_MEM_QUERY_OUT_PAGE_COUNT, Output(&run.pages))
                         .invoke(fd_);
-  run.start = reinterpret_cast<u8*>(static_cast<std::uintptr_t>(address + offset));
+  run.start = pointer_at<u8>(address + offset);
   return error;
 }
 

@@ -35,10 +35,6 @@ constexpr hw::WqeOpcode wqe_opcode_for(ibv_wr_opcode opcode) {
 
 bool is_inline(const ibv_send_wr& request) { return (request.send_flags & IBV_SEND_INLINE) != 0; }
 
-const u8* operand_at(u64 address) {
-  return reinterpret_cast<const u8*>(static_cast<std::uintptr_t>(address));
-}
-
 }  // namespace
 
 // Most posts are one SEND, WRITE or READ of one segment. That has a straight path to itself, and
@@ -235,12 +231,13 @@ int Qp::post_atomic_locked(hw::SendWqe& wqe, const ibv_send_wr& request) {
     return errno_of(rings_.send.post_atomic(wqe, request.wr_id, segments_of(request)));
   }
 
-  const u8* swap_add = operand_at(swaps ? atomic.swap : atomic.compare_add);
+  const u8* swap_add = pointer_at<const u8>(swaps ? atomic.swap : atomic.compare_add);
+  const u8* compare = swaps ? pointer_at<const u8>(atomic.compare_add) : nullptr;
   if (!context_.has(HNSX_FEATURE_WIDE_ATOMICS) || qp_type != IBV_QPT_RC || !swap_add ||
       !atomic.compare_add)
     return EINVAL;
-  return errno_of(rings_.send.post_wide_atomic(wqe, request.wr_id, *request.sg_list, swap_add,
-                                               swaps ? operand_at(atomic.compare_add) : nullptr));
+  return errno_of(
+      rings_.send.post_wide_atomic(wqe, request.wr_id, *request.sg_list, swap_add, compare));
 }
 
 int Qp::post_datagram_locked(const ibv_send_wr& request) {

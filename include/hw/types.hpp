@@ -28,6 +28,12 @@ constexpr u64 div_round_up(u64 value, u64 unit) { return (value + unit - 1) / un
 constexpr u64 round_up(u64 value, u64 unit) { return div_round_up(value, unit) * unit; }
 constexpr u32 log2_ceil(u64 value) { return value > 1 ? std::bit_width(value - 1) : 0; }
 
+// Interfaces to the kernel and to verbs carry pointers as numbers.
+template <class T>
+T* pointer_at(u64 address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
 inline Gid gid_at(const u8* bytes) {
   Gid gid;
   __builtin_memcpy(gid.data(), bytes, gid.size());

@@ -178,7 +178,7 @@ class SendRing {
 
   template <Segment S>
   static const u8* bytes_of(const S& segment) {
-    return reinterpret_cast<const u8*>(static_cast<std::uintptr_t>(segment.addr));
+    return pointer_at<const u8>(segment.addr);
   }
 
   template <Segment S>

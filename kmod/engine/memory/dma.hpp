@@ -12,7 +12,7 @@ inline constinit u64 dma_offset = 0;
 
 template <class T>
 T* translate(u64 dma) {
-  return reinterpret_cast<T*>(dma + dma_offset);  // NOLINT(performance-no-int-to-ptr)
+  return pointer_at<T>(dma + dma_offset);
 }
 
 // Copies memory that a user may be rewriting, so that what gets checked is what gets used.

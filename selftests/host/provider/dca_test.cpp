@@ -24,7 +24,7 @@ class Dca : public UnopenedTest {
   }
 
   u32 wqe_word(u32 slot) const {
-    return at_address<u32>(kernel.dca.chunks.at(0).address)[slot * 16];
+    return pointer_at<u32>(kernel.dca.chunks.at(0).address)[slot * 16];
   }
 
   // Returns the errno, or 0.

@@ -34,7 +34,7 @@ TEST_F(Registers, ProducerIndexWrapsAtSixteenBits) {
   }
   ASSERT_EQ(post_send(qp), 0);
   EXPECT_EQ(doorbell_register(), 0x0000'0003'0000'0789U);
-  EXPECT_EQ(*at_address<u32>(in_kernel(qp).driver.sdb_addr), 3U);
+  EXPECT_EQ(*pointer_at<u32>(in_kernel(qp).driver.sdb_addr), 3U);
 }
 
 TEST_F(Registers, QueuesWithoutARecordRing) {
@@ -102,8 +102,8 @@ TEST_F(Records, StandInForAllButTheSendAndArmDoorbells) {
   ASSERT_EQ(post_receive(make_srq(1, 1)), 0);
   complete_receive(qp);
   drain();
-  EXPECT_EQ(*at_address<u32>(in_kernel(qp).driver.db_addr), 2U);
-  EXPECT_EQ(*at_address<u32>(kernel.srqs[0].db_addr), 1U);
+  EXPECT_EQ(*pointer_at<u32>(in_kernel(qp).driver.db_addr), 2U);
+  EXPECT_EQ(*pointer_at<u32>(kernel.srqs[0].db_addr), 1U);
   EXPECT_EQ(consumer_record(), 1U);
   EXPECT_EQ(doorbell_register(), 0U);
 }
@@ -111,7 +111,7 @@ TEST_F(Records, StandInForAllButTheSendAndArmDoorbells) {
 class Slots : public ProviderTest {
  protected:
   hnsx_slot_page& page_of(const ibv_qp* qp) {
-    return *at_address<hnsx_slot_page>(in_kernel(qp).driver.slot_page_addr);
+    return *pointer_at<hnsx_slot_page>(in_kernel(qp).driver.slot_page_addr);
   }
 };
 
@@ -157,8 +157,8 @@ TEST_F(Slots, ResetZeroesTheSlotTheRecordsAndTheOwnerBits) {
   ASSERT_EQ(post_receive(qp), 0);
   move_to(qp, IBV_QPS_RESET);
   EXPECT_EQ(page_of(qp).slots[0], 0U);
-  EXPECT_EQ(*at_address<u32>(in_kernel(qp).driver.sdb_addr), 0U);
-  EXPECT_EQ(*at_address<u32>(in_kernel(qp).driver.db_addr), 0U);
+  EXPECT_EQ(*pointer_at<u32>(in_kernel(qp).driver.sdb_addr), 0U);
+  EXPECT_EQ(*pointer_at<u32>(in_kernel(qp).driver.db_addr), 0U);
   EXPECT_EQ(send_wqe(qp, 0)[0], 0U);
 
   move_to(qp, IBV_QPS_RTS);

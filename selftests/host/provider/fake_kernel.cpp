@@ -37,13 +37,13 @@ Call::Call(const void* message) {
 const void* Call::find(u16 attribute, size_t size) const {
   const Attribute& found = attributes_.at(attribute);
   EXPECT_EQ(found.size, size);
-  return size <= sizeof(found.data) ? &found.data : at_address<const void>(found.data);
+  return size <= sizeof(found.data) ? &found.data : pointer_at<const void>(found.data);
 }
 
 void* Call::find_output(u16 attribute, size_t size) const {
   const Attribute& found = attributes_.at(attribute);
   EXPECT_EQ(found.size, size);
-  return at_address<void>(found.data);
+  return pointer_at<void>(found.data);
 }
 
 FakeKernel::FakeKernel() { current_kernel = this; }
@@ -101,7 +101,7 @@ void FakeKernel::get_context(const Call& call) {
   EXPECT_EQ(request.config & ~HNSX_CONFIG_DCA, 0x10001U);
   const u32 supported = HNSX_CONFIG_EXSGE | (slots ? HNSX_CONFIG_DOORBELL_SLOTS : 0) |
                         (has_dca ? HNSX_CONFIG_DCA : 0);
-  root = at_address<hnsx_slot_root>(request.slot_root_addr);
+  root = pointer_at<hnsx_slot_root>(request.slot_root_addr);
   call.write(UVERBS_ATTR_UHW_OUT,
              hnsx_ib_alloc_ucontext_resp{.qp_tab_size = 1 << 20,
                                          .cqe_size = revision == hw::kRevisionHip08 ? 32U : 64U,
@@ -142,8 +142,8 @@ void FakeKernel::modify_qp(const Call& call) {
   Qp& qp = qps.at(request.qp_handle);
   if (request.attr_mask & IBV_QP_STATE) qp.state = request.qp_state;
   if (qp.state == IBV_QPS_ERR) {
-    qp.sends_flushed = *at_address<u32>(qp.driver.sdb_addr);
-    qp.receives_flushed = *at_address<u32>(qp.driver.db_addr);
+    qp.sends_flushed = *pointer_at<u32>(qp.driver.sdb_addr);
+    qp.receives_flushed = *pointer_at<u32>(qp.driver.db_addr);
   }
   if (after_modify) std::exchange(after_modify, nullptr)();
 }

@@ -52,11 +52,6 @@ class Call {
   std::map<u16, Attribute> attributes_;
 };
 
-template <class T>
-T* at_address(u64 address) {
-  return reinterpret_cast<T*>(address);
-}
-
 struct FakeKernel {
   static constexpr u32 kPdn = 0x55;
   static constexpr u32 kFirstCqn = 0x123;

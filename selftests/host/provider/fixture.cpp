@@ -110,7 +110,7 @@ int ProviderTest::post_receive(ibv_srq* srq, u64 wr_id, std::vector<ibv_sge> seg
 }
 
 std::span<u32> ProviderTest::words(const ibv_qp* qp, size_t byte_offset, size_t count) {
-  return {at_address<u32>(in_kernel(qp).driver.buf_addr + byte_offset), count};
+  return {pointer_at<u32>(in_kernel(qp).driver.buf_addr + byte_offset), count};
 }
 
 u64 ProviderTest::doorbell_register() const {
@@ -122,7 +122,7 @@ u64 ProviderTest::doorbell_register() const {
 void ProviderTest::produce(ibv_cq* target, const hw::Cqe& cqe) {
   FakeKernel::Cq& ring = kernel.cqs.at(target->handle);
   const u64 address = ring.driver.buf_addr + ring.produced % ring.depth * ring.driver.cqe_size;
-  hw::publish(*at_address<hw::Cqe>(address), cqe, hw::CQE_OWNER, ring.produced++, ring.depth);
+  hw::publish(*pointer_at<hw::Cqe>(address), cqe, hw::CQE_OWNER, ring.produced++, ring.depth);
 }
 
 void ProviderTest::complete_send(const ibv_qp* qp, u32 slot, hw::CqeStatus status) {

@@ -42,7 +42,7 @@ class ProviderTest : public testing::Test {
   FakeKernel::Qp& in_kernel(const ibv_qp* qp) { return kernel.qps.at(qp->handle); }
   std::span<u32> words(const ibv_qp* qp, size_t byte_offset, size_t count);
   std::span<u32> send_wqe(const ibv_qp* qp, u32 slot) { return words(qp, slot * 64, 16); }
-  u32 consumer_record() { return *at_address<u32>(kernel.cqs.at(cq->handle).driver.db_addr); }
+  u32 consumer_record() { return *pointer_at<u32>(kernel.cqs.at(cq->handle).driver.db_addr); }
   u64 doorbell_register() const;
   void produce(ibv_cq* target, const hw::Cqe& cqe);
   void complete_send(const ibv_qp* qp, u32 slot, hw::CqeStatus status = hw::CqeStatus::Success);

@@ -133,7 +133,7 @@ class SrqSlots : public ProviderTest {
     for (u32 id = 0; id < 64; id++) ASSERT_EQ(post_receive(srq, 100 + id, {{id, 1, 0}}), 0);
   }
 
-  u32 index_entry(u32 position) const { return at_address<u32>(kernel.srqs[0].que_addr)[position]; }
+  u32 index_entry(u32 position) const { return pointer_at<u32>(kernel.srqs[0].que_addr)[position]; }
 
   ibv_srq* srq = nullptr;
   ibv_qp* qp = nullptr;
@@ -152,8 +152,8 @@ TEST_F(SrqSlots, ComeBackInAnyOrder) {
   EXPECT_EQ(post_receive(srq), ENOMEM);
   EXPECT_EQ(index_entry(0), 7U);
   EXPECT_EQ(index_entry(1), 40U);
-  EXPECT_EQ(*at_address<u32>(kernel.srqs[0].db_addr), 66U);
-  EXPECT_THAT(at_address<hw::Sge>(kernel.srqs[0].buf_addr)[7].words,
+  EXPECT_EQ(*pointer_at<u32>(kernel.srqs[0].db_addr), 66U);
+  EXPECT_THAT(pointer_at<hw::Sge>(kernel.srqs[0].buf_addr)[7].words,
               ElementsAre(5, 0x600, 0x1234, 0));
 
   complete_receive(qp, 40);

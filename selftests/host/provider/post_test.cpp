@@ -160,7 +160,7 @@ TEST_F(Post, BadRequestsAreRefusedAndLeaveNoTrace) {
   ibv_send_wr* refused = nullptr;
   EXPECT_EQ(ibv_post_send(qp, &negative, &refused), EINVAL);
   EXPECT_EQ(wqe(qp), Words(16));
-  EXPECT_EQ(*at_address<u32>(in_kernel(qp).driver.sdb_addr), 0U);
+  EXPECT_EQ(*pointer_at<u32>(in_kernel(qp).driver.sdb_addr), 0U);
 }
 
 TEST_F(Post, AChainIsPostedUpToTheRequestThatDoesNotFit) {
@@ -171,7 +171,7 @@ TEST_F(Post, AChainIsPostedUpToTheRequestThatDoesNotFit) {
   ibv_send_wr* refused = nullptr;
   EXPECT_EQ(ibv_post_send(qp, chain.data(), &refused), ENOMEM);
   EXPECT_EQ(refused, &chain[64]);
-  EXPECT_EQ(*at_address<u32>(in_kernel(qp).driver.sdb_addr), 64U);
+  EXPECT_EQ(*pointer_at<u32>(in_kernel(qp).driver.sdb_addr), 64U);
   EXPECT_THAT(kernel.commands, ElementsAre(IB_USER_VERBS_CMD_POST_SEND));
 }
 

@@ -68,6 +68,12 @@ the_same_burst_loses_nothing_with_it() {
   expect_equal "REQs received" "$(cm_count cm_rx_msgs/req)" $BURST
 }
 
+a_small_burst_loses_nothing() {
+  storm $((DEFAULT_WINDOW + 32))
+  never_counted server gsi_rx_dropped
+  wait_until is_at_rest client
+}
+
 the_link_goes_with_a_backlog() {
   mad_window 4
   start_dead_connects 100
@@ -78,10 +84,13 @@ the_link_goes_with_a_backlog() {
   unload_hnsx
 }
 
+# The CM's timers do not stretch for the debug kernel, where a large burst would outlast them.
+bursts=(a_burst_overruns_the_peer_without_the_window the_same_burst_loses_nothing_with_it)
+((SLOWDOWN == 1)) || bursts=(a_small_burst_loses_nothing)
+
 # Each case has new devices, whose counters start from zero.
 for case in both_ends_connect_at_once a_dead_peer_holds_up_no_other \
-  cancelled_connects_leave_nothing a_burst_overruns_the_peer_without_the_window \
-  the_same_burst_loses_nothing_with_it the_link_goes_with_a_backlog; do
+  cancelled_connects_leave_nothing "${bursts[@]}" the_link_goes_with_a_backlog; do
   two_namespaces
   mad_window -1
   check "${case//_/ }" $case

@@ -34,8 +34,7 @@ u32 hnsx_neighbour_cpu(void)
 {
 	unsigned int here = smp_processor_id(), cpu;
 
-	for_each_cpu_wrap(cpu, cpumask_of_node(cpu_to_node(here)), here)
-	{
+	for_each_cpu_wrap(cpu, cpumask_of_node(cpu_to_node(here)), here) {
 		if (cpu != here && cpu_online(cpu) && housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
 			return cpu;
 	}

@@ -93,5 +93,5 @@ for case in both_ends_connect_at_once a_dead_peer_holds_up_no_other \
   cancelled_connects_leave_nothing "${bursts[@]}" the_link_goes_with_a_backlog; do
   two_namespaces
   mad_window -1
-  check "${case//_/ }" $case
+  check "${case//_/ }" "$case"
 done

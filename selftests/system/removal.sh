@@ -6,7 +6,7 @@
 transfer_options=()
 
 is_moving_data() {
-  awk '/#bytes/ { getline; moving = $2 > 0 } END { exit !moving }' "$SCRATCH/client"
+  awk '$1 == 65536 && $2 > 0 { moving = 1 } END { exit !moving }' "$SCRATCH/client"
 }
 
 # The programs stay in the initial namespace, where they keep no other one alive.

@@ -3,13 +3,6 @@
 # In a guest: the memory that DCA saves, and the time that it costs.
 . "$(dirname "$0")/lib.sh"
 
-readonly PROGRAMS=$BUILD/tests/selftests/bench
-
-# run_program NAME [ARGUMENT...]
-run_program() {
-  "$PROGRAMS/$1" "${@:2}" --local="${DEV[client]}" --remote="${DEV[server]}"
-}
-
 # memory_row LABEL TYPE HNS_DCA COUNT: on a new device, which has no memory left over to use again.
 memory_row() {
   own_address "$2"

@@ -6,17 +6,18 @@
 trap remove_topology EXIT
 
 # shellcheck disable=SC2034
-readonly ROUNDS=5
+readonly ROUNDS=5 PROGRAMS=$BUILD/tests/selftests/bench
 rows=()
 declare -A figures # by "ROW,COLUMN": one for each round that gave one
 
 # build_path own|veth TYPE: rxe works in the initial namespace only.
 build_path() {
-  case $1-$2 in
-    own-*) own_address "$2" ;;
-    veth-hnsx) two_namespaces ;;
-    veth-rxe) veth_in_one_namespace rxe ;;
-  esac
+  if [[ $1 == own ]]; then own_address "$2"; else veth_in_one_namespace "$2"; fi
+}
+
+# run_program NAME [ARGUMENT...]
+run_program() {
+  "$PROGRAMS/$1" "${@:2}" --local="${DEV[client]}" --remote="${DEV[server]}"
 }
 
 # record ROW COLUMN FIGURE
@@ -27,22 +28,32 @@ record() {
 
 save_figure() {
   perftest "$@"
-  echo "$FIGURE" >"$SCRATCH/figure"
+  echo "$FIGURE $PERCENTILE_99" >"$SCRATCH/figure"
 }
 
-# record_perftest ROW COLUMN NAME [OPTION...]: only rxe is allowed to fail.
+# record_perftest ROW COLUMN NAME [OPTION...]: only rxe is allowed to fail. A latency also gives
+# the row "ROW, p99".
 record_perftest() {
-  local unit=us
-  [[ $3 == *_bw ]] && unit=MiB/s
+  local figure tail
   run_case save_figure "${@:3}"
   if ((case_status)); then
-    echo "$1 failed on $2:" && cat "$SCRATCH/output"
-    [[ $2 == rxe ]] || exit 1
-  else
-    record "${1/ -n +([0-9])/}, $unit" "$2" "$(<"$SCRATCH/figure")"
+    echo "$1 failed on $2"
+    [[ $2 != rxe ]] || return 0
+    cat "$SCRATCH/output" && exit 1
   fi
+  read -r figure tail <"$SCRATCH/figure"
+  record "$1" "$2" "$figure"
+  [[ -z $tail ]] || record "$1, p99" "$2" "$tail"
 }
-shopt -s extglob
+
+# tcp_figure tcp_bw|tcp_lat BYTES: MiB/s or microseconds, between two namespaces.
+tcp_figure() {
+  local -A unit=([tcp_bw]=1048576 [tcp_lat]=1000)
+  start server qperf >/dev/null
+  on client qperf --unify_units --time 1 --msg_size "$2" "${ADDR[server]}" "$1" |
+    awk -v unit="${unit[$1]}" '$2 == "=" { print $3 / unit; found = 1 } END { exit !found }'
+  kill_side server
+}
 
 # summary KEY: the median, the least and the greatest.
 summary() {
@@ -50,16 +61,16 @@ summary() {
     awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2, v[1], v[NR] }'
 }
 
-# print_table COLUMN OTHER_COLUMN: and forgets the figures.
+# print_table COLUMN OTHER_COLUMN: the rows that have the other column.
 print_table() {
   local row
   printf '\n%-44s %-26s %-26s %s\n' 'median (range)' "$1" "$2" "$1/$2"
   for row in "${rows[@]}"; do
+    [[ ${figures[$row,$2]-} ]] || continue
     echo "$(summary "$row,$1") $(summary "$row,$2")" | awk -v row="$row" '{
       printf "%-44s %-26s %-26s %.2f\n", row, sprintf("%.4g (%.4g-%.4g)", $1, $2, $3),
         sprintf("%.4g (%.4g-%.4g)", $4, $5, $6), $1 / $4
     }'
   done
   echo
-  rows=() figures=()
 }

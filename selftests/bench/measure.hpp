@@ -23,6 +23,10 @@ double microseconds_for(Action action) {
       .count();
 }
 
+inline double mib_per_second(size_t bytes, double microseconds) {
+  return static_cast<double>(bytes) / (1 << 20) / microseconds * 1e6;
+}
+
 inline double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return values[values.size() / 2];

@@ -1,29 +1,59 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# In a guest: perftest on hnsx and on rxe. The two take turns, since an emulator's speed drifts.
+# In a guest: perftest on hnsx and on rxe, with TCP and memcpy as the limits. All take turns, since
+# an emulator's speed drifts.
+PROGRAM_TIME_LIMIT=30
 . "$(dirname "$0")/lib.sh"
 
-readonly WORKLOADS=(
-  'write_bw -s 65536 -n 500 -m 4096'
-  'write_bw -s 65536 -n 300 -m 1024'
-  'send_lat -s 64 -n 300'
-)
+# bandwidth ROW VERB COUNT [OPTION...]: hnsx moves $FACTOR times as much, to take about as long.
+bandwidth() {
+  local count=$3
+  [[ $type == rxe ]] || count=$(($3 * FACTOR))
+  record_perftest "$1, MiB/s" "$type" "$2_bw" --noPeak -s 65536 -n "$count" "${@:4}"
+}
 
-measure() {
-  local workload
-  build_path "$1" "$2"
-  for workload in "${WORKLOADS[@]}"; do
-    # shellcheck disable=SC2086
-    record_perftest "$1 ib_$workload" "$2" $workload
-  done
+# three_verbs ROW COUNT MTU
+three_verbs() {
+  bandwidth "$1 WRITE" write "$2" -m "$3"
+  bandwidth "$1 READ" read "$2" -m "$3" -o 16
+  bandwidth "$1 SEND" send "$2" -m "$3"
+}
+
+# latency NAME VERB [OPTION...]
+latency() {
+  record_perftest "veth $1, us" "$type" "$2_lat" -n 500 "${@:3}"
+}
+
+measure_rdma() {
+  build_path own "$type"
+  FACTOR=10 three_verbs 'own address 64 KiB' 800 4096
+
+  build_path veth "$type"
+  FACTOR=2 three_verbs 'veth MTU 4096 64 KiB' 500 4096
+  FACTOR=2 three_verbs 'veth MTU 1024 64 KiB' 250 1024
+  FACTOR=3 bandwidth 'veth 64 B WRITE' write 10000 -s 64
+  latency '64 B READ' read -s 64 -o 16
+  latency atomic atomic -o 16
+  latency '64 B SEND' send -s 64
+  # rxe overflows its CQ and hangs in about every other run of this.
+  PROGRAM_TIME_LIMIT=8 latency '64 B SEND -e' send -s 64 -e -n 100
+  netem on 1%
+  FACTOR=5 bandwidth 'lossy MTU 1024 64 KiB WRITE' write 20 -m 1024
+}
+
+measure_limits() {
+  record 'own address 64 KiB WRITE, MiB/s' limit "$("$PROGRAMS/memcpy-rate")"
+  two_namespaces
+  record 'veth MTU 4096 64 KiB WRITE, MiB/s' limit "$(tcp_figure tcp_bw 65536)"
+  record 'veth 64 B SEND -e, us' limit "$(tcp_figure tcp_lat 64)"
 }
 
 for ((round = 1; round <= ROUNDS; round++)); do
   echo "Round $round of $ROUNDS"
-  for path in own veth; do
-    measure $path hnsx
-    measure $path rxe
-  done
+  for type in hnsx rxe; do measure_rdma; done
+  measure_limits
 done
 
 print_table hnsx rxe
+echo "The limit is memcpy for the own address, and TCP for veth."
+print_table hnsx limit

@@ -17,16 +17,11 @@ measure() {
   remove_disk
 }
 
-# on_path own|veth TYPE
-on_path() {
-  if [[ $1 == own ]]; then own_address "$2"; else veth_in_one_namespace "$2"; fi
-}
-
 load_nvme
 for ((round = 1; round <= ROUNDS; round++)); do
   for path in own veth; do
     for type in hnsx rxe; do
-      on_path $path $type
+      build_path $path $type
       measure $path $type
     done
   done
@@ -36,7 +31,7 @@ print_table hnsx rxe
 # The same disk in both columns. Without PI on the wire, the target's block layer makes the tuples.
 use_scsi_disk dif=1
 for path in own veth; do
-  on_path $path hnsx
+  build_path $path hnsx
   for ((round = 1; round <= ROUNDS; round++)); do
     PI=1 measure $path PI
     PI=0 measure $path 'no PI'

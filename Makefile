@@ -4,7 +4,7 @@
 define HELP
 make [KDIR=DIR] [KSRC=DIR]       build the modules and the provider (default: the running kernel)
 make install [KDIR=] [DESTDIR=]  install them under /usr; "make uninstall" undoes it
-make demo                        watch stock RDMA programs run on hnsx, in a VM
+make demo                        a two-minute tour of hnsx, in a VM
 make vm [CMD='...'] [KERNEL=]    a shell, or one command, in a VM that has hnsx0 up
 make test [KERNEL=]              every test; or host-test, kunit, system-test, with [ONLY=]
 make test-upstream, test-arm64   the engine under the mainline driver; everything on arm64
@@ -70,12 +70,12 @@ else
 endif
 
 demo: guest
+	scripts/install-packages demo
+	scripts/build-cmake tests cm-storm qp-memory
 	selftests/vm/run selftests/demo
 
 bench: guest
-	scripts/install-packages test
-	scripts/build-cmake tests selftests/bench/all cm-storm
-	TIME_LIMIT=$${TIME_LIMIT:-1800} MEMORY=$${MEMORY:-4096} selftests/vm/run selftests/bench/run $$ONLY
+	selftests/bench/run
 
 test:
 	selftests/run host kunit system

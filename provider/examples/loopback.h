@@ -69,6 +69,27 @@ static inline void connect_to_itself(struct ibv_qp *qp)
 	check(ibv_modify_qp(qp, &attr, IBV_QP_STATE | mask), "RTS");
 }
 
+/* Connected to itself, for atomics of @width bytes. */
+static inline struct ibv_qp_ex *qp_for_atomics(struct ibv_pd *pd, unsigned int width)
+{
+	struct ibv_cq *cq = made(ibv_create_cq(pd->context, 1, NULL, NULL, 0), "ibv_create_cq");
+	struct ibv_qp_init_attr_ex attr = {
+		.send_cq = cq,
+		.recv_cq = cq,
+		/* The two operands take the room of SGEs, behind the first two. */
+		.cap = { .max_send_wr = 1, .max_send_sge = 2 + 2 * width / sizeof(struct ibv_sge) },
+		.qp_type = IBV_QPT_RC,
+		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
+		.pd = pd,
+		.send_ops_flags = IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP |
+				  IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD,
+	};
+	struct ibv_qp *qp = made(ibv_create_qp_ex(pd->context, &attr), "ibv_create_qp_ex");
+
+	connect_to_itself(qp);
+	return ibv_qp_to_qp_ex(qp);
+}
+
 static inline void await_completion(struct ibv_cq *cq)
 {
 	struct ibv_wc wc;

@@ -36,25 +36,6 @@ static bool swing(struct ibv_qp_ex *qp, struct ibv_mr *mr, struct versioned seen
 	return swapped;
 }
 
-static struct ibv_qp_ex *connected_qp(struct ibv_pd *pd)
-{
-	struct ibv_cq *cq = made(ibv_create_cq(pd->context, 1, NULL, NULL, 0), "ibv_create_cq");
-	struct ibv_qp_init_attr_ex attr = {
-		.send_cq = cq,
-		.recv_cq = cq,
-		/* The operands of a 16-byte atomic take the room of four SGEs. */
-		.cap = { .max_send_wr = 1, .max_send_sge = 4 },
-		.qp_type = IBV_QPT_RC,
-		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
-		.pd = pd,
-		.send_ops_flags = IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP,
-	};
-	struct ibv_qp *qp = made(ibv_create_qp_ex(pd->context, &attr), "ibv_create_qp_ex");
-
-	connect_to_itself(qp);
-	return ibv_qp_to_qp_ex(qp);
-}
-
 int main(int argc, char **argv)
 {
 	const int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_ATOMIC;
@@ -73,7 +54,7 @@ int main(int argc, char **argv)
 
 	struct ibv_pd *pd = made(ibv_alloc_pd(context), "ibv_alloc_pd");
 	struct ibv_mr *mr = made(ibv_reg_mr(pd, &memory, sizeof(memory), access), "ibv_reg_mr");
-	struct ibv_qp_ex *qp = connected_qp(pd);
+	struct ibv_qp_ex *qp = qp_for_atomics(pd, sizeof(long_ago));
 
 	/* One writer goes to B and back. Another then acts on what it read at the start. */
 	if (!swing(qp, mr, long_ago, 0xb) || !swing(qp, mr, memory.head, 0xa))

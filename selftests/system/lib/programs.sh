@@ -97,7 +97,8 @@ rping_pair() {
   expect_equal "the number of pings" "$(grep -c '^ping data: rdma-ping-' "$SCRATCH/client")" "$1"
 }
 
-# perftest NAME [OPTION...]: runs ib_NAME, and sets FIGURE to the mean MiB/s or the median µs.
+# perftest NAME [OPTION...]: runs ib_NAME, and sets FIGURE to the mean MiB/s or the median µs,
+# and PERCENTILE_99 for a latency.
 perftest() {
   local _ row
   # When the emulator stalls while perftest times its clock, it prints zeroes and still exits 0.
@@ -110,5 +111,8 @@ perftest() {
   # The fifth column is the message rate or the median latency.
   [[ ${row[4]-} =~ ^[0-9.]*[1-9][0-9.]*$ ]] || fail "ib_$1 measured: ${row[*]}"
   # shellcheck disable=SC2034
-  if [[ $1 == *_bw ]]; then FIGURE=${row[3]}; else FIGURE=${row[4]}; fi
+  case $1 in
+    *_bw) FIGURE=${row[3]} PERCENTILE_99= ;;
+    *) FIGURE=${row[4]} PERCENTILE_99=${row[7]} ;;
+  esac
 }

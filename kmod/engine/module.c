@@ -88,20 +88,21 @@ static int __init hnsx_soft_init(void)
 
 	if (err)
 		return err;
-	err = hnsx_faults_init();
+	err = hnsx_resets_init();
 	if (err)
 		goto exit_crc;
 	err = register_netdevice_notifier(&netdev_notifier);
 	if (err)
-		goto exit_faults;
+		goto exit_resets;
 
 	if (hnsx_soft_bus_addresses)
 		hnsx_engine_set_dma_offset((uintptr_t)phys_to_virt(0));
+	hnsx_faults_init();
 	rdma_link_register(&link_ops);
 	return 0;
 
-exit_faults:
-	hnsx_faults_exit();
+exit_resets:
+	hnsx_resets_exit();
 exit_crc:
 	hnsx_crc_exit();
 	return err;
@@ -110,6 +111,7 @@ exit_crc:
 static void __exit hnsx_soft_exit(void)
 {
 	rdma_link_unregister(&link_ops);
+	hnsx_resets_exit();
 	hnsx_faults_exit();
 	unregister_netdevice_notifier(&netdev_notifier);
 	hnsx_train_exit();

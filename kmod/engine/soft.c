@@ -147,6 +147,7 @@ int hnsx_soft_add(const char *name, struct net_device *netdev, u8 revision, bool
 		return PTR_ERR(soft);
 
 	mutex_lock(&soft->attach_lock);
+	hnsx_reset_prepare(soft);
 	hnsx_faults_prepare(soft);
 	err = hnsx_soft_attach(soft, name);
 	mutex_unlock(&soft->attach_lock);

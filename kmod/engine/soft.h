@@ -43,11 +43,16 @@ void hnsx_soft_netdev_event(struct net_device *netdev, unsigned long event);
 /* soft_bus.c */
 extern const struct hnsx_bus_ops hnsx_soft_bus_ops;
 
-/* faults.c */
-int hnsx_faults_init(void);
+/* reset.c */
+int hnsx_resets_init(void);
 /* Also removes every device, since a reset could otherwise bring one back. */
+void hnsx_resets_exit(void);
+void hnsx_reset_prepare(struct hnsx_soft *soft);
+void hnsx_soft_request_reset(struct hnsx_soft *soft);
+
+/* faults.c */
+void hnsx_faults_init(void);
 void hnsx_faults_exit(void);
 void hnsx_faults_prepare(struct hnsx_soft *soft);
-void hnsx_soft_request_reset(struct hnsx_soft *soft);
 
 #endif /* HNSX_ENGINE_SOFT_H */

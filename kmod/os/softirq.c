@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/export.h>
 #include <linux/interrupt.h>
-#include <linux/sched/isolation.h>
 #include <linux/smp.h>
 
 #include "os/softirq.h"
@@ -17,30 +16,6 @@ void hnsx_bh_enable(void)
 	local_bh_enable();
 }
 EXPORT_SYMBOL_GPL(hnsx_bh_enable);
-
-u32 hnsx_cpu_count(void)
-{
-	return nr_cpu_ids;
-}
-EXPORT_SYMBOL_GPL(hnsx_cpu_count);
-
-u32 hnsx_this_cpu(void)
-{
-	return raw_smp_processor_id();
-}
-EXPORT_SYMBOL_GPL(hnsx_this_cpu);
-
-u32 hnsx_neighbour_cpu(void)
-{
-	unsigned int here = smp_processor_id(), cpu;
-
-	for_each_cpu_wrap(cpu, cpumask_of_node(cpu_to_node(here)), here) {
-		if (cpu != here && cpu_online(cpu) && housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
-			return cpu;
-	}
-	return here;
-}
-EXPORT_SYMBOL_GPL(hnsx_neighbour_cpu);
 
 static struct __call_single_data *interrupt_of(struct hnsx_tasklet *tasklet)
 {

@@ -11,11 +11,6 @@ HNSX_C_BEGIN
 void hnsx_bh_disable(void);
 void hnsx_bh_enable(void);
 
-u32 hnsx_cpu_count(void);
-u32 hnsx_this_cpu(void);
-/* The next CPU of this node that is not set aside for applications, or else this one. */
-u32 hnsx_neighbour_cpu(void);
-
 struct hnsx_tasklet {
 	u64 room[5];
 	u64 interrupt_room[5];

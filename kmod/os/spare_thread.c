@@ -54,22 +54,3 @@ void hnsx_spare_thread_stop(struct hnsx_spare_thread *thread)
 	kfree(thread);
 }
 EXPORT_SYMBOL_GPL(hnsx_spare_thread_stop);
-
-void hnsx_cpu_hold(void)
-{
-	preempt_disable();
-}
-EXPORT_SYMBOL_GPL(hnsx_cpu_hold);
-
-void hnsx_cpu_yield(void)
-{
-	preempt_enable();
-	cond_resched();
-}
-EXPORT_SYMBOL_GPL(hnsx_cpu_yield);
-
-bool hnsx_cpu_wanted(void)
-{
-	return need_resched();
-}
-EXPORT_SYMBOL_GPL(hnsx_cpu_wanted);

@@ -15,11 +15,6 @@ struct hnsx_spare_thread *hnsx_spare_thread_start(const char *name, void (*run)(
 void hnsx_spare_thread_wake(struct hnsx_spare_thread *thread);
 void hnsx_spare_thread_stop(struct hnsx_spare_thread *thread);
 
-/* Between these, the caller is not preempted; the second lets a waiting task have the CPU. */
-void hnsx_cpu_hold(void);
-void hnsx_cpu_yield(void);
-bool hnsx_cpu_wanted(void);
-
 HNSX_C_END
 
 #endif /* HNSX_OS_SPARE_THREAD_H */

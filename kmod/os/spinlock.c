@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/export.h>
-#include <linux/processor.h>
 #include <linux/spinlock.h>
 
 #include "os/spinlock.h"
@@ -58,9 +57,3 @@ void hnsx_spin_unlock_irqrestore(struct hnsx_spinlock *lock, unsigned long flags
 	spin_unlock_irqrestore(hnsx_unwrap(spinlock_t, lock), flags);
 }
 EXPORT_SYMBOL_GPL(hnsx_spin_unlock_irqrestore);
-
-void hnsx_cpu_relax(void)
-{
-	cpu_relax();
-}
-EXPORT_SYMBOL_GPL(hnsx_cpu_relax);

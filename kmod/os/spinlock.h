@@ -31,9 +31,6 @@ void hnsx_spin_unlock(struct hnsx_spinlock *lock);
 unsigned long hnsx_spin_lock_irqsave(struct hnsx_spinlock *lock);
 void hnsx_spin_unlock_irqrestore(struct hnsx_spinlock *lock, unsigned long flags);
 
-/* One turn of a busy wait. */
-void hnsx_cpu_relax(void);
-
 HNSX_C_END
 
 #endif /* HNSX_OS_SPINLOCK_H */

@@ -80,8 +80,9 @@ static const struct ib_device_ops hnsx_device_ops = {
 };
 
 static const struct ib_device_ops *const hnsx_all_ops[] = {
-	&hnsx_device_ops, &hnsx_port_ops, &hnsx_ucontext_ops, &hnsx_ah_ops,   &hnsx_mr_ops,
-	&hnsx_cq_ops,	  &hnsx_srq_ops,  &hnsx_qp_ops,	      &hnsx_post_ops, &hnsx_restrack_ops,
+	&hnsx_device_ops, &hnsx_port_ops, &hnsx_ucontext_ops, &hnsx_pd_ops,
+	&hnsx_ah_ops,	  &hnsx_mr_ops,	  &hnsx_cq_ops,	      &hnsx_srq_ops,
+	&hnsx_qp_ops,	  &hnsx_post_ops, &hnsx_restrack_ops,
 };
 
 static void offer_features(struct ib_device *ibdev, const struct hnsx_device_info *info)

@@ -94,6 +94,7 @@ struct hnsx_ib_qp {
 extern const struct ib_device_ops hnsx_ah_ops;
 extern const struct ib_device_ops hnsx_cq_ops;
 extern const struct ib_device_ops hnsx_mr_ops;
+extern const struct ib_device_ops hnsx_pd_ops;
 extern const struct ib_device_ops hnsx_port_ops;
 extern const struct ib_device_ops hnsx_post_ops;
 extern const struct ib_device_ops hnsx_qp_ops;
@@ -137,6 +138,8 @@ void hnsx_port_follow_link(struct hnsx_ib_device *hdev);
 
 /* ucontext.c */
 struct hnsx_user *hnsx_user_of(struct ib_udata *udata);
+
+/* udata.c */
 int hnsx_read_request(struct ib_udata *udata, void *request, size_t size, size_t response_size);
 int hnsx_write_response(struct ib_udata *udata, void *response, size_t size);
 

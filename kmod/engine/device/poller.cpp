@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "os/cpu.h"
 #include "os/softirq.hpp"
 #include "os/timer.h"
 
@@ -29,7 +30,7 @@ void Poller::watch(Pollable& pollable) {
 void Poller::forget(Pollable& pollable) {
   const os::BhGuard bh;
   const os::SpinGuard guard(lock_);
-  for (Fifo<Pollable> all = std::exchange(watched_, {}); Pollable* each = all.pop();)
+  for (util::Fifo<Pollable> all = std::exchange(watched_, {}); Pollable* each = all.pop();)
     if (each != &pollable) watched_.push(each);
   // A user whose device is being removed should get errors from its posts, not silence.
   pollable.set_awake(false);
@@ -50,7 +51,7 @@ bool Poller::sweep(bool stay_awake) {
   const os::BhGuard bh;  // the QPs take their turns as this ends
   const os::SpinGuard guard(lock_);
   const u64 now = hnsx_now();
-  for (Fifo<Pollable> all = std::exchange(watched_, {}); Pollable* each = all.pop();) {
+  for (util::Fifo<Pollable> all = std::exchange(watched_, {}); Pollable* each = all.pop();) {
     const bool waking = stay_awake && !std::exchange(each->awake_, true);
     if (waking) each->set_awake(true);
     // The wait starts at the sweep after, since the work itself may take longer than that.

@@ -7,9 +7,9 @@
 
 #include <atomic>
 
-#include "engine/queues/fifo.hpp"
 #include "os/spare_thread.h"
 #include "os/spinlock.hpp"
+#include "util/fifo.hpp"
 
 namespace hnsx::engine {
 
@@ -57,7 +57,7 @@ class Poller : os::Pinned {
 
   hnsx_spare_thread* thread_ = nullptr;
   os::SpinLock<Poller> lock_{"hnsx_soft poller"};  // guards watched_
-  Fifo<Pollable> watched_;
+  util::Fifo<Pollable> watched_;
 };
 
 }  // namespace hnsx::engine

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/device/scheduler.hpp"
 
+#include "os/cpu.h"
+
 namespace hnsx::engine {
 
 bool Scheduler::start() {

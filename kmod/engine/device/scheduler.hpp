@@ -11,10 +11,10 @@
 
 #include <atomic>
 
-#include "engine/queues/fifo.hpp"
 #include "engine/transport/wire.hpp"
 #include "os/rcu.hpp"
 #include "os/softirq.hpp"
+#include "util/fifo.hpp"
 
 namespace hnsx::engine {
 
@@ -87,7 +87,7 @@ class Scheduler : os::Pinned {
     Scheduler& scheduler_;
     const u32 cpu_;
     os::SpinLock<Lane> lock_{"hnsx_soft lane"};  // guards the next three
-    Fifo<Runnable> queue_;
+    util::Fifo<Runnable> queue_;
     u64 pass_ = 0;
     bool active_ = false;  // the tasklet will look at the queue again
     os::Tasklet tasklet_{os::call<Lane, &Lane::run>, this};

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/memory/region.hpp"
 
+#include "os/cpu.h"
+
 namespace hnsx::engine {
 
 using namespace hw;

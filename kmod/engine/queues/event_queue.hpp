@@ -3,10 +3,10 @@
 #pragma once
 
 #include "engine/memory/paged_buffer.hpp"
-#include "engine/queues/fifo.hpp"
 #include "hw/eq.hpp"
 #include "os/softirq.hpp"
 #include "os/spinlock.hpp"
+#include "util/fifo.hpp"
 
 namespace hnsx::engine {
 
@@ -53,7 +53,7 @@ class EventQueue : os::Pinned {
   u32 producer_ = 0;
   u32 consumer_ = 0;
   // More queues can have an event than the ring has entries, and a lost event is a hang.
-  Fifo<Deferred> backlog_;
+  util::Fifo<Deferred> backlog_;
   bool enabled_ = false;
   Interrupt interrupt_{};
   os::Tasklet tasklet_{os::call<EventQueue, &EventQueue::raise>, this};

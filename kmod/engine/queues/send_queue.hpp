@@ -52,7 +52,7 @@ class SendQueue : os::Pinned {
   SharedIndex producer_;
   u32 fetched_ = 0;
   u32 completed_ = 0;
-  Fifo<SendWork> in_flight_;
+  util::Fifo<SendWork> in_flight_;
 };
 
 }  // namespace hnsx::engine

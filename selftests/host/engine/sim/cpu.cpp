@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "os/cpu.h"
 #include "os/rcu.h"
 #include "os/softirq.hpp"
 #include "os/spare_thread.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #pragma once
 
-namespace hnsx::engine {
+namespace hnsx::util {
 
 // A first-in, first-out list through each element's `next`. It owns nothing.
 template <class T>
@@ -27,4 +27,4 @@ class Fifo {
   T* tail_ = nullptr;
 };
 
-}  // namespace hnsx::engine
+}  // namespace hnsx::util

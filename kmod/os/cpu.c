@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/export.h>
+#include <linux/processor.h>
+#include <linux/sched.h>
+#include <linux/sched/isolation.h>
+#include <linux/smp.h>
+#include <linux/topology.h>
+
+#include "os/cpu.h"
+
+u32 hnsx_cpu_count(void)
+{
+	return nr_cpu_ids;
+}
+EXPORT_SYMBOL_GPL(hnsx_cpu_count);
+
+u32 hnsx_this_cpu(void)
+{
+	return raw_smp_processor_id();
+}
+EXPORT_SYMBOL_GPL(hnsx_this_cpu);
+
+u32 hnsx_neighbour_cpu(void)
+{
+	unsigned int here = smp_processor_id(), cpu;
+
+	for_each_cpu_wrap(cpu, cpumask_of_node(cpu_to_node(here)), here) {
+		if (cpu != here && cpu_online(cpu) && housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
+			return cpu;
+	}
+	return here;
+}
+EXPORT_SYMBOL_GPL(hnsx_neighbour_cpu);
+
+void hnsx_cpu_hold(void)
+{
+	preempt_disable();
+}
+EXPORT_SYMBOL_GPL(hnsx_cpu_hold);
+
+void hnsx_cpu_yield(void)
+{
+	preempt_enable();
+	cond_resched();
+}
+EXPORT_SYMBOL_GPL(hnsx_cpu_yield);
+
+bool hnsx_cpu_wanted(void)
+{
+	return need_resched();
+}
+EXPORT_SYMBOL_GPL(hnsx_cpu_wanted);
+
+void hnsx_cpu_relax(void)
+{
+	cpu_relax();
+}
+EXPORT_SYMBOL_GPL(hnsx_cpu_relax);

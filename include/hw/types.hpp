@@ -23,6 +23,10 @@ using Mac = std::array<u8, 6>;
 
 // The room for an IP header in front of each datagram that is received.
 inline constexpr u32 kGrhSize = 40;
+inline constexpr u16 kRoceUdpPort = 4791;
+// The low bits of a traffic class, which in RoCEv2 are the device's to set.
+inline constexpr u32 kEcnBits = 2;
+inline constexpr u32 kServiceLevels = 8;  // they become Ethernet priorities
 
 constexpr u64 div_round_up(u64 value, u64 unit) { return (value + unit - 1) / unit; }
 constexpr u64 round_up(u64 value, u64 unit) { return div_round_up(value, unit) * unit; }

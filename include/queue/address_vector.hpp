@@ -31,7 +31,7 @@ inline void set_destination(hw::SendWqe& wqe, const AddressVector& av, u32 qpn, 
   hr_reg_write(wqe, hw::UD_WQE_QKEY, qkey);
   hr_reg_write(wqe, hw::UD_WQE_DQPN, qpn);
   hr_reg_write(wqe, hw::UD_WQE_HOPLIMIT, av.hop_limit);
-  hr_reg_write(wqe, hw::UD_WQE_TCLASS, av.traffic_class >> 2);
+  hr_reg_write(wqe, hw::UD_WQE_TCLASS, av.traffic_class >> kEcnBits);
   hr_reg_write(wqe, hw::UD_WQE_FLOW_LABEL, av.flow_label);
   hr_reg_write(wqe, hw::UD_WQE_SL, av.service_level);
   hr_reg_write(wqe, hw::UD_WQE_DMAC, av.dmac);

@@ -146,9 +146,6 @@ class SendRing {
   // A completion also retires the unsignalled requests before it. Returns its wr_id.
   u64 retire(u32 wqe_index) { return window_.retire_through(wqe_index); }
 
-  // For software flushes, which have no CQE to name a WQE. Needs outstanding() > 0.
-  u64 retire_oldest() { return window_.retire_oldest(); }
-
   // The device must have let go of the ring. Old owner bits would pass for those of the first lap.
   void reset() {
     if (window_.head() == 0) return;

@@ -9,6 +9,9 @@ HNSX_C_BEGIN
 
 #define HNSX_NAME_SIZE 64
 
+#define HNSX_REVISION_HIP08 0x21
+#define HNSX_REVISION_HIP09 0x30
+
 struct device;
 struct net_device;
 struct hnsx_bus;

@@ -14,6 +14,9 @@
 
 namespace hnsx::driver {
 
+static_assert(HNSX_REVISION_HIP08 == hw::kRevisionHip08 &&
+              HNSX_REVISION_HIP09 == hw::kRevisionHip09);
+
 // Memory that is contiguous both to the CPU and to the device.
 struct DmaSpan {
   template <class T>

@@ -6,24 +6,16 @@
 
 namespace hnsx::driver {
 
-struct DmaPool::Page {
-  DmaBlock block;
-  u64 all;   // a bit for each piece
-  u64 free;  // likewise
-  Page* next;
-  Page** link;  // what points to this page, while it is open
-};
-
 Result<DmaPool::Slice> DmaPool::allocate(size_t size) {
   size = size > hw::kPageSize ? round_up(size, hw::kPageSize)
                               : std::bit_ceil(std::max<size_t>(size, 1 << kMinShift));
   const os::MutexGuard guard(lock_);
-  Page* page = open_pages(size);
+  Page* page = open_pages(size).front();
   if (!page) ASSIGN_OR_RETURN(page, new_page(size));
 
   const size_t offset = std::countr_zero(page->free) * size;
   page->free &= page->free - 1;
-  if (page->free == 0) close(*page);
+  if (page->free == 0) open_pages(size).remove(*page);
   return Slice(*this, {{page->block->as<u8>() + offset, page->block->dma + offset, size}, page});
 }
 
@@ -32,32 +24,21 @@ Result<DmaPool::Page*> DmaPool::new_page(size_t piece_size) {
   if (!page) return Errno::NoMemory;
   ASSIGN_OR_RETURN(page->block, bus_.allocate(std::max<size_t>(piece_size, hw::kPageSize)));
   page->all = page->free = ~u64{0} >> (64 - page->block->size / piece_size);
-  open(*page, piece_size);
+  open_pages(piece_size).push_front(*page);
   return page.release();
 }
 
-DmaPool::Page*& DmaPool::open_pages(size_t piece_size) {
+util::List<DmaPool::Page>& DmaPool::open_pages(size_t piece_size) {
   return open_[std::min(log2_ceil(piece_size), hw::kPageShift) - kMinShift];
-}
-
-void DmaPool::open(Page& page, size_t piece_size) {
-  page.link = &open_pages(piece_size);
-  page.next = std::exchange(*page.link, &page);
-  if (page.next) page.next->link = &page.next;
-}
-
-void DmaPool::close(Page& page) {
-  *page.link = page.next;
-  if (page.next) page.next->link = page.link;
 }
 
 void DmaPool::release(const Piece& piece) {
   Page& page = *piece.page;
   const os::MutexGuard guard(lock_);
-  if (page.free == 0) open(page, piece.size);
+  if (page.free == 0) open_pages(piece.size).push_front(page);
   page.free |= u64{1} << ((piece.dma - page.block->dma) / piece.size);
   if (page.free == page.all) {
-    close(page);
+    open_pages(piece.size).remove(page);
     os::Delete{}(&page);
   } else {
     __builtin_memset(piece.cpu, 0, piece.size);

@@ -5,11 +5,16 @@
 #include "driver/bus.hpp"
 #include "hw/mtt.hpp"
 #include "os/mutex.hpp"
+#include "util/list.hpp"
 
 namespace hnsx::driver {
 
 class DmaPool : os::Pinned {
-  struct Page;
+  struct Page : util::Link<> {
+    DmaBlock block;
+    u64 all;   // a bit for each piece
+    u64 free;  // likewise
+  };
 
  public:
   struct Piece : DmaSpan {
@@ -29,16 +34,14 @@ class DmaPool : os::Pinned {
   static constexpr u32 kMinShift = 6;
 
   Result<Page*> new_page(size_t piece_size);
-  Page*& open_pages(size_t piece_size);
-  void open(Page& page, size_t piece_size);
-  void close(Page& page);
+  util::List<Page>& open_pages(size_t piece_size);
   void release(const Piece& piece);
 
   Bus& bus_;
   os::Mutex<DmaPool> lock_{"hnsx DMA pool"};  // guards the lists, and the pages' free bits
   // For each size of piece, the pages that have a free one. The last list serves all sizes from a
   // whole page up, and is empty whenever the lock is free.
-  std::array<Page*, hw::kPageShift - kMinShift + 1> open_{};
+  std::array<util::List<Page>, hw::kPageShift - kMinShift + 1> open_;
 };
 
 }  // namespace hnsx::driver

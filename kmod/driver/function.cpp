@@ -9,7 +9,6 @@ namespace {
 
 using hw::Command;
 
-constexpr u32 kRoceUdpPort = 4791;
 constexpr u32 kCyclesPerMicrosecond = 1000;
 
 // Clearing takes 100 ms for each of 249 functions, and may be restarted once.

@@ -23,8 +23,8 @@ Errno PipelineFence::start() {
   RETURN_IF_FAILED(pd_.create());
   hnsx_cq_init cq{.entries = kQueueDepth};
   RETURN_IF_FAILED(cq_.create(cq, nullptr));
-  RETURN_IF_FAILED(qps_.reserve(kLevels));
-  for (u32 level = 0; level < std::min(kLevels, device_.caps().service_levels); level++)
+  RETURN_IF_FAILED(qps_.reserve(kServiceLevels));
+  for (u32 level = 0; level < std::min(kServiceLevels, device_.caps().service_levels); level++)
     RETURN_IF_FAILED(add_qp());
   u8 service_level = 0;
   for (Qp& qp : qps_) RETURN_IF_FAILED(connect_to_itself(qp, service_level++));

@@ -17,8 +17,6 @@ class PipelineFence : os::Pinned {
   void pass();
 
  private:
-  static constexpr u32 kLevels = 8;
-
   Errno add_qp();
   static Errno connect_to_itself(Qp& qp, u8 service_level);
   Errno send_writes();

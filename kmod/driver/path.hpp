@@ -8,13 +8,7 @@
 
 namespace hnsx::driver {
 
-// The low bits of a traffic class, which in RoCEv2 are the device's to set.
-inline constexpr u32 kEcnBits = 2;
-
-constexpr bool is_valid(const hnsx_path& path) {
-  constexpr u32 kServiceLevels = 8;  // they become Ethernet priorities
-  return path.service_level < kServiceLevels;
-}
+constexpr bool is_valid(const hnsx_path& path) { return path.service_level < kServiceLevels; }
 
 // For a path with no label: one that both ends work out alike, as the kernel's core does.
 constexpr u32 flow_label_between(u32 qpn, u32 dest_qpn) {

@@ -10,9 +10,6 @@
 #include "engine/net/netdev.h"
 #include "engine/parent.h"
 
-#define HNSX_REVISION_HIP08 0x21
-#define HNSX_REVISION_HIP09 0x30
-
 struct hnsx_soft {
 	struct hnsx_bus bus;
 	struct hnsx_port port;

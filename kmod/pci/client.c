@@ -18,8 +18,6 @@
 #include "pci/function.h"
 
 #define FIRST_FREE_NAME "hnsx_%d"
-#define HIP08_REVISION 0x21
-#define HIP09_REVISION 0x30
 
 #define RESET_POLL_US (20 * USEC_PER_MSEC)
 #define RESET_TIMEOUT_US (10 * USEC_PER_SEC)
@@ -115,7 +113,7 @@ static int hnsx_init_instance(struct hnae3_handle *handle)
 
 	if (!pci_match_id(roce_functions, pdev))
 		return 0;
-	if (pdev->revision < (is_virtual ? HIP09_REVISION : HIP08_REVISION)) {
+	if (pdev->revision < (is_virtual ? HNSX_REVISION_HIP09 : HNSX_REVISION_HIP08)) {
 		dev_info(&pdev->dev, "hnsx: no RoCE on a %s of revision %#x\n",
 			 is_virtual ? "VF" : "PF", pdev->revision);
 		return 0;

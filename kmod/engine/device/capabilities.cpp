@@ -25,7 +25,6 @@ constexpr u32 kHip09Version = 0x130;
 constexpr u32 kHip08Gids = 32;
 constexpr u32 kScccRoots = 64;
 constexpr u32 kFlatChunkShift = 18;
-constexpr u32 kServiceLevels = 8;
 
 constexpr u32 kFlags =
     bits_of(Capability::RoceV2, Capability::CqRecordDoorbell, Capability::QpRecordDoorbell,
@@ -40,9 +39,6 @@ constexpr u32 kExtensions =
 
 using Model = hnsx_engine_model;
 
-// Without its extensions the engine is there to be tested against. It then asks for what silicon
-// does, though it has no use for it: deeper tables, and memory for congestion control.
-bool imitates_silicon(const Model& model) { return model.register_page != nullptr; }
 u32 ring_hops(const Model& model) { return imitates_silicon(model) ? 2 : 1; }
 
 u32 log_objects(const Model& model, u32 most) {

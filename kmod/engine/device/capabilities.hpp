@@ -9,6 +9,12 @@
 
 namespace hnsx::engine {
 
+// Without its extensions the engine is there to be tested against. It then asks for what silicon
+// does, though it has no use for it: deeper tables, and memory for congestion control.
+inline bool imitates_silicon(const hnsx_engine_model& model) {
+  return model.register_page != nullptr;
+}
+
 // Whether that model has the command at all.
 bool knows(const hnsx_engine_model& model, hw::Command command);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/device/contexts.hpp"
 
+#include "engine/device/capabilities.hpp"
 #include "os/cpu.h"
 
 namespace hnsx::engine {
@@ -151,7 +152,7 @@ bool Contexts::create_cq(u32 cqn, const Cqc& cqc) {
       (fabric_.model.hip08 && hr_reg_read(cqc, CQC_CQE_SIZE) != CqeSize::B32) ||
       !create(cqs_, cqcs_, cqn, cqc, cqn, cqc, event_queues_[ceqn], aeq()))
     return false;
-  if (fabric_.model.register_page) cq(cqn)->stay_armed();
+  if (imitates_silicon(fabric_.model)) cq(cqn)->stay_armed();
   return true;
 }
 

@@ -2,6 +2,7 @@
 // One software hip08 or hip09: its registers and interrupts, in front of its parts.
 #pragma once
 
+#include "engine/device/capabilities.hpp"
 #include "engine/device/command_queue.hpp"
 #include "engine/device/register_watch.hpp"
 #include "engine/device/slot_set.hpp"
@@ -12,7 +13,7 @@ namespace hnsx::engine {
 class Device : os::Pinned {
  public:
   Device(hnsx_port* port, const hnsx_engine_model& model) : fabric_(port, model) {
-    if (model.register_page) watch_.emplace(fabric_);
+    if (imitates_silicon(model)) watch_.emplace(fabric_);
   }
   ~Device();
 

@@ -24,7 +24,6 @@ class Fabric : os::Pinned {
   std::optional<Packet> admit(const hnsx_arrival& arrival);
 
   bool local_copy() const { return __atomic_load_n(model.local_copy, __ATOMIC_RELAXED); }
-  bool has_extensions() const { return model.register_page == nullptr; }
 
   hnsx_port* const port;
   const hnsx_engine_model model;

@@ -5,7 +5,7 @@
 
 namespace hnsx::engine {
 
-static_assert(HNSX_NO_VLAN == hw::kNoVlan);
+static_assert(HNSX_UNTAGGED == hw::kNoVlan);
 
 void Flow::aim(const Path& path, const Mac& from, u16 on_vlan) {
   if (std::bit_cast<Gid>(source) == path.source &&

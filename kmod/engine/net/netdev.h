@@ -26,7 +26,7 @@ struct hnsx_port {
 
 static inline u16 hnsx_vlan_of(const struct net_device *netdev)
 {
-	return is_vlan_dev(netdev) ? vlan_dev_vlan_id(netdev) : HNSX_NO_VLAN;
+	return is_vlan_dev(netdev) ? vlan_dev_vlan_id(netdev) : HNSX_UNTAGGED;
 }
 
 void hnsx_port_init(struct hnsx_port *port, struct hnsx_engine *engine);

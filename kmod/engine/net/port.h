@@ -11,7 +11,7 @@ struct dst_entry;
 struct hnsx_port;
 struct sk_buff;
 
-#define HNSX_NO_VLAN 0xfff
+#define HNSX_UNTAGGED 0xfff
 
 /* Where frames go. Release it before changing the fields above the route. */
 struct hnsx_flow {

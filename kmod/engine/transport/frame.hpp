@@ -6,8 +6,6 @@
 
 namespace hnsx::engine {
 
-inline constexpr u16 kRoceUdpPort = 4791;
-
 // What the IP and UDP headers say.
 struct Path {
   Gid source;
@@ -19,7 +17,7 @@ struct Path {
 };
 
 // Contexts and WQEs hold the DSCP. The engine does not react to congestion, so it leaves ECN off.
-constexpr u8 traffic_class_of(u32 dscp) { return dscp << 2; }
+constexpr u8 traffic_class_of(u32 dscp) { return dscp << kEcnBits; }
 
 struct Packet {
   Path path;

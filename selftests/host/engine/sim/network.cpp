@@ -36,7 +36,7 @@ hnsx_arrival* arrival_of(const Bytes& frame) {
   arrival->inner = arrival->inner_bytes.data();
   arrival->outer_length = parts.outer.size();
   arrival->inner_length = parts.inner.size();
-  arrival->vlan = HNSX_NO_VLAN;
+  arrival->vlan = HNSX_UNTAGGED;
   arrivals++;
   return arrival;
 }

@@ -135,8 +135,12 @@ int hnsx_mr_reregister(hnsx_mr* mr, hnsx_pd* pd, const hnsx_user_range* range, c
   return to_kernel(of(mr).reregister(pd ? &of(pd) : nullptr, range, access));
 }
 
-bool hnsx_mr_has_windows(hnsx_mr* mr) { return of(mr).has_windows(); }
-void hnsx_mr_destroy(hnsx_mr* mr) { destroy(mr); }
+int hnsx_mr_destroy(hnsx_mr* mr) {
+  if (of(mr).has_windows()) return to_kernel(Errno::Busy);
+  destroy(mr);
+  return 0;
+}
+
 u32 hnsx_mr_key(hnsx_mr* mr) { return of(mr).key(); }
 int hnsx_mr_begin_pages(hnsx_mr* mr, u64 size) { return to_kernel(of(mr).begin_pages(size)); }
 int hnsx_mr_add_page(hnsx_mr* mr, u64 dma) { return to_kernel(of(mr).add_page(dma)); }

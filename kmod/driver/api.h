@@ -74,8 +74,8 @@ int hnsx_mr_create_integrity(struct hnsx_pd *pd, u32 data_extents, u32 tuple_ext
 /* What is NULL stays as it is, and so does the key. A failure of the device leaves it unusable. */
 int hnsx_mr_reregister(struct hnsx_mr *mr, struct hnsx_pd *pd, const struct hnsx_user_range *range,
 		       const u32 *access);
-bool hnsx_mr_has_windows(struct hnsx_mr *mr);
-void hnsx_mr_destroy(struct hnsx_mr *mr);
+/* -EBUSY while a window is bound to it. */
+int hnsx_mr_destroy(struct hnsx_mr *mr);
 u32 hnsx_mr_key(struct hnsx_mr *mr);
 /* Any context. These make the page list of the next fast registration. */
 int hnsx_mr_begin_pages(struct hnsx_mr *mr, u64 page_size);

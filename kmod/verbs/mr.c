@@ -87,17 +87,15 @@ static struct ib_mr *hnsx_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32
 	return err ? ERR_PTR(err) : hnsx_wrap_mr(mr);
 }
 
+/* When a file closes, the core comes back to a busy region once the windows have gone. */
 static int hnsx_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct hnsx_ib_mr *mr = to_hmr(ibmr);
+	int err = hnsx_mr_destroy(mr->driver);
 
-	/* When a file closes, the core comes back once the windows have gone. */
-	if (hnsx_mr_has_windows(mr->driver))
-		return -EBUSY;
-
-	hnsx_mr_destroy(mr->driver);
-	kfree(mr);
-	return 0;
+	if (!err)
+		kfree(mr);
+	return err;
 }
 
 static int add_page(struct ib_mr *ibmr, u64 dma)

@@ -50,7 +50,7 @@ class Batch {
   void unless_refused(Grow grow);
 
   const ibv_qp_cap& limits_;
-  SpinLock lock_;
+  SpinLock lock_;  // held from start() to end(); guards all below
   std::vector<Staged> staged_;
   std::vector<ibv_sge> segments_;
   std::vector<u8> bytes_;    // inline data, and wide operands

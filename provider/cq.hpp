@@ -65,7 +65,7 @@ class Cq : public libibverbs::Cq {
   u32 number_;
   bool has_record_;
   std::atomic<u32> arm_sequence_ = queue::kFirstArmSequence;
-  SpinLock no_lock_;
+  SpinLock no_lock_;  // elided; what the pollers of a single-threaded CQ take
 
   SpinLock lock_;  // guards all below, and the tails of the work queues that complete here
   std::unique_ptr<RingMemory> buffer_;

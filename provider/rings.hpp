@@ -57,6 +57,7 @@ class Rings {
   u32 held_ = 0;
 
  public:
+  // Each lock guards the head of its ring, and that ring's doorbell.
   SpinLock send_lock;
   queue::SendRing<queue::ScatteredBuffer> send;
 

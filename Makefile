@@ -4,9 +4,11 @@
 define HELP
 make [KDIR=DIR] [KSRC=DIR]       build the modules and the provider (default: the running kernel)
 make install [KDIR=] [DESTDIR=]  install them under /usr; "make uninstall" undoes it
+make deb                         build the Debian packages into build/
 make demo                        a two-minute tour of hnsx, in a VM
 make vm [CMD='...'] [KERNEL=]    a shell, or one command, in a VM that has hnsx0 up
 make test [KERNEL=]              every test; or host-test, kunit, system-test, with [ONLY=]
+make test-install                the packages and "make install", on a fresh Debian
 make test-upstream, test-arm64   the engine under the mainline driver; everything on arm64
 make test-debug, fuzz, soak      the tests under KASAN and lockdep; fuzzing; a long rough run
 make bench [KERNEL=] [ONLY=]     speed and memory, beside rxe
@@ -36,8 +38,8 @@ KDIR ?= $(if $(KERNEL),$(guest_kdir),/lib/modules/$(shell uname -r)/build)
 # Each step uses every core by itself.
 .NOTPARALLEL:
 .SILENT:
-.PHONY: all modules provider install uninstall guest vm demo bench
-.PHONY: test-upstream test-arm64 test-debug fuzz soak
+.PHONY: all modules provider install uninstall deb guest vm demo bench
+.PHONY: test-install test-upstream test-arm64 test-debug fuzz soak
 .PHONY: test host-test kunit system-test lint format help clean distclean
 
 all: modules provider
@@ -54,6 +56,9 @@ install: all
 
 uninstall: provider
 	scripts/install --undo '$(KDIR)'
+
+deb:
+	scripts/build-debs
 
 # All that a guest with hnsx0 needs.
 guest:
@@ -83,7 +88,7 @@ test:
 host-test kunit system-test:
 	selftests/run $(@:-test=)
 
-test-upstream test-arm64 test-debug:
+test-install test-upstream test-arm64 test-debug:
 	selftests/$(@:test-%=%)/run
 
 fuzz soak:
@@ -98,8 +103,9 @@ format:
 help:
 	echo "$$HELP"
 
+outputs := arm64 bench deb fuzz kunit modules mypy newer-verbs provider tests tidy upstream vm
 clean:
-	rm -rf $(addprefix $(BUILD)/,kunit modules provider results.tap tests tidy vm)
+	rm -rf $(addprefix $(BUILD)/,*.deb *.tap $(outputs))
 
 distclean: clean
 	rm -rf build/kernels

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 cmake_minimum_required(VERSION 3.25)
-project(hnsx_provider VERSION 1.0 LANGUAGES C CXX)
+project(libhnsx VERSION 1.0 LANGUAGES C CXX)
 
 include(GNUInstallDirs)
 include(libibverbs.cmake)
@@ -49,4 +49,5 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/libibverbs TYPE LIB)
 install(FILES ${PROJECT_BINARY_DIR}/libhnsx.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY man/ TYPE MAN)
+install(DIRECTORY examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 install(FILES hnsx.driver DESTINATION ${CMAKE_INSTALL_FULL_SYSCONFDIR}/libibverbs.d)

@@ -61,11 +61,21 @@ packages_of() {
   sed -n "s/^$1  *//p" "$TOP/scripts/packages.txt" | tr -s ' ' '\n'
 }
 
-apt_get_as_root() {
-  local as_root=()
+require_tools() {
+  local tool
+  for tool; do
+    command -v "$tool" >/dev/null || die "$tool is missing; run: scripts/install-packages build"
+  done
+}
+
+as_root() {
   if ((EUID != 0)); then
-    command -v sudo >/dev/null || die "sudo is missing; run as root: apt-get $*"
-    as_root=(sudo)
+    command -v sudo >/dev/null || die "sudo is missing; run as root: $*"
+    set -- sudo "$@"
   fi
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300 "$@" >&2
+  "$@"
+}
+
+apt_get_as_root() {
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300 "$@" >&2
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# Built, so that they stay right, but not installed.
+# Built, so that they stay right, but installed as source.
 
 foreach(name IN ITEMS dca versioned_pointer wide_counter)
   add_executable(${name} ${name}.c)

@@ -38,7 +38,7 @@ make_tarball() {
 }
 
 run_make() {
-  env -u KERNEL -u KSRC make -C "$TOP" modules KDIR="$KDIR" BUILD="$SCRATCH/build" "$@" 2>&1
+  env -u KERNEL -u KSRC ANY_KERNEL=1 make -C "$TOP" modules KDIR="$KDIR" BUILD="$SCRATCH/build" "$@" 2>&1
 }
 
 # builds_with LABEL [MAKE_ARGUMENT...]
@@ -58,7 +58,7 @@ takes_the_installed_package() {
   make_tarball "$INSTALLED" 7 package
   builds_with package
   builds_with package
-  [[ $said != *Taking* ]] || fail "it was unpacked twice"
+  [[ $said != *Reading* ]] || fail "it was unpacked twice"
 }
 
 refuses_a_package_that_has_moved_on() {

@@ -40,7 +40,7 @@ builds_the_pci_back_end() {
   for_arm64 unbuild
   for_arm64 install
   expect_equal "the modules" "$(installed)" 'hnsx.ko hnsx_pci.ko hnsx_soft.ko'
-  expect_match "$(inside modinfo --field vermagic "$pci")" "^$release .* aarch64"
+  expect_match "$(inside modinfo --field vermagic "$pci")" "^${release//+/.} .* aarch64"
   expect_match "$(inside modinfo --field depends "$pci")" '\bhnae3\b'
 }
 

@@ -29,7 +29,7 @@ apt_inside() {
 # check_in_guest EXAMPLES: boots the system, and reports the cases of in-guest as this script's.
 check_in_guest() {
   local line
-  put opt "$TOP"/selftests/{install/in-guest,system/lib/tap.sh}
+  put opt "$TOP"/selftests/{install/in-guest,system/lib/{tap,programs}.sh}
   "$TOP/selftests/vm/run" /opt/in-guest "$1" &>"$SCRATCH/guest" && case_status=0 || case_status=$?
   while IFS= read -r line; do
     case $line in

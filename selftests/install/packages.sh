@@ -28,12 +28,12 @@ every_export_has_a_version() {
 install_without_headers() {
   put srv "${debs[@]}"
   expect_match "$(apt_inside install "${debs[@]/#*\//\/srv\/}" pkg-config)" \
-    "run 'apt install linux-headers-$RELEASE'"
+    "run 'apt install linux-headers-${RELEASE//+/.}'"
 }
 
 the_headers_bring_the_modules() {
   apt_inside install "linux-headers-$RELEASE"
-  expect_match "$(inside dkms status)" "^hnsx/.*, $RELEASE, .*: installed$"
+  expect_match "$(inside dkms status)" "^hnsx/.*, ${RELEASE//+/.}, .*: installed$"
 }
 
 # 77 is how DKMS says that it has passed a kernel over, which fails no upgrade.

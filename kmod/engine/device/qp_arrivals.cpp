@@ -61,9 +61,12 @@ bool Qp::receive_locked(Arrival arrival) {
     needs_turn |= early_.empty();  // to start the clock
     early_.keep(std::move(arrival), header.psn, responder_.expected_psn());
   }
-  while (!early_.empty() && (arrival = early_.take(responder_.expected_psn())))
-    if (const std::optional<Packet> due = parse_frame(frame_of(*arrival)))
-      needs_turn |= accept_locked(*due, arrival->vlan);
+  while (!early_.empty()) {
+    const Arrival kept = early_.take(responder_.expected_psn());
+    if (!kept) break;
+    if (const std::optional<Packet> due = parse_frame(frame_of(*kept)))
+      needs_turn |= accept_locked(*due, kept->vlan);
+  }
   return needs_turn;
 }
 

@@ -84,7 +84,7 @@ Bytes segment(const sk_buff& frame, u16 number, bool ipv4) {
 
 bool forward(sim::Network& network, const Gid& destination, sk_buff* frame) {
   network.send(destination, frame->bytes);
-  for (u16 number = 1; number <= frame->train.size(); number++)
+  for (size_t number = 1; number <= frame->train.size(); number++)
     network.send(destination, segment(*frame, number, is_ipv4(destination)));
   network.trains += !frame->train.empty();
   hnsx_frame_free(frame);

@@ -8,11 +8,11 @@ link_packets() {
   on client cat "/sys/class/net/${NETDEV[client]}/statistics/tx_packets"
 }
 
-# writes_take LEAST MOST: so many of the link's packets, for 6400 of RoCE.
-writes_take() {
+# sends_take LEAST MOST: so many of the link's packets, for 6400 of RoCE.
+sends_take() {
   local before taken
   before=$(link_packets)
-  perftest write_bw -s 65536 -m 1024 -n 100
+  pingpong rc -s 65536 -m 1024
   taken=$(($(link_packets) - before))
   ((taken >= $1 && taken <= $2)) || fail "the link counted $taken packets"
   [[ ${DEV[server]} == rxe* ]] || counter_is server rx_icrc_errors 0
@@ -20,13 +20,13 @@ writes_take() {
 
 without_trains() {
   on client ip link set "${NETDEV[client]}" gso_max_segs 1
-  writes_take 6400 64000
+  sends_take 6400 64000
 }
 
 two_namespaces
 for network in ipv4 vlan ipv6; do
   use_$network
-  check "$network: 64 KiB WRITEs leave as trains" writes_take 200 3200
+  check "$network: 64 KiB SENDs leave as trains" sends_take 200 3200
 done
 check "gso_max_segs 1 turns trains off" without_trains
 
@@ -34,5 +34,5 @@ check "gso_max_segs 1 turns trains off" without_trains
 rxe_and_hnsx
 for network in ipv4 ipv6; do
   use_$network
-  check "$network: rxe accepts the packets of trains" writes_take 200 3200
+  check "$network: rxe accepts the packets of trains" sends_take 200 3200
 done

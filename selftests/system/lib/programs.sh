@@ -63,11 +63,13 @@ await_both() {
   return $status
 }
 
-# start_pair PROGRAM GID_OPTION [OPTION...]: for programs whose server waits on TCP.
+# start_pair PROGRAM GID_OPTION [OPTION...]: for programs whose server waits on TCP. They do so on
+# IPv4 alone, whatever the GID.
 start_pair() {
   start server "$1" -d "${DEV[server]}" "$2" "${GID[server]}" "${@:3}"
   await_server listens_on_tcp
-  start client "$1" -d "${DEV[client]}" "$2" "${GID[client]}" "${@:3}" "${ADDR[server]}"
+  start client "$1" -d "${DEV[client]}" "$2" "${GID[client]}" "${@:3}" \
+    "${ADDR[server]/#2001:db8::/192.0.2.}"
 }
 
 # pingpong rc|uc|ud|srq [OPTION...]

@@ -48,15 +48,17 @@ use_ipv4() {
   use_addresses 192.0.2. 0000:0000:0000:0000:0000:ffff:c000:020
 }
 
-has_link_local_address() {
-  [[ $(on "$1" ip -6 address show dev "${NETDEV[$1]}" scope link -tentative) ]]
+# Mode 1 makes no such address.
+link_local_address_is_settled() {
+  [[ $(on "$1" ip -6 address show dev "${NETDEV[$1]}" scope link -tentative) ||
+    $(on "$1" cat "/proc/sys/net/ipv6/conf/${NETDEV[$1]}/addr_gen_mode") == 1 ]]
 }
 
 # The CM's neighbour solicitations come from the link-local address, and none is sent while that
 # is tentative, which can outlast a program's patience.
 use_ipv6() {
   local side
-  for side in $(distinct_sides); do wait_until has_link_local_address "$side"; done
+  for side in $(distinct_sides); do wait_until link_local_address_is_settled "$side"; done
   use_addresses 2001:db8:: 2001:0db8:0000:0000:0000:0000:0000:000
 }
 

@@ -71,8 +71,8 @@ ProducerIndices Qp::adopt(const hnsx_qp_attr& attr) {
 
 void Qp::flush_without_device() {
   if (!queues_) return;
-  send_cq_->adopt(orphaned_sends_);
-  recv_cq_->adopt(orphaned_receives_);
+  send_cq_->adopt(queues_->orphaned_sends);
+  recv_cq_->adopt(queues_->orphaned_receives);
 }
 
 // The AEQ keeps its order, so the QP's last event was handled before the mailbox's own.

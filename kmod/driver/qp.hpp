@@ -76,6 +76,17 @@ class Qp : public hnsx_qp, os::Pinned {
   std::optional<hw::Cqe> next_flush(bool receive) const;
 
  private:
+  // What only a kernel QP needs.
+  struct KernelQueues : WorkQueues {
+    template <class... Args>
+    explicit KernelQueues(Qp& qp, Args&&... args)
+        : WorkQueues(std::forward<Args>(args)...),
+          orphaned_sends(qp, false),
+          orphaned_receives(qp, true) {}
+
+    Cq::Orphan orphaned_sends, orphaned_receives;
+  };
+
   bool is_offered(const hnsx_qp_init& init, bool to_user) const;
   Errno check_sizes(const hnsx_qp_sizes& sizes) const;
   Errno check_request(const hnsx_ib_create_qp& request, const hnsx_qp_sizes& sizes) const;
@@ -117,11 +128,12 @@ class Qp : public hnsx_qp, os::Pinned {
   os::Box<DcaBuffer> dca_;  // under lock_
   Record sq_record_, rq_record_;
   User::Slot slot_;
-  os::Box<WorkQueues> queues_;  // of a kernel QP
-  Cq::Orphan orphaned_sends_{*this, false}, orphaned_receives_{*this, true};
+  os::Box<KernelQueues> queues_;
   os::Box<MadGate> mad_gate_;  // of QP1
   os::Work flusher_{os::call<Qp, &Qp::flush>, this};
   Directory<Qp>::Listing listing_;
 };
+
+static_assert(sizeof(Qp) <= 1024, "kmalloc would give every QP twice the memory");
 
 }  // namespace hnsx::driver

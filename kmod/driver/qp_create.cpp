@@ -149,8 +149,9 @@ Errno Qp::allocate_memory(const hnsx_qp_sizes& sizes) {
 
   auto wr_ids = os::make_array<u64>(layout.sq_depth + layout.rq_depth);
   if (!wr_ids) return Errno::NoMemory;
-  queues_ = os::make<WorkQueues>(device_.bus, device_.caps(), description_, sizes, buffer_.view(),
-                                 by_record ? &rq_record_.word() : nullptr, std::move(wr_ids));
+  queues_ = os::make<KernelQueues>(*this, device_.bus, device_.caps(), description_, sizes,
+                                   buffer_.view(), by_record ? &rq_record_.word() : nullptr,
+                                   std::move(wr_ids));
   return queues_ ? Errno::Ok : Errno::NoMemory;
 }
 

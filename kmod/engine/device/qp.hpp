@@ -75,9 +75,9 @@ class Qp final : public Runnable {
 
   Fabric& fabric_;
   const bool goes_by_owner_bits_;
+  std::atomic<bool> streaming_{false};
   // The QP of this device that the next turn may copy into, and must therefore lock as well.
   std::atomic<u32> local_peer_{kNoPeer};
-  std::atomic<bool> streaming_{false};
   std::atomic<u64> timer_deadline_{0};  // 0: not running
   hnsx_timer timer_;
 
@@ -94,5 +94,8 @@ class Qp final : public Runnable {
   bool loopback_ = false;
   bool local_copy_ = false;
 };
+
+static_assert(sizeof(Qp) + 4 * sizeof(Segment) <= 1024,
+              "kmalloc would give an ordinary QP twice the memory");
 
 }  // namespace hnsx::engine

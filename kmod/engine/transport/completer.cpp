@@ -107,7 +107,7 @@ void Requester::progress_to(u64 end) {
   unacknowledged_ = end;
   next_ = std::max(next_, end);
   while (requests_answered_ != requests_sent_ &&
-         request_ends_[requests_answered_ % kMaxReads] <= end)
+         static_cast<s32>(end - request_ends_[requests_answered_ % kMaxReads]) >= 0)
     requests_answered_++;
   retries_used_ = rnr_retries_used_ = 0;
   handle(RetryEvent::Progress);

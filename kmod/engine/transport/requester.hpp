@@ -63,7 +63,8 @@ class Requester : os::Pinned {
   SendWork* current_ = nullptr;  // the work that next_ is in; null when that is yet to be fetched
 
   // Where each outstanding READ or atomic request ends, oldest first, and the newest such work.
-  std::array<u64, kMaxReads> request_ends_{};
+  // The ends lie within the window, so their low halves will do.
+  std::array<u32, kMaxReads> request_ends_{};
   u32 requests_sent_ = 0;
   u32 requests_answered_ = 0;
   u64 fence_ = 0;

@@ -76,9 +76,9 @@ class Responder : os::Pinned {
   Segment write_target_{};
 
   Answer answer_ = Answer::None;
+  Verdict refusal_ = Verdict::Accepted;
   bool gap_reported_ = false;  // the requester knows to go back, so early packets need no NAK
   u64 dropped_until_ = 0;      // one past the furthest early packet
-  Verdict refusal_ = Verdict::Accepted;
   Replies replies_;
 };
 

@@ -7,6 +7,11 @@
 #include <rdma/ib_umem.h>
 #include <rdma/uverbs_ioctl.h>
 
+/* There spinlocks sleep, and the engine's poller takes them with preemption off. */
+#ifdef CONFIG_PREEMPT_RT
+#error "hnsx does not support PREEMPT_RT kernels"
+#endif
+
 /* The DMA block iterators moved here within both stable series; Kbuild looks for the file. */
 #ifdef HNSX_HAVE_RDMA_ITER_H
 #include <rdma/iter.h>

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 
-foreach(case IN ITEMS MissingHeaders UnsupportedKernel MissingLibibverbs UnsupportedLibibverbs)
+foreach(case IN ITEMS MissingHeaders UnsupportedKernel RealTimeKernel MissingLibibverbs
+    UnsupportedLibibverbs)
   add_test(NAME Build.SaysWhatToDoAbout${case} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refusals ${case})
 endforeach()

@@ -37,11 +37,12 @@ void hnsx_path_to_ah_attr(const struct hnsx_path *path, struct rdma_ah_attr *att
 static int hnsx_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 			  struct ib_udata *udata)
 {
-	struct hnsx_path *path = &to_hah(ibah)->path;
 	struct hnsx_ib_create_ah_resp response = {};
+	struct hnsx_ib_ah *ah = to_hah(ibah);
+	struct hnsx_path *path = &ah->path;
 	int err;
 
-	err = hnsx_read_request(udata, NULL, 0, sizeof(response));
+	err = hnsx_read_request(udata, NULL, 0);
 	if (err)
 		return err;
 	err = hnsx_path_from_ah_attr(path, init->ah_attr);

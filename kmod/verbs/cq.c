@@ -32,7 +32,7 @@ static int hnsx_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 
 	if (attr->flags)
 		return -EOPNOTSUPP;
-	err = hnsx_read_request(udata, &request, sizeof(request), sizeof(response));
+	err = hnsx_read_request(udata, &request, sizeof(request));
 	if (err)
 		return err;
 	err = hnsx_cq_create(to_hdev(ibcq->device)->driver, &init, hnsx_user_of(udata), &request,
@@ -61,7 +61,7 @@ static int hnsx_resize_cq(struct ib_cq *ibcq, int depth, struct ib_udata *udata)
 
 	if (!udata)
 		return -EOPNOTSUPP;
-	err = hnsx_read_request(udata, &request, sizeof(request), 0);
+	err = hnsx_read_request(udata, &request, sizeof(request));
 	if (err)
 		return err;
 	err = hnsx_cq_resize(to_hcq(ibcq)->driver, depth, &request);

@@ -47,7 +47,7 @@ static struct ib_mr *hnsx_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 
 	if (access & ~HNSX_MR_ACCESS)
 		return ERR_PTR(-EOPNOTSUPP);
-	err = hnsx_read_request(udata, NULL, 0, 0);
+	err = hnsx_read_request(udata, NULL, 0);
 	if (err)
 		return ERR_PTR(err);
 	err = hnsx_mr_create_user(to_hpd(ibpd)->driver, &range, access, &mr);
@@ -65,7 +65,7 @@ static struct ib_mr *hnsx_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 
 	if (flags & IB_MR_REREG_ACCESS && access & ~HNSX_MR_ACCESS)
 		return ERR_PTR(-EOPNOTSUPP);
-	err = hnsx_read_request(udata, NULL, 0, 0);
+	err = hnsx_read_request(udata, NULL, 0);
 	if (err)
 		return ERR_PTR(err);
 

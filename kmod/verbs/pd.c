@@ -8,7 +8,7 @@ static int hnsx_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	struct hnsx_ib_pd *pd = to_hpd(ibpd);
 	int err;
 
-	err = hnsx_read_request(udata, NULL, 0, sizeof(response));
+	err = hnsx_read_request(udata, NULL, 0);
 	if (err)
 		return err;
 	err = hnsx_pd_create(to_hdev(ibpd->device)->driver, &pd->driver);

@@ -68,7 +68,7 @@ static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 		return -EOPNOTSUPP;
 	if (target ? !attr->xrcd : !attr->send_cq || (!xrc && !attr->recv_cq))
 		return -EINVAL;
-	err = hnsx_read_request(udata, &request, sizeof(request), sizeof(response));
+	err = hnsx_read_request(udata, &request, sizeof(request));
 	if (err)
 		return err;
 

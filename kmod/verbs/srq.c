@@ -22,7 +22,7 @@ static int hnsx_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 	} else if (attr->srq_type != IB_SRQT_BASIC) {
 		return -EOPNOTSUPP;
 	}
-	err = hnsx_read_request(udata, &request, sizeof(request), sizeof(response));
+	err = hnsx_read_request(udata, &request, sizeof(request));
 	if (err)
 		return err;
 	err = hnsx_srq_create(&init, hnsx_user_of(udata), &request, &response, &srq->driver);

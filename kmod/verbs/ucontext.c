@@ -19,7 +19,7 @@ static int hnsx_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *
 	struct hnsx_ib_alloc_ucontext request;
 	int err;
 
-	err = hnsx_read_request(udata, &request, sizeof(request), sizeof(response));
+	err = hnsx_read_request(udata, &request, sizeof(request));
 	if (err)
 		return err;
 	err = hnsx_user_open(to_hdev(ibucontext->device)->driver, &request, &response,

@@ -140,7 +140,7 @@ void hnsx_port_follow_link(struct hnsx_ib_device *hdev);
 struct hnsx_user *hnsx_user_of(struct ib_udata *udata);
 
 /* udata.c */
-int hnsx_read_request(struct ib_udata *udata, void *request, size_t size, size_t response_size);
+int hnsx_read_request(struct ib_udata *udata, void *request, size_t size);
 int hnsx_write_response(struct ib_udata *udata, void *response, size_t size);
 
 #endif /* HNSX_VERBS_VERBS_H */

@@ -7,7 +7,7 @@ static int hnsx_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	struct hnsx_ib_mw *mw = to_hmw(ibmw);
 	int err;
 
-	err = hnsx_read_request(udata, NULL, 0, 0);
+	err = hnsx_read_request(udata, NULL, 0);
 	if (err)
 		return err;
 	err = hnsx_window_create(to_hpd(ibmw->pd)->driver, ibmw->type == IB_MW_TYPE_2, &mw->driver);

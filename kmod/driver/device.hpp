@@ -6,7 +6,7 @@
 #include "driver/counters.hpp"
 #include "driver/events.hpp"
 #include "driver/hem.hpp"
-#include "driver/numbers.hpp"
+#include "driver/keys.hpp"
 #include "driver/scratch.hpp"
 
 struct hnsx_device {};
@@ -63,7 +63,7 @@ class Device : public hnsx_device, os::Pinned {
 
   NumberPool pdns{caps_.pds};
   NumberPool xrcdns{caps_.xrcds};
-  NumberPool mpt_indices{caps_.mpts};
+  KeyPool keys{caps_.mpts};
   NumberPool cqns{caps_.cqs, kCqBanks};
   NumberPool srqns{caps_.srqs};
   NumberPool qpns{caps_.qps, kQpBanks};

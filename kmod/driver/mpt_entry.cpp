@@ -6,15 +6,15 @@
 namespace hnsx::driver {
 
 Errno MptEntry::reserve() {
-  ASSIGN_OR_RETURN(index_, device_.mpt_indices.lease());
-  ASSIGN_OR_RETURN(entry_, device_.mpts.acquire(*index_));
+  ASSIGN_OR_RETURN(key_, device_.keys.lease());
+  ASSIGN_OR_RETURN(entry_, device_.mpts.acquire(index()));
   return Errno::Ok;
 }
 
 Errno MptEntry::install(const hw::Mpt& mpt) {
   withdraw();
   ASSIGN_OR_RETURN(context_, device_.mailbox.install(hw::MailboxOp::CreateMpt,
-                                                     hw::MailboxOp::DestroyMpt, *index_, mpt));
+                                                     hw::MailboxOp::DestroyMpt, index(), mpt));
   return Errno::Ok;
 }
 

@@ -13,16 +13,17 @@ class MptEntry : os::Pinned {
   ~MptEntry() { withdraw(); }
 
   Errno reserve();
-  u32 key() const { return hw::key_of(*index_); }
+  u32 key() const { return key_.value; }
 
   // In place of what was installed before, which is gone even if this fails.
   Errno install(const hw::Mpt& mpt);
 
  private:
+  u32 index() const { return hw::mpt_index_of(key()); }
   void withdraw();
 
   Device& device_;
-  NumberPool::Number index_;
+  KeyPool::Key key_{};
   Hem::Entry entry_;
   Mailbox::Installed context_;
 };

@@ -43,9 +43,8 @@ ADDRESSES = {"MB_IN_PARAM", "MB_OUT_PARAM", "CFG_LLM_A_BA", "MPT_VA", "SGE_ADDR"
              "FRMR_PBL_BA", "CmdqBaseLow"}
 NUMBERS = {"MB_TAG", "MB_TOKEN", "DB_TAG", "SCCC_CLR_QPN", "QPC_PD", "QPC_DQPN", "QPC_SRQN",
            "QPC_RX_CQN", "QPC_TX_CQN", "CQC_CQN", "SRQC_SRQN", "SRQC_PD", "MPT_PD", "UD_WQE_PD",
-           "UD_WQE_DQPN", "RC_WQE_XRC_SRQN", "SRQC_XRCD", "SRQC_XRC_CQN", "CmdqBaseHigh"}
-# Of a key, only the low byte is compared: the rest is the number of its region.
-KEYS = {"MPT_LKEY", "SGE_LKEY", "RC_WQE_RKEY", "WQE_INV_KEY", "BIND_NEW_RKEY"}
+           "UD_WQE_DQPN", "RC_WQE_XRC_SRQN", "SRQC_XRCD", "SRQC_XRC_CQN", "CmdqBaseHigh",
+           "MPT_LKEY", "SGE_LKEY", "RC_WQE_RKEY", "WQE_INV_KEY", "BIND_NEW_RKEY"}
 
 
 @dataclass
@@ -67,8 +66,6 @@ class Record:
             return "number"
         if field.is_address or field.name in ADDRESSES:
             return "address" if value else "0"
-        if field.name in KEYS:
-            value &= 0xFF
         return str(value) if value < 256 else hex(value)
 
 

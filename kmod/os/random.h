@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Numbers that cannot be predicted without a secret. */
+#ifndef HNSX_OS_RANDOM_H
+#define HNSX_OS_RANDOM_H
+
+#include "os/types.h"
+
+HNSX_C_BEGIN
+
+struct hnsx_secret {
+	u64 room[2];
+};
+
+void hnsx_secret_init(struct hnsx_secret *secret);
+/* A pseudorandom function of @value. */
+u64 hnsx_secret_hash(const struct hnsx_secret *secret, u64 value);
+
+HNSX_C_END
+
+#endif /* HNSX_OS_RANDOM_H */

@@ -19,7 +19,7 @@ struct Model {
   void move(QpState to, hnsx_qp_attr attr = {}) {
     attr.state = static_cast<u8>(to);
     change = {};
-    describe_change(change, caps, qp, hr_reg_read(qpc, hw::QPC_QP_ST), attr, rights);
+    describe_change(change, caps, qp, hr_reg_read(qpc, hw::QPC_QP_ST), attr, requested);
     change.apply_to(qpc);
   }
 
@@ -27,7 +27,7 @@ struct Model {
   QpDescription qp{.qpn = 8};
   hw::Qpc qpc{};
   hw::Change<hw::Qpc> change;
-  ResponderRights rights;
+  RequestedAttributes requested;
 };
 
 TEST(qp_context, attributes_come_back_as_they_were_set) {
@@ -59,7 +59,7 @@ TEST(qp_context, attributes_come_back_as_they_were_set) {
                              .rnr_retry = 7,
                              .max_rd_atomic = 8});
 
-  const hnsx_qp_attr now = attributes_in(model->qpc, kCaps, model->rights);
+  const hnsx_qp_attr now = attributes_in(model->qpc, kCaps, model->requested);
   EXPECT_EQ(now.state, 3);
   EXPECT_EQ(now.access, kAllRemote);
   EXPECT_EQ(now.dest_qpn, 0xabcdef);
@@ -131,7 +131,7 @@ TEST(hip08, timers_are_offset_for_its_fast_clock) {
   EXPECT_EQ(code_for(0), 0);
   EXPECT_EQ(code_for(31), 30);
   EXPECT_EQ(code_for(14), 24);
-  EXPECT_EQ(attributes_in(model->qpc, model->caps, model->rights).timeout, 14);
+  EXPECT_EQ(attributes_in(model->qpc, model->caps, model->requested).timeout, 14);
 
   model->move(QpState::Rts, {.mask = HNSX_QP_MIN_RNR_TIMER, .min_rnr_timer = 12});
   EXPECT_EQ(hr_reg_read(model->qpc, hw::QPC_MIN_RNR_TIME), 1);
@@ -188,6 +188,21 @@ TEST(qp_context, odd_depths_never_let_a_requester_overrun_its_responder) {
                               .max_dest_rd_atomic = 5});
   EXPECT_EQ(hr_reg_read(model->qpc, hw::QPC_SR_MAX), 2);
   EXPECT_EQ(hr_reg_read(model->qpc, hw::QPC_RR_MAX), 3);
+}
+
+TEST(qp_context, odd_depths_come_back_as_they_were_set_and_are_exact_where_they_can_be) {
+  const auto model = os::make<Model>();
+  ASSERT_TRUE(model);
+  for (const bool exact : {false, true}) {
+    model->caps.extensions = exact ? hw::bits_of(hw::Extension::ExactReadDepth) : 0;
+    model->move(QpState::Init, {.mask = HNSX_QP_MAX_QP_RD_ATOMIC | HNSX_QP_MAX_DEST_RD_ATOMIC,
+                                .max_rd_atomic = 12,
+                                .max_dest_rd_atomic = 5});
+    const hnsx_qp_attr now = attributes_in(model->qpc, model->caps, model->requested);
+    EXPECT_EQ(now.max_rd_atomic, 12);
+    EXPECT_EQ(now.max_dest_rd_atomic, 5);
+    EXPECT_EQ(hr_reg_read(model->qpc, hw::QPCEX_SR_DEPTH), exact ? 12 : 0);
+  }
 }
 
 TEST(qp_context, values_that_do_not_fit_are_refused_only_when_named) {

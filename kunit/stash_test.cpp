@@ -23,8 +23,8 @@ void expect_init(u32 flags, u32 qpc_size, u8 byte_266) {
 
   const Caps caps{.flags = flags, .qpc = {.entry_size = qpc_size}};
   const QpDescription qp{.pdn = 5, .send_cqn = 2, .recv_cqn = 3, .layout = {64, 0, 64, 1}};
-  ResponderRights rights;
-  describe_change(*change, caps, qp, hw::QpState::Reset, {.state = 1}, rights);
+  RequestedAttributes requested;
+  describe_change(*change, caps, qp, hw::QpState::Reset, {.state = 1}, requested);
   ASSERT_EQ(fake->mailbox.modify({hw::MailboxOp::ModifyQpc, 8}, *change, qpc_size), Errno::Ok);
 
   for (const auto [offset, value] :
@@ -48,9 +48,9 @@ TEST(stash, later_moves_keep_the_bit) {
   for (u8 to = 1; to <= 3; to++) {
     const auto change = os::make<hw::Change<hw::Qpc>>();
     ASSERT_TRUE(change);
-    ResponderRights rights;
+    RequestedAttributes requested;
     const auto from = to == 3 ? hw::QpState::Rtr : hw::QpState::Init;
-    describe_change(*change, caps, {}, from, {.state = to}, rights);
+    describe_change(*change, caps, {}, from, {.state = to}, requested);
     EXPECT_FALSE(change->selects(hw::QPCEX_STASH));
   }
 }

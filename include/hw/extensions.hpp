@@ -21,7 +21,13 @@ enum class Extension : u8 {
   AtomicWrite = 10,     // WqeOpcode::AtomicWrite works
   WindowCount = 11,     // MPT_MW_CNT can be relied on
   FinalReset = 12,      // once a QP is in RESET, the memory of its contexts is not touched again
+  HostNetwork = 13,     // packets leave through the netdev that has their source address
+  ExactReadDepth = 14,  // QPCEX_SR_DEPTH works
+  EmptyRegion = 15,     // a region may have an MPT_LEN of 0, and then needs no pages
 };
+
+// A mailbox status. Silicon keeps its objects in memory that the driver has given it beforehand.
+inline constexpr u32 kMailboxNoMemory = 0x80;
 
 struct Extensions : BodyWords {};
 inline constexpr Field<Extensions, 31, 0> EXT_FLAGS{};

@@ -97,6 +97,7 @@ struct hnsx_device_info {
 	bool memory_extensions; /* fast registration, with local and remote invalidation */
 	bool roce_v1;
 	bool doorbell_slots;
+	bool sends_through_netdevs; /* so that the MTU of a VLAN limits its packets */
 	bool dca;
 	bool xrc;
 	bool reregistration;

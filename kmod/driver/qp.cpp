@@ -41,8 +41,8 @@ Errno Qp::move(const hnsx_qp_attr& attr) {
   if (to == QpState::Reset && state_ == QpState::Reset) return Errno::Ok;
 
   hw::Change<hw::Qpc> change;
-  ResponderRights rights = rights_;
-  describe_change(change, device_.caps(), description_, state_, attr, rights);
+  RequestedAttributes requested = requested_;
+  describe_change(change, device_.caps(), description_, state_, attr, requested);
   // Posters learn of ERR first, so that each request is in these indices or asks for a new flush.
   if (to == QpState::Error) {
     const ProducerIndices indices = adopt(attr);
@@ -56,7 +56,7 @@ Errno Qp::move(const hnsx_qp_attr& attr) {
   const bool stopped = status == Errno::NoDevice && (to == QpState::Error || to == QpState::Reset);
   if (!stopped) RETURN_IF_FAILED(status);
   if (stopped && to == QpState::Error) flush_without_device();
-  rights_ = rights;
+  requested_ = requested;
   if (to != QpState::Error) adopt(attr);
   if (to == QpState::Reset) forget_work();
   return Errno::Ok;
@@ -90,7 +90,7 @@ Result<hnsx_qp_attr> Qp::query() {
   if (state_ == QpState::Reset) return only_state(QpState::Reset);
   hw::Qpc qpc{};
   RETURN_IF_FAILED(device_.read_context(HNSX_QPC, number(), &qpc).error());
-  return attributes_in(qpc, device_.caps(), rights_);
+  return attributes_in(qpc, device_.caps(), requested_);
 }
 
 Errno Qp::attach_group(const u8* gid) {

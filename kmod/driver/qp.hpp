@@ -116,9 +116,9 @@ class Qp : public hnsx_qp, os::Pinned {
   Srq* const srq_;
   QpDescription description_;
 
-  os::Mutex<Qp> lock_{"hnsx QP"};  // held across a modify; guards rights_, and writes of state_
+  os::Mutex<Qp> lock_{"hnsx QP"};  // held across a modify; guards requested_, and writes of state_
   std::atomic<hw::QpState> state_ = hw::QpState::Reset;
-  ResponderRights rights_;
+  RequestedAttributes requested_;
   std::atomic<bool> flush_wanted_ = false;  // a reset withdraws it, lest it hit a later life
 
   // Destroyed from the last up, once the QP is in RESET: events stop, then the worker.

@@ -162,7 +162,8 @@ constexpr u32 timeout_code(const Caps& caps, u32 timeout) {
   return std::min(timeout, kHip08LongestTimeout) + hw::kHip08TimeoutOffset;
 }
 
-void set_requester(Change& change, const Caps& caps, const hnsx_qp_attr& attr) {
+void set_requester(Change& change, const Caps& caps, const hnsx_qp_attr& attr,
+                   RequestedAttributes& requested) {
   if (names(attr, HNSX_QP_TIMEOUT))
     hr_reg_write(change, hw::QPC_AT, timeout_code(caps, attr.timeout));
   if (names(attr, HNSX_QP_RETRY_CNT)) {
@@ -180,13 +181,18 @@ void set_requester(Change& change, const Caps& caps, const hnsx_qp_attr& attr) {
     hr_reg_write(change, hw::QPC_RETRY_MSG_FPKT_PSN, attr.sq_psn);
     hr_reg_write(change, hw::QPC_RX_ACK_EPSN, attr.sq_psn);
   }
+
+  if (!names(attr, HNSX_QP_MAX_QP_RD_ATOMIC)) return;
+  requested.max_rd_atomic = attr.max_rd_atomic;
+  if (attr.max_rd_atomic == 0) return;
   // Rounded down, since the peer may have room for no more than it was asked for.
-  if (names(attr, HNSX_QP_MAX_QP_RD_ATOMIC) && attr.max_rd_atomic > 0)
-    hr_reg_write(change, hw::QPC_SR_MAX, log2_ceil(std::bit_floor(attr.max_rd_atomic)));
+  hr_reg_write(change, hw::QPC_SR_MAX, log2_ceil(std::bit_floor(attr.max_rd_atomic)));
+  if (caps.has(hw::Extension::ExactReadDepth) && caps.qpc.entry_size == sizeof(hw::Qpc))
+    hr_reg_write(change, hw::QPCEX_SR_DEPTH, attr.max_rd_atomic);
 }
 
 void set_responder(Change& change, const Caps& caps, const hnsx_qp_attr& attr,
-                   ResponderRights& rights) {
+                   RequestedAttributes& requested) {
   if (names(attr, HNSX_QP_QKEY)) hr_reg_write(change, hw::QPC_QKEY_XRCD, attr.qkey);
   if (names(attr, HNSX_QP_MIN_RNR_TIMER))
     hr_reg_write(change, hw::QPC_MIN_RNR_TIME, caps.hip08 ? kHip08RnrTimer : attr.min_rnr_timer);
@@ -196,13 +202,15 @@ void set_responder(Change& change, const Caps& caps, const hnsx_qp_attr& attr,
   }
 
   if (!names(attr, HNSX_QP_ACCESS_FLAGS | HNSX_QP_MAX_DEST_RD_ATOMIC)) return;
-  if (names(attr, HNSX_QP_ACCESS_FLAGS)) rights.access = attr.access;
+  if (names(attr, HNSX_QP_ACCESS_FLAGS)) requested.access = attr.access;
   if (names(attr, HNSX_QP_MAX_DEST_RD_ATOMIC)) {
-    rights.depth = attr.max_dest_rd_atomic;
-    if (rights.depth > 0) hr_reg_write(change, hw::QPC_RR_MAX, log2_ceil(rights.depth));
+    requested.max_dest_rd_atomic = attr.max_dest_rd_atomic;
+    if (requested.max_dest_rd_atomic > 0)
+      hr_reg_write(change, hw::QPC_RR_MAX, log2_ceil(requested.max_dest_rd_atomic));
   }
   // QPC_RR_MAX cannot say "none", so a depth of 0 withholds the rights that need one.
-  const u32 access = rights.depth > 0 ? rights.access : rights.access & HNSX_ACCESS_REMOTE_WRITE;
+  const u32 access = requested.max_dest_rd_atomic > 0 ? requested.access
+                                                      : requested.access & HNSX_ACCESS_REMOTE_WRITE;
   hr_reg_write(change, hw::QPC_RWE, (access & HNSX_ACCESS_REMOTE_WRITE) != 0);
   hr_reg_write(change, hw::QPC_RRE, (access & HNSX_ACCESS_REMOTE_READ) != 0);
   const bool atomics = (access & HNSX_ACCESS_REMOTE_ATOMIC) != 0;
@@ -245,12 +253,12 @@ Errno check_attributes(const Caps& caps, const hnsx_qp_attr& attr) {
 }
 
 void describe_change(Change& change, const Caps& caps, const QpDescription& qp, QpState from,
-                     const hnsx_qp_attr& attr, ResponderRights& rights) {
+                     const hnsx_qp_attr& attr, RequestedAttributes& requested) {
   const auto to = static_cast<QpState>(attr.state);
   if (from == QpState::Reset && to == QpState::Init) enter_init(change, caps, qp);
   if (from == QpState::Init && to == QpState::Rtr) enter_rtr(change, caps, qp);
   if (from == QpState::Rtr && to == QpState::Rts) enter_rts(change, qp);
-  if (to == QpState::Reset) rights = {};
+  if (to == QpState::Reset) requested = {};
   hr_reg_write(change, hw::QPC_QP_ST, to);
   // A shared queue's receives are promised to no one peer.
   hr_reg_write(change, hw::QPC_INV_CREDIT, qp.srqn || qp.service == hw::Service::Xrc);
@@ -258,8 +266,8 @@ void describe_change(Change& change, const Caps& caps, const QpDescription& qp, 
   if (names(attr, HNSX_QP_AV)) set_path(change, caps, attr.path, qp.qpn, attr.dest_qpn);
   if (names(attr, HNSX_QP_DEST_QPN)) hr_reg_write(change, hw::QPC_DQPN, attr.dest_qpn);
   if (names(attr, HNSX_QP_PATH_MTU)) set_mtu(change, caps, static_cast<hw::Mtu>(attr.path_mtu));
-  set_requester(change, caps, attr);
-  set_responder(change, caps, attr, rights);
+  set_requester(change, caps, attr, requested);
+  set_responder(change, caps, attr, requested);
 }
 
 void describe_buffer(Change& change, const QpDescription& qp, u32 parts) {
@@ -284,7 +292,8 @@ bool is_finished_with(const hw::Qpc& qpc, const Caps& caps, u32 parts, ProducerI
   return (sent || !(parts & HNSX_DCA_SEND)) && (received || !(parts & HNSX_DCA_RECEIVE));
 }
 
-hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const Caps& caps, const ResponderRights& rights) {
+hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const Caps& caps,
+                           const RequestedAttributes& requested) {
   hnsx_qp_attr attr{};
   attr.state = static_cast<u8>(hr_reg_read(qpc, hw::QPC_QP_ST));
   if (hr_reg_read(qpc, hw::QPC_TST) == hw::Service::Ud)
@@ -299,9 +308,9 @@ hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const Caps& caps, const Responder
   attr.retry_cnt = hr_reg_read(qpc, hw::QPC_RETRY_NUM_INIT);
   attr.rnr_retry = hr_reg_read(qpc, hw::QPC_RNR_NUM_INIT);
   attr.min_rnr_timer = hr_reg_read(qpc, hw::QPC_MIN_RNR_TIME);
-  attr.max_rd_atomic = 1U << hr_reg_read(qpc, hw::QPC_SR_MAX);
-  attr.max_dest_rd_atomic = rights.depth > 0 ? 1U << hr_reg_read(qpc, hw::QPC_RR_MAX) : 0;
-  attr.access = rights.access;
+  attr.max_rd_atomic = requested.max_rd_atomic;
+  attr.max_dest_rd_atomic = requested.max_dest_rd_atomic;
+  attr.access = requested.access;
   return attr;
 }
 

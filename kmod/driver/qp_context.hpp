@@ -28,18 +28,20 @@ struct QpDescription {
   Placement sq, sge, rq;  // under DCA, first_page follows the page of each ring's head
 };
 
-// Two attributes that share their bits in the context, so that a change of one needs the other.
-struct ResponderRights {
+// What a context cannot give back. It holds the depths as powers of two, and the first two of these
+// share their bits, so that a change of one needs the other.
+struct RequestedAttributes {
   u32 access = 0;  // enum hnsx_access
-  u32 depth = 0;
+  u8 max_dest_rd_atomic = 0;
+  u8 max_rd_atomic = 0;
 };
 
 Errno check_attributes(const Caps& caps, const hnsx_qp_attr& attr);
 
 // Adds what the move from `from` to attr.state needs, and the attributes in attr.mask. Updates
-// `rights`. The attributes must have been checked.
+// `requested`. The attributes must have been checked.
 void describe_change(hw::Change<hw::Qpc>& change, const Caps& caps, const QpDescription& qp,
-                     hw::QpState from, const hnsx_qp_attr& attr, ResponderRights& rights);
+                     hw::QpState from, const hnsx_qp_attr& attr, RequestedAttributes& requested);
 
 // Tells the device where these parts (enum hnsx_dca_parts) of the buffer are now.
 void describe_buffer(hw::Change<hw::Qpc>& change, const QpDescription& qp, u32 parts);
@@ -52,6 +54,7 @@ struct ProducerIndices {
 // Whether the device will read no more of these parts, having been given work up to `posted`.
 bool is_finished_with(const hw::Qpc& qpc, const Caps& caps, u32 parts, ProducerIndices posted);
 
-hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const Caps& caps, const ResponderRights& rights);
+hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const Caps& caps,
+                           const RequestedAttributes& requested);
 
 }  // namespace hnsx::driver

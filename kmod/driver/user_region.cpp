@@ -6,10 +6,14 @@ namespace hnsx::driver {
 Result<os::Box<UserRegion>> UserRegion::pin(Device& device, const hnsx_user_range& range,
                                             u32 access) {
   RETURN_IF_FAILED(device.check({{"the length of the region", range.length, kMaxMrSize}}));
-  if (range.length == 0 || range.iova + range.length - 1 < range.iova) return Errno::Invalid;
+  const bool empty = range.length == 0;
+  if (empty ? !device.caps().has(hw::Extension::EmptyRegion)
+            : range.iova + range.length - 1 < range.iova)
+    return Errno::Invalid;
 
   auto region = os::make<UserRegion>(range, use_for(access));
-  RETURN_IF_FAILED(region ? region->map(device) : Errno::NoMemory);
+  if (!region) return Errno::NoMemory;
+  if (!empty) RETURN_IF_FAILED(region->map(device));
   return region;
 }
 

@@ -26,7 +26,7 @@ class UserRegion : os::Pinned {
 
   const hnsx_user_range range_;
   const Use use_;
-  u32 page_shift_ = 0;
+  u32 page_shift_ = hw::kPageShift;
   u32 pages_ = 0;
   UserMemory memory_;
   Mtt mtt_;

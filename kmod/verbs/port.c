@@ -57,6 +57,43 @@ void hnsx_port_follow_link(struct hnsx_ib_device *hdev)
 	ib_dispatch_event(&event);
 }
 
+static enum ib_mtu active_mtu(const struct hnsx_ib_device *hdev, const struct net_device *netdev)
+{
+	return clamp_t(int, iboe_get_mtu(READ_ONCE(netdev->mtu)), IB_MTU_256, hdev->info.max_mtu);
+}
+
+static bool is_own_address(struct hnsx_ib_device *hdev, const struct ib_global_route *grh)
+{
+	const struct ib_gid_attr *own;
+
+	own = rdma_find_gid_by_port(&hdev->ibdev, &grh->dgid, grh->sgid_attr->gid_type, HNSX_PORT,
+				    NULL);
+	if (IS_ERR(own))
+		return false;
+	rdma_put_gid_attr(own);
+	return true;
+}
+
+enum ib_mtu hnsx_port_largest_mtu(struct hnsx_ib_device *hdev, const struct rdma_ah_attr *path)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(path);
+	enum ib_mtu mtu = active_mtu(hdev, hdev->netdev);
+	const struct net_device *source;
+
+	/* These packets never reach the link. */
+	if (is_own_address(hdev, grh))
+		return hdev->info.max_mtu;
+	if (!hdev->info.sends_through_netdevs)
+		return mtu;
+
+	rcu_read_lock();
+	source = rdma_read_gid_attr_ndev_rcu(grh->sgid_attr);
+	if (!IS_ERR(source))
+		mtu = min(mtu, active_mtu(hdev, source));
+	rcu_read_unlock();
+	return mtu;
+}
+
 static int hnsx_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
 {
 	const struct hnsx_ib_device *hdev = to_hdev(ibdev);
@@ -79,8 +116,7 @@ static int hnsx_query_port(struct ib_device *ibdev, u32 port, struct ib_port_att
 	attr->active_width = rate->width;
 
 	attr->max_mtu = hdev->info.max_mtu;
-	attr->active_mtu = clamp_t(int, iboe_get_mtu(READ_ONCE(netdev->mtu)), IB_MTU_256,
-				   attr->max_mtu);
+	attr->active_mtu = active_mtu(hdev, netdev);
 	attr->max_msg_sz = hdev->info.max_message_size;
 	attr->port_cap_flags = IB_PORT_CM_SUP;
 	attr->ip_gids = true;

@@ -145,6 +145,13 @@ static int hnsx_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		if (err)
 			return err;
 	}
+	/* The one move that takes a path MTU, to RTR, needs the path as well. */
+	if (mask & IB_QP_PATH_MTU &&
+	    attr->path_mtu > hnsx_port_largest_mtu(to_hdev(ibqp->device), &attr->ah_attr)) {
+		ibdev_dbg(ibqp->device, "the path MTU, %d, is too large for the link\n",
+			  ib_mtu_enum_to_int(attr->path_mtu));
+		return -EINVAL;
+	}
 	return hnsx_qp_modify(qp, from, &change);
 }
 

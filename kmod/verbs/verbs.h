@@ -132,9 +132,10 @@ void hnsx_signature_of(const struct ib_mr *ibmr, struct hnsx_signature *signatur
 /* mr.c; destroys @driver if it fails */
 struct ib_mr *hnsx_wrap_mr(struct hnsx_mr *driver);
 
-/* port.c; both need the RTNL */
+/* port.c; the first two need the RTNL */
 int hnsx_port_set_mac(struct hnsx_ib_device *hdev);
 void hnsx_port_follow_link(struct hnsx_ib_device *hdev);
+enum ib_mtu hnsx_port_largest_mtu(struct hnsx_ib_device *hdev, const struct rdma_ah_attr *path);
 
 /* ucontext.c */
 struct hnsx_user *hnsx_user_of(struct ib_udata *udata);

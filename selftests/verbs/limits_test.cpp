@@ -157,6 +157,14 @@ TEST_F(HnsxLimits, OutstandingReads) {
   qp.to_rts({.reads = kMaxReads});
 }
 
+TEST_F(HnsxLimits, OutstandingReadsComeBackAsTheyWereSet) {
+  for (uint8_t reads = 0; reads <= kMaxReads; ++reads) {
+    const ibv_qp_attr now = connected({}, {.reads = reads}).requester.query();
+    EXPECT_EQ(now.max_rd_atomic, reads);
+    EXPECT_EQ(now.max_dest_rd_atomic, reads);
+  }
+}
+
 TEST_F(HnsxLimits, ARequestBeyondWhatWasGrantedIsRefusedAndSendsNothing) {
   const Connection connection = connected({.sges = 3, .inline_bytes = 100});
   const Qp& qp = connection.requester;

@@ -35,7 +35,8 @@ constexpr u32 kExtensions =
     bits_of(Extension::DoorbellSlots, Extension::LocalInvalidate, Extension::RoceV2Only,
             Extension::EngineCounters, Extension::DcaParts, Extension::AnyBank,
             Extension::Integrity, Extension::Uc, Extension::Multicast, Extension::ResizeCq,
-            Extension::AtomicWrite, Extension::WindowCount, Extension::FinalReset);
+            Extension::AtomicWrite, Extension::WindowCount, Extension::FinalReset,
+            Extension::HostNetwork, Extension::ExactReadDepth, Extension::EmptyRegion);
 
 using Model = hnsx_engine_model;
 

@@ -25,11 +25,13 @@ Endpoint::Endpoint(u32 number, const Qpc& qpc, const Attachments& attachments,
       counters_(attachments.counters) {}
 
 void Endpoint::configure(const Qpc& qpc) {
+  const u32 exact_reads = hr_reg_read(qpc, QPCEX_SR_DEPTH);
+  const u32 reads = exact_reads != 0 ? exact_reads : 1U << hr_reg_read(qpc, QPC_SR_MAX);
   settings = {
       .mtu = bytes_of(std::clamp(hr_reg_read(qpc, QPC_MTU), Mtu::B256, Mtu::B4096)),
       .dest_qpn = hr_reg_read(qpc, QPC_DQPN),
       .qkey = hr_reg_read(qpc, QPC_QKEY_XRCD),
-      .max_reads = std::min(1U << hr_reg_read(qpc, QPC_SR_MAX), kMaxReads),
+      .max_reads = std::min(reads, kMaxReads),
       .timeout = static_cast<u8>(hr_reg_read(qpc, QPC_AT)),
       .retries = static_cast<u8>(hr_reg_read(qpc, QPC_RETRY_NUM_INIT)),
       .rnr_retries = static_cast<u8>(hr_reg_read(qpc, QPC_RNR_NUM_INIT)),

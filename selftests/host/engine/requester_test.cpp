@@ -124,6 +124,14 @@ TEST_F(Requester, KeepsToItsLimitOnReads) {
   EXPECT_EQ(peer.send(qp, {.operation = Operation::ReadResponse}).size(), 1U);
 }
 
+TEST_F(Requester, KeepsToALimitOnReadsThatIsNoPowerOfTwo) {
+  set(qp, QPC_SR_MAX, 3);
+  set(qp, QPCEX_SR_DEPTH, 12);
+  for (u32 i = 0; i < 16; i++) qp.post(request(WqeOpcode::Read), {});
+  EXPECT_EQ(peer.listen().size(), 12U);
+  EXPECT_EQ(peer.send(qp, {.operation = Operation::ReadResponse}).size(), 1U);
+}
+
 TEST_F(Requester, AFenceWaitsForTheDataOfAnEarlierRead) {
   qp.post(request(WqeOpcode::Read), {mr.sge(0, 16)});
   qp.post(request(WqeOpcode::Send, queue::kSendFence), {mr.sge(0, 16)});

@@ -33,12 +33,15 @@ TEST_F(HnsxInvalidate, LocalInvalidationFailsAndSparesTheKey) {
 TEST_F(HnsxInvalidate, RemoteInvalidationFailsAndSparesTheKey) {
   const Connection connection = connected();
   const Slice buffer = remote.take(100);
-  connection.responder.receive({.into = {buffer}});
+  connection.responder.receive({1, {buffer}});
+  connection.responder.receive({2, {}});
   connection.requester.post(
       {.opcode = IBV_WR_SEND_WITH_INV, .local = {local.take(100)}, .remote = buffer});
   expect_one_of(connection.requester.sends(),
                 {IBV_WC_REM_ACCESS_ERR, IBV_WC_REM_INV_REQ_ERR, IBV_WC_REM_OP_ERR});
-  ASSERT_NE(connection.responder.receives().next().status, IBV_WC_SUCCESS);
+  const Cq& receives = connection.responder.receives();
+  ASSERT_TRUE(receives.yields({.id = 1, .status = IBV_WC_MW_BIND_ERR}));
+  ASSERT_TRUE(receives.yields({.id = 2, .status = IBV_WC_WR_FLUSH_ERR}));
   buffer.accept_contents();
   ASSERT_TRUE(works(connected()));
 }

@@ -123,6 +123,21 @@ TEST_F(HnsxWindow, Type2IsInvalidatedFromEitherEnd) {
   EXPECT_TRUE(is_denied(connection, IBV_WR_RDMA_READ, part));
 }
 
+TEST_F(HnsxWindow, Type2IsInvalidatedByNoOtherQp) {
+  const Connection binder = connected();
+  const auto mw = window(IBV_MW_TYPE_2);
+  ASSERT_EQ(bind(binder.responder, *mw, part), IBV_WC_SUCCESS);
+
+  const Connection near = connected();
+  near.responder.post({.opcode = IBV_WR_LOCAL_INV, .remote = part});
+  EXPECT_TRUE(near.responder.sends().yields({.status = IBV_WC_MW_BIND_ERR}));
+  const Connection far = connected();
+  far.responder.receive({});
+  far.requester.post({.opcode = IBV_WR_SEND_WITH_INV, .remote = part});
+  EXPECT_TRUE(far.requester.sends().yields({.status = IBV_WC_REM_ACCESS_ERR}));
+  EXPECT_TRUE(is_reachable(binder, part));
+}
+
 TEST_F(HnsxWindow, Type1CannotBeInvalidated) {
   const Connection connection = connected();
   const auto mw = window(IBV_MW_TYPE_1);

@@ -101,8 +101,7 @@ bool Region::invalidate(u32 key, Side side, const Domain& domain) {
   if (!enabled || state == MptState::Invalid) return false;
   if (state == MptState::Valid && key != hr_reg_read(mpt_, MPT_LKEY)) return false;
   if (window_ && !serves_one_qp_) return false;
-  if (window_ && side == Side::Remote && state == MptState::Valid && domain.qpn != qpn_)
-    return false;
+  if (window_ && state == MptState::Valid && domain.qpn != qpn_) return false;
   revoke_locked(MptState::Free, *domain.regions);
   return true;
 }

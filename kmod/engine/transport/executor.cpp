@@ -61,7 +61,7 @@ Responder::Verdict Responder::execute_send(const Header& header, Cursor& payload
   if (header.rider == Rider::Invalidate) {
     Region* region = endpoint_.domain.find(header.rider_value);
     if (!region || !region->invalidate(header.rider_value, Side::Remote, endpoint_.domain))
-      return Verdict::AccessError;
+      return Verdict::InvalidationDenied;
   }
   return Verdict::Accepted;
 }
@@ -76,7 +76,9 @@ Responder::Verdict Responder::execute_write(const Header& header, Cursor& payloa
 
   Cursor target(endpoint_.domain, {&write_target_, 1}, Access::RemoteWrite, received_);
   if (transfer(target, payload, header.length)) return Verdict::Accepted;
-  return target.faulted() ? Verdict::AccessError : Verdict::Lost;
+  if (!target.faulted()) return Verdict::Lost;
+  return header.rider == Rider::Immediate ? Verdict::WriteWithImmediateDenied
+                                          : Verdict::AccessError;
 }
 
 Responder::Verdict Responder::execute_read(const Header& header) {

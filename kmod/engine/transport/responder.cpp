@@ -147,6 +147,14 @@ void Responder::send_refusal(Wire& wire) {
       code = NakCode::RemoteAccess;
       event = Event::QpAccessError;
       break;
+    case Verdict::WriteWithImmediateDenied:
+      code = NakCode::RemoteAccess;
+      status = CqeStatus::LocalAccess;
+      break;
+    case Verdict::InvalidationDenied:
+      code = NakCode::RemoteAccess;
+      status = CqeStatus::MwBind;
+      break;
     case Verdict::NoSuchSrq:
       event = Event::InvalidXrcHeader;
       break;

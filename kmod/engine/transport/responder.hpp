@@ -34,6 +34,9 @@ class Responder : os::Pinned {
     NoSuchSrq,
     ForeignSrq,
     AccessError,
+    // An access error in a request that has a receive, whose completion reports it.
+    WriteWithImmediateDenied,
+    InvalidationDenied,
     ReceiveTooShort,
     ReceiveInaccessible,
   };

@@ -26,7 +26,7 @@ enum hnsx_bus_state {
 
 /* Calls that are not marked otherwise come from process context, and may sleep. */
 struct hnsx_bus_ops {
-	/* Command and interrupt registers. Not with interrupts off; these never sleep. */
+	/* Command and interrupt registers. The engine runs a command within the write. */
 	u32 (*read32)(struct hnsx_bus *bus, u32 offset);
 	void (*write32)(struct hnsx_bus *bus, u32 offset, u32 value);
 	/* Doorbell registers. Any context. Earlier stores to DMA memory reach the device first. */

@@ -6,10 +6,11 @@
 #include <linux/iommu.h>
 
 #include "bus/dma.h"
+#include "os/memory.h"
 
 void *hnsx_dma_alloc(struct hnsx_bus *bus, size_t size, u64 *dma)
 {
-	return dma_alloc_coherent(bus->dma_device, size, dma, GFP_KERNEL | __GFP_NOWARN);
+	return dma_alloc_coherent(bus->dma_device, size, dma, HNSX_GFP);
 }
 EXPORT_SYMBOL_GPL(hnsx_dma_alloc);
 

@@ -3,6 +3,7 @@
 
 #include "driver/poll.hpp"
 #include "driver/try.hpp"
+#include "hw/extensions.hpp"
 
 namespace hnsx::driver {
 namespace {
@@ -151,7 +152,7 @@ Errno Mailbox::post(Operation operation, u64 in, u64 out) {
   if (*status == hw::kMailboxSuccess) return Errno::Ok;
   hnsx_log_debug(bus_.log(), "mailbox %#x on object %#x: status %u", static_cast<u32>(operation.op),
                  operation.tag, *status);
-  return Errno::Io;
+  return *status == hw::kMailboxNoMemory ? Errno::NoMemory : Errno::Io;
 }
 
 }  // namespace hnsx::driver

@@ -67,6 +67,8 @@ void hnsx_engine_wipe(hnsx_engine* engine) { engine->commands().wipe(); }
 void hnsx_engine_fail_command(hnsx_engine* engine, u32 nth) { engine->commands().fail(nth); }
 void hnsx_engine_stall_commands(hnsx_engine* engine) { engine->commands().stall(); }
 
+void hnsx_engine_release_routes(hnsx_engine* engine) { engine->fabric().release_routes(); }
+
 void hnsx_engine_receive(hnsx_engine* engine, hnsx_arrival* arrival) {
   engine->fabric().receive(hnsx::engine::Arrival(arrival));
 }

@@ -14,6 +14,8 @@ struct hnsx_slot_set;
 
 struct hnsx_engine_model {
 	bool hip08;
+	/* The driver uses the command registers under a spinlock, as the mainline one does. */
+	bool atomic_commands;
 	/*
 	 * For tests: the engine then has no extensions, and watches this page for users' stores to
 	 * the doorbell register. NULL otherwise.
@@ -34,7 +36,10 @@ void hnsx_engine_destroy(struct hnsx_engine *engine);
 
 u32 hnsx_engine_vectors(const struct hnsx_engine *engine);
 
-/* These have the rules of their namesakes in struct hnsx_bus_ops. */
+/*
+ * These have the rules of their namesakes in struct hnsx_bus_ops, except that with
+ * atomic_commands the first two never sleep.
+ */
 u32 hnsx_engine_read32(struct hnsx_engine *engine, u32 offset);
 void hnsx_engine_write32(struct hnsx_engine *engine, u32 offset, u32 value);
 void hnsx_engine_write64(struct hnsx_engine *engine, u32 offset, u64 value);
@@ -56,6 +61,9 @@ void hnsx_engine_wipe(struct hnsx_engine *engine);
 /* The mailbox command that is @nth from now fails; 1 is the next, and 0 none. */
 void hnsx_engine_fail_command(struct hnsx_engine *engine, u32 nth);
 void hnsx_engine_stall_commands(struct hnsx_engine *engine);
+
+/* For a port that has left its netdev, and so finds no new route. May sleep. */
+void hnsx_engine_release_routes(struct hnsx_engine *engine);
 
 /* From a bottom half. */
 void hnsx_engine_receive(struct hnsx_engine *engine, struct hnsx_arrival *arrival);

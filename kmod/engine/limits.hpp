@@ -20,6 +20,9 @@ inline constexpr u32 kLogEqDepth = 12;
 inline constexpr u32 kMaxSges = 32;
 inline constexpr u32 kMaxInline = 1024;
 inline constexpr u32 kMaxReads = 16;  // READs and atomics outstanding on a QP, in each direction
+// Of one queue: how many WQEs the engine holds copies of, and how many more it flushes at a time.
+inline constexpr u32 kMaxCopiedWqes = 256;
+inline constexpr u32 kFlushSlice = 64;
 inline constexpr u32 kMaxGids = 256;
 inline constexpr u32 kMaxCeqs = 32;
 inline constexpr u32 kMaxGroups = 1024;

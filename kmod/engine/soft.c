@@ -11,6 +11,13 @@
 
 #define HIP08_DEVICE_ID 0xa222
 #define HIP09_DEVICE_ID 0xa228
+#define SOFT_DEVICE_ID 0x4801
+
+enum soft_kind {
+	SOFT_NATIVE, /* with the extensions */
+	SOFT_IMITATION, /* of a card, for hnsx */
+	SOFT_BARE, /* an imitation for another driver; see bare.h */
+};
 
 static int plug(struct hnsx_soft *soft, struct net_device *netdev)
 {
@@ -61,10 +68,20 @@ void hnsx_soft_put(struct hnsx_soft *soft)
 	kref_put(&soft->holders, destroy);
 }
 
-static int start_engine(struct hnsx_soft *soft, u8 revision, bool extensions)
+/* Only an imitation of a card has the card's id: programs choose their code path by it. */
+static u16 device_id(u8 revision, bool extensions)
 {
+	if (extensions)
+		return SOFT_DEVICE_ID;
+	return revision == HNSX_REVISION_HIP08 ? HIP08_DEVICE_ID : HIP09_DEVICE_ID;
+}
+
+static int start_engine(struct hnsx_soft *soft, u8 revision, enum soft_kind kind)
+{
+	bool extensions = kind == SOFT_NATIVE;
 	struct hnsx_engine_model model = {
 		.hip08 = revision == HNSX_REVISION_HIP08,
+		.atomic_commands = kind == SOFT_BARE,
 		.local_copy = &hnsx_soft_local_copy,
 		.log_objects = READ_ONCE(hnsx_soft_log_objects),
 	};
@@ -85,7 +102,7 @@ static int start_engine(struct hnsx_soft *soft, u8 revision, bool extensions)
 		.dma_device = hnsx_soft_bus_addresses ? soft->parent.device : NULL,
 		.doorbell_page = extensions ? 0 : virt_to_phys(soft->register_page),
 		.vectors = hnsx_engine_vectors(soft->port.engine),
-		.device_id = model.hip08 ? HIP08_DEVICE_ID : HIP09_DEVICE_ID,
+		.device_id = device_id(revision, extensions),
 		.revision = revision,
 		.has_extensions = extensions,
 		.user_removable = true,
@@ -93,7 +110,7 @@ static int start_engine(struct hnsx_soft *soft, u8 revision, bool extensions)
 	return soft->bus.dma_device ? hnsx_parent_enable_dma(&soft->parent) : 0;
 }
 
-static struct hnsx_soft *create(struct net_device *netdev, u8 revision, bool extensions)
+static struct hnsx_soft *create(struct net_device *netdev, u8 revision, enum soft_kind kind)
 {
 	struct hnsx_soft *soft = kzalloc(sizeof(*soft), GFP_KERNEL);
 	int err;
@@ -108,7 +125,7 @@ static struct hnsx_soft *create(struct net_device *netdev, u8 revision, bool ext
 		return ERR_PTR(err);
 	}
 
-	err = start_engine(soft, revision, extensions);
+	err = start_engine(soft, revision, kind);
 	if (!err) {
 		rtnl_lock();
 		err = plug(soft, netdev);
@@ -140,7 +157,8 @@ int hnsx_soft_attach(struct hnsx_soft *soft, const char *name)
 
 int hnsx_soft_add(const char *name, struct net_device *netdev, u8 revision, bool extensions)
 {
-	struct hnsx_soft *soft = create(netdev, revision, extensions);
+	struct hnsx_soft *soft = create(netdev, revision,
+					extensions ? SOFT_NATIVE : SOFT_IMITATION);
 	int err;
 
 	if (IS_ERR(soft))
@@ -157,7 +175,7 @@ int hnsx_soft_add(const char *name, struct net_device *netdev, u8 revision, bool
 
 struct hnsx_bus *hnsx_soft_open(struct net_device *netdev, u8 revision)
 {
-	struct hnsx_soft *soft = create(netdev, revision, false);
+	struct hnsx_soft *soft = create(netdev, revision, SOFT_BARE);
 
 	return IS_ERR(soft) ? ERR_CAST(soft) : &soft->bus;
 }

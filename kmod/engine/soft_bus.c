@@ -5,6 +5,7 @@
 
 #include "bus/dma.h"
 #include "engine/soft.h"
+#include "os/memory.h"
 
 static struct hnsx_engine *engine_of(struct hnsx_bus *bus)
 {
@@ -35,7 +36,7 @@ static void *soft_dma_alloc(struct hnsx_bus *bus, size_t size, u64 *dma)
 		return hnsx_dma_alloc(bus, size, dma);
 
 	/* The heap aligns powers of two; the rest come in whole pages. */
-	cpu = is_power_of_2(room) ? kvzalloc(room, GFP_KERNEL | __GFP_NOWARN) : vzalloc(room);
+	cpu = is_power_of_2(room) ? hnsx_alloc(room) : __vmalloc(room, HNSX_GFP | __GFP_ZERO);
 	*dma = (uintptr_t)cpu;
 	return cpu;
 }

@@ -51,6 +51,12 @@ bool hnsx_cpu_wanted(void)
 }
 EXPORT_SYMBOL_GPL(hnsx_cpu_wanted);
 
+void hnsx_cpu_offer(void)
+{
+	cond_resched();
+}
+EXPORT_SYMBOL_GPL(hnsx_cpu_offer);
+
 void hnsx_cpu_relax(void)
 {
 	cpu_relax();

@@ -17,6 +17,9 @@ void hnsx_cpu_hold(void);
 void hnsx_cpu_yield(void);
 bool hnsx_cpu_wanted(void);
 
+/* For a long loop that may sleep: lets a waiting task have the CPU. */
+void hnsx_cpu_offer(void);
+
 /* One turn of a busy wait. */
 void hnsx_cpu_relax(void);
 

@@ -2,13 +2,14 @@
 #include <linux/export.h>
 #include <linux/xarray.h>
 
+#include "os/memory.h"
 #include "os/xarray.h"
 
 void hnsx_xa_init(struct hnsx_xarray *map, struct hnsx_lock_class *kind)
 {
 	struct xarray *inner = hnsx_unwrap(struct xarray, map);
 
-	xa_init(inner);
+	xa_init_flags(inner, XA_FLAGS_ACCOUNT);
 	lockdep_set_class_and_name(&inner->xa_lock, hnsx_unwrap(struct lock_class_key, &kind->room),
 				   "hnsx xarray");
 }
@@ -39,7 +40,7 @@ EXPORT_SYMBOL_GPL(hnsx_xa_find);
 int hnsx_xa_insert(struct hnsx_xarray *map, u32 index, void *entry, bool may_sleep)
 {
 	return xa_insert(hnsx_unwrap(struct xarray, map), index, entry,
-			 may_sleep ? GFP_KERNEL : GFP_ATOMIC | __GFP_NOWARN);
+			 may_sleep ? HNSX_GFP : GFP_ATOMIC | __GFP_NOWARN);
 }
 EXPORT_SYMBOL_GPL(hnsx_xa_insert);
 

@@ -50,7 +50,8 @@ static int hnsx_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 		return err;
 	memcpy(response.dmac, path->dmac, sizeof(response.dmac));
 	response.priority = path->service_level;
-	return hnsx_write_response(udata, &response, sizeof(response));
+	return hnsx_write_response(udata, &response, sizeof(response)) ?:
+		       hnsx_charge_user(udata, sizeof(*ah), &ah->charge);
 }
 
 static int hnsx_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
@@ -62,6 +63,7 @@ static int hnsx_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
 
 static int hnsx_destroy_ah(struct ib_ah *ibah, u32 flags)
 {
+	hnsx_free(to_hah(ibah)->charge);
 	return 0;
 }
 

@@ -17,7 +17,7 @@ HNSX_SAME(ACCESS_MW_BIND);
 
 struct ib_mr *hnsx_wrap_mr(struct hnsx_mr *driver)
 {
-	struct hnsx_ib_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	struct hnsx_ib_mr *mr = kzalloc(sizeof(*mr), HNSX_GFP);
 
 	if (!mr) {
 		hnsx_mr_destroy(driver);

@@ -15,7 +15,8 @@ static int hnsx_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	if (err)
 		return err;
 	response.pdn = hnsx_pd_number(pd->driver);
-	err = hnsx_write_response(udata, &response, sizeof(response));
+	err = hnsx_write_response(udata, &response, sizeof(response)) ?:
+		      hnsx_charge_user(udata, sizeof(*pd), &pd->charge);
 	if (err)
 		hnsx_pd_destroy(pd->driver);
 	return err;
@@ -24,6 +25,7 @@ static int hnsx_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 static int hnsx_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
 	hnsx_pd_destroy(to_hpd(ibpd)->driver);
+	hnsx_free(to_hpd(ibpd)->charge);
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 #include <rdma/uverbs_ioctl.h>
 
 #include "driver/api.h"
+#include "os/memory.h"
 
 #define HNSX_PORT 1
 
@@ -34,11 +35,13 @@ struct hnsx_ib_ucontext {
 struct hnsx_ib_pd {
 	struct ib_pd ibpd;
 	struct hnsx_pd *driver;
+	void *charge;
 };
 
 struct hnsx_ib_xrcd {
 	struct ib_xrcd ibxrcd;
 	struct hnsx_xrcd *driver;
+	void *charge;
 };
 
 struct hnsx_ib_mw {
@@ -49,6 +52,7 @@ struct hnsx_ib_mw {
 struct hnsx_ib_ah {
 	struct ib_ah ibah;
 	struct hnsx_path path;
+	void *charge;
 };
 
 struct hnsx_ib_mr {
@@ -113,6 +117,9 @@ extern const struct ib_device_ops hnsx_xrcd_ops;
 /* ah.c */
 int hnsx_path_from_ah_attr(struct hnsx_path *path, const struct rdma_ah_attr *attr);
 void hnsx_path_to_ah_attr(const struct hnsx_path *path, struct rdma_ah_attr *attr);
+
+/* charge.c */
+int hnsx_charge_user(struct ib_udata *udata, size_t size, void **charge);
 
 /* counters.c */
 int hnsx_counters_init(struct hnsx_ib_device *hdev);

@@ -4,13 +4,25 @@
 
 static int hnsx_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
-	return hnsx_read_request(udata, NULL, 0, 0) ?:
-		       hnsx_xrcd_create(to_hdev(ibxrcd->device)->driver, &to_hxrcd(ibxrcd)->driver);
+	struct hnsx_ib_xrcd *xrcd = to_hxrcd(ibxrcd);
+	int err;
+
+	err = hnsx_read_request(udata, NULL, 0);
+	if (err)
+		return err;
+	err = hnsx_xrcd_create(to_hdev(ibxrcd->device)->driver, &xrcd->driver);
+	if (err)
+		return err;
+	err = hnsx_charge_user(udata, sizeof(*xrcd), &xrcd->charge);
+	if (err)
+		hnsx_xrcd_destroy(xrcd->driver);
+	return err;
 }
 
 static int hnsx_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
 	hnsx_xrcd_destroy(to_hxrcd(ibxrcd)->driver);
+	hnsx_free(to_hxrcd(ibxrcd)->charge);
 	return 0;
 }
 

@@ -8,12 +8,22 @@
 
 readonly REVISION=/sys/module/hnsx_soft/parameters/revision
 
-# shows_itself_as HARDWARE_VERSION
+# shows_itself_as HARDWARE_VERSION PART_ID
 shows_itself_as() {
   local info
   info=$(ibv_devinfo -v -d "${DEV[client]}")
   expect_match "$info" "hw_ver:\s+$1$"
+  expect_match "$info" 'vendor_id:\s+0x19e5$'
+  expect_match "$info" "vendor_part_id:\s+$(($2))$"
   expect_match "$info" 'RoCE v1'
+}
+
+# Programs choose a vendor's own library by these.
+has_an_id_of_its_own() {
+  local info
+  info=$(ibv_devinfo -d "${DEV[client]}")
+  expect_match "$info" 'vendor_id:\s+0xffff$'
+  expect_match "$info" "vendor_part_id:\s+$((0x4801))$"
 }
 
 users_get_no_datagrams() {
@@ -43,11 +53,12 @@ unload_hnsx
 load_module "$MODULES/hnsx.ko"
 load_module "$MODULES/hnsx_soft.ko" bus_addresses=1
 
-declare -A hardware_version=([hip08]=0x100 [hip09]=0x130)
+declare -A hardware_version=([hip08]=0x100 [hip09]=0x130) part_id=([hip08]=0xa222 [hip09]=0xa228)
 for revision in hip08 hip09; do
   imitate $revision
   two_namespaces
-  check "$revision: shows itself" shows_itself_as "${hardware_version[$revision]}"
+  check "$revision: shows itself" shows_itself_as "${hardware_version[$revision]}" \
+    "${part_id[$revision]}"
   # Silicon takes no more inline data than fits one packet.
   check_verbs "$revision" 'DataPath*:CommonSrq.*:CommonQpState.*:HnsxRereg.*:HnsxWindow.Grants*-*Inline.SpansPackets*'
   check "$revision: ibv_rc_pingpong -c -e" pingpong rc -s 16384 -e
@@ -67,6 +78,7 @@ done
 
 imitate nothing
 own_address hnsx
+check "the engine has an id of its own" has_an_id_of_its_own
 check_verbs "bus addresses" 'DataPath*:HnsxDca.*'
 remove_topology
 unload_hnsx

@@ -22,6 +22,7 @@ check_all() {
   check_stock_tools
   check "$TOPOLOGY: ibv_uc_pingpong -c" pingpong uc -s 16384
   check "$TOPOLOGY: ibv_xsrq_pingpong" xrc_pingpong
+  check "$TOPOLOGY: ib_send_bw --use-srq" perftest send_bw --use-srq -s 1000 -n 200
   check "$TOPOLOGY: mckey" multicasts
 }
 

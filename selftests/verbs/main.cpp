@@ -23,6 +23,7 @@ The default GID is a device's first for RoCEv2 over IPv4.
                    'ToRxe*'     what hnsx gets when it asks rxe for what rxe lacks
                    'Faults.*'   resets the local device; see faults_test.cpp
                    'FaultsOf*'  users and peers that misbehave; see system/hostile.sh
+                   'Cgroup.*'   runs into a memory limit; see system/containers.sh
                    'Counts*'    fills the local device; see counts_test.cpp
 )";
 

@@ -237,5 +237,45 @@ TEST_F(HnsxProtection, AShortReceiveFailsAtBothEnds) {
   }
 }
 
+TEST_F(HnsxProtection, OnlyTheBytesThatAMessageFillsMustLieInTheMr) {
+  constexpr uint32_t kRegistered = 4096;
+  const Srq srq(remote, kDepth);
+  for (const QpShape& shape : {QpShape{}, QpShape{.type = IBV_QPT_UC}, QpShape{.srq = &srq}}) {
+    SCOPED_TRACE(label("type", shape.type, shape.srq ? "with an SRQ" : ""));
+    const Connection connection{Qp(local, {.type = shape.type}), Qp(remote, shape)};
+    Slice buffer = remote.take(2 * kRegistered);
+    const auto mr = buffer.part(0, kRegistered).register_in(remote.pd(), kFullAccess);
+    buffer = buffer.through(*mr);
+    Traffic traffic(connection);
+    for (const uint32_t length : {1000U, kRegistered}) {
+      traffic.transfer(IBV_WR_SEND, {local.take(length)}, {buffer});
+      ASSERT_TRUE(traffic.succeeds());
+    }
+
+    connection.responder.receive({.into = {buffer}});
+    connection.requester.post({.local = {local.take(kRegistered + 1)}});
+    ASSERT_TRUE(connection.responder.receives().yields({.status = IBV_WC_LOC_PROT_ERR}));
+    buffer.part(0, kRegistered).accept_contents();
+    ASSERT_TRUE(memory_matches_model());
+  }
+}
+
+TEST_F(HnsxProtection, AWriteWithImmediateToAForbiddenTargetFailsItsReceive) {
+  for (const auto& [fault, name] : kFaults) {
+    SCOPED_TRACE(name);
+    const Connection connection = connected();
+    const Forbidden target = forbid(remote, fault, IBV_ACCESS_REMOTE_WRITE);
+    for (const uint64_t id : {1, 2}) connection.responder.receive({id, {}});
+    expect_failure(connection.requester,
+                   request_for(IBV_WR_RDMA_WRITE_WITH_IMM, local.take(kWord), target.slice),
+                   IBV_WC_REM_ACCESS_ERR);
+
+    const Cq& cq = connection.responder.receives();
+    ASSERT_TRUE(cq.yields({.id = 1, .status = IBV_WC_LOC_ACCESS_ERR}));
+    ASSERT_TRUE(cq.yields({.id = 2, .status = IBV_WC_WR_FLUSH_ERR}));
+    ASSERT_TRUE(memory_matches_model());
+  }
+}
+
 }  // namespace
 }  // namespace verbs

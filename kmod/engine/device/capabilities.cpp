@@ -20,6 +20,9 @@ using namespace hw;
 namespace {
 
 constexpr u32 kHuaweiVendorId = 0x19e5;
+// No PCI vendor has it. Programs choose a card's own library by its id, which the engine cannot
+// serve.
+constexpr u32 kSoftwareVendorId = 0xffff;
 constexpr u32 kHip08Version = 0x100;
 constexpr u32 kHip09Version = 0x130;
 constexpr u32 kHip08Gids = 32;
@@ -166,7 +169,8 @@ TimerResources timer_resources() {
 
 HardwareVersion hardware_version(const Model& model) {
   HardwareVersion version{};
-  hr_reg_write(version, VERSION_VENDOR_ID, kHuaweiVendorId);
+  hr_reg_write(version, VERSION_VENDOR_ID,
+               imitates_silicon(model) ? kHuaweiVendorId : kSoftwareVendorId);
   hr_reg_write(version, VERSION_HW_VERSION, model.hip08 ? kHip08Version : kHip09Version);
   return version;
 }

@@ -36,15 +36,13 @@ bool is_supported(const EntrySize& size) {
 }  // namespace
 
 u32 CommandQueue::read(u32 offset) {
-  const os::BhGuard bh;
-  const os::SpinGuard guard(lock_);
+  const CommandContext::Guard guard(fabric_.command_context);
   if (offset == kRegCmdqProducer) return producer_;
   return offset == kRegCmdqConsumer ? consumer_ : 0;
 }
 
 void CommandQueue::write(u32 offset, u32 value) {
-  const os::BhGuard bh;
-  const os::SpinGuard guard(lock_);
+  const CommandContext::Guard guard(fabric_.command_context);
   switch (offset) {
     case kRegCmdqBaseLow:
       base_low_ = value;
@@ -98,12 +96,11 @@ CommandStatus CommandQueue::execute_locked(const CommandHeader& header,
   if (!knows(fabric_.model, command)) return CommandStatus::Unknown;
   switch (command) {
     case Command::PostMailbox:
-      post_mailbox_locked(std::bit_cast<MailboxPost>(body));
-      return CommandStatus::Success;
+      return post_mailbox_locked(std::bit_cast<MailboxPost>(body));
     case Command::SyncMailbox:
       return status_if(run_mailbox_locked(std::bit_cast<MailboxPost>(body)));
     case Command::QueryMailboxStatus:
-      return answer_with(body, MB_ST_COMPLETE, mailbox_status_);
+      return read_mailbox_status_locked(body);
     case Command::ConfigureGmvEntry:
       return set_gid_locked(bodies);
     case Command::ConfigureSgid:
@@ -145,10 +142,27 @@ bool CommandQueue::run_mailbox_locked(const MailboxPost& post) {
   return !doomed && contexts_.execute(post);
 }
 
-void CommandQueue::post_mailbox_locked(const MailboxPost& post) {
+// The mailbox is busy until the event that ends its last operation has found room in the AEQ.
+CommandStatus CommandQueue::post_mailbox_locked(const MailboxPost& post) {
+  if (contexts_.aeq().owes_mailbox_done()) return CommandStatus::Timeout;
+  CommandContext& context = fabric_.command_context;
+  context.take_shortage();
   mailbox_status_ = run_mailbox_locked(post) ? kMailboxSuccess : kMailboxFailure;
+  if (context.take_shortage() && !imitates_silicon(fabric_.model))
+    mailbox_status_ = kMailboxNoMemory;
+
+  const os::BhGuard bh;  // so that the interrupt comes now, and not from ksoftirqd
   if (hr_reg_read(post, MB_EVENT_EN))
     contexts_.aeq().post_mailbox_done(hr_reg_read(post, MB_TOKEN), mailbox_status_);
+  return CommandStatus::Success;
+}
+
+CommandStatus CommandQueue::read_mailbox_status_locked(CommandBody& body) {
+  MailboxStatus status{};
+  hr_reg_write(status, MB_ST_COMPLETE, mailbox_status_);
+  hr_reg_write(status, MB_ST_HW_RUN, contexts_.aeq().owes_mailbox_done());
+  body = std::bit_cast<CommandBody>(status);
+  return CommandStatus::Success;
 }
 
 CommandStatus CommandQueue::set_gid_locked(std::span<const CommandBody> bodies) {
@@ -192,22 +206,19 @@ CommandStatus CommandQueue::read_counter(CommandBody& body) const {
 }
 
 void CommandQueue::wipe() {
-  const os::BhGuard bh;
-  const os::SpinGuard guard(lock_);
+  const CommandContext::Guard guard(fabric_.command_context);
   clear_function_locked();
   depth_ = producer_ = consumer_ = 0;
   stalled_ = false;
 }
 
 void CommandQueue::fail(u32 nth) {
-  const os::BhGuard bh;
-  const os::SpinGuard guard(lock_);
+  const CommandContext::Guard guard(fabric_.command_context);
   mailboxes_until_failure_ = nth;
 }
 
 void CommandQueue::stall() {
-  const os::BhGuard bh;
-  const os::SpinGuard guard(lock_);
+  const CommandContext::Guard guard(fabric_.command_context);
   stalled_ = true;
 }
 

@@ -26,7 +26,8 @@ class CommandQueue : os::Pinned {
   hw::CommandStatus execute_locked(const hw::CommandHeader& header,
                                    std::span<hw::CommandBody> bodies);
   bool run_mailbox_locked(const hw::MailboxPost& post);
-  void post_mailbox_locked(const hw::MailboxPost& post);
+  hw::CommandStatus post_mailbox_locked(const hw::MailboxPost& post);
+  hw::CommandStatus read_mailbox_status_locked(hw::CommandBody& body);
   hw::CommandStatus set_gid_locked(std::span<const hw::CommandBody> bodies);
   hw::CommandStatus set_sgid_locked(const hw::SgidEntry& entry);
   hw::CommandStatus configure_global_locked(const hw::GlobalParameters& parameters);
@@ -37,8 +38,7 @@ class CommandQueue : os::Pinned {
   Fabric& fabric_;
   Contexts& contexts_;
 
-  // The command lock: guards what follows, and every change to contexts and GIDs.
-  os::SpinLock<CommandQueue> lock_{"hnsx_soft command"};
+  // Under the command lock, as is every change to contexts and GIDs.
   u32 base_low_ = 0;
   u32 base_high_ = 0;
   u32 depth_ = 0;

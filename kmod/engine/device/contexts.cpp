@@ -11,12 +11,12 @@ using namespace hw;
 namespace {
 
 template <class Object, class Context, class... Args>
-bool create(os::XArray<Object>& objects, HemTable& hem, u32 number, const Context& context,
-            Args&&... args) {
+bool create(CommandContext& command, os::XArray<Object>& objects, HemTable& hem, u32 number,
+            const Context& context, Args&&... args) {
   auto* stored = hem.find<Context>(number);
   if (stored == nullptr) return false;
-  auto object = os::make_atomic<Object>(std::forward<Args>(args)...);
-  if (!object || failed(objects.insert_atomic(number, object.get()))) return false;
+  auto object = command.make<Object>(std::forward<Args>(args)...);
+  if (!object || !command.insert(objects, number, object.get())) return false;
   *stored = context;
   return object.release() != nullptr;
 }
@@ -27,6 +27,7 @@ bool destroy(os::XArray<Object>& objects, u32 number) {
   if (object == nullptr) return false;
   if constexpr (requires { object->users; })
     if (object->users != 0) return false;
+  const os::BhGuard bh;
   objects.erase(number);
   if constexpr (std::is_same_v<Object, Region>)
     object->retire(objects);
@@ -44,8 +45,11 @@ bool destroy(os::XArray<Object>& objects, HemTable& hem, u32 number) {
 }
 
 template <class Object>
-void destroy_all(os::XArray<Object>& objects) {
-  for (u32 number = 0; objects.find_from(number); number++) destroy(objects, number);
+void destroy_all(const CommandContext& command, os::XArray<Object>& objects) {
+  for (u32 number = 0; objects.find_from(number); number++) {
+    destroy(objects, number);
+    command.offer_cpu();
+  }
 }
 
 template <class Object, class Context>
@@ -53,6 +57,7 @@ bool query(const os::XArray<Object>& objects, HemTable& hem, u32 number, Context
   const auto* stored = hem.find<Context>(number);
   if (stored == nullptr) return false;
   out = *stored;
+  const os::BhGuard bh;
   if (Object* object = objects.load(number)) object->report(out);
   return true;
 }
@@ -60,7 +65,9 @@ bool query(const os::XArray<Object>& objects, HemTable& hem, u32 number, Context
 }  // namespace
 
 Contexts::Contexts(Fabric& fabric)
-    : fabric_(fabric), ceq_count_(std::min(hnsx_cpu_count(), kMaxCeqs)) {}
+    : fabric_(fabric),
+      command_(fabric.command_context),
+      ceq_count_(std::min(hnsx_cpu_count(), kMaxCeqs)) {}
 
 bool Contexts::reshape(const TableShapes& shapes) {
   const auto apply = [&shapes](HemTable& hem, auto hops, auto table_size, auto chunk_size) {
@@ -85,8 +92,8 @@ bool Contexts::execute(const MailboxPost& post) {
     case MailboxOp::QueryQpc:
       return query_qp(tag, translate<u8>(out));
     case MailboxOp::CreateMpt:
-      return create(regions_, mpts_, tag, *translate<const Mpt>(in), *translate<const Mpt>(in),
-                    fabric_.counters);
+      return create(command_, regions_, mpts_, tag, *translate<const Mpt>(in),
+                    *translate<const Mpt>(in), fabric_.counters);
     case MailboxOp::QueryMpt:
       return query(regions_, mpts_, tag, *translate<Mpt>(out));
     case MailboxOp::DestroyMpt:
@@ -149,8 +156,12 @@ bool Contexts::create_cq(u32 cqn, const Cqc& cqc) {
   const u32 ceqn = hr_reg_read(cqc, CQC_CEQN);
   if (hr_reg_read(cqc, CQC_CQ_ST) != CqState::Valid || ceqn >= ceq_count_ ||
       hr_reg_read(cqc, CQC_SHIFT) > kLogCqDepth ||
-      (fabric_.model.hip08 && hr_reg_read(cqc, CQC_CQE_SIZE) != CqeSize::B32) ||
-      !create(cqs_, cqcs_, cqn, cqc, cqn, cqc, event_queues_[ceqn], aeq()))
+      (fabric_.model.hip08 && hr_reg_read(cqc, CQC_CQE_SIZE) != CqeSize::B32))
+    return false;
+  EventSource completions(command_, event_queues_[ceqn], cqn);
+  EventSource errors(command_, aeq(), cqn);
+  if (!completions || !errors ||
+      !create(command_, cqs_, cqcs_, cqn, cqc, cqc, std::move(completions), std::move(errors)))
     return false;
   if (imitates_silicon(fabric_.model)) cq(cqn)->stay_armed();
   return true;
@@ -180,8 +191,11 @@ bool Contexts::create_srq(u32 srqn, const Srqc& srqc) {
   const bool xrc = hr_reg_read(srqc, SRQC_SRQ_TYPE);
   CompletionQueue* const xrc_cq = xrc ? cq(hr_reg_read(srqc, SRQC_XRC_CQN)) : nullptr;
   if (hr_reg_read(srqc, SRQC_SRQ_ST) != SrqState::Valid ||
-      1U << hr_reg_read(srqc, SRQC_RQWS) > kMaxSges || (xrc && !xrc_cq) ||
-      !create(srqs_, srqcs_, srqn, srqc, srqn, srqc, xrc_cq, aeq()))
+      1U << hr_reg_read(srqc, SRQC_RQWS) > kMaxSges || (xrc && !xrc_cq))
+    return false;
+  EventSource events(command_, aeq(), srqn);
+  if (!events ||
+      !create(command_, srqs_, srqcs_, srqn, srqc, srqn, srqc, xrc_cq, std::move(events)))
     return false;
   if (xrc_cq) xrc_cq->users++;
   return true;
@@ -192,15 +206,19 @@ bool Contexts::modify_srq(u32 srqn, const Change<Srqc>& change) {
   SharedReceiveQueue* queue = srq(srqn);
   if (stored == nullptr || queue == nullptr) return false;
   change.apply_to(*stored);
+  const os::BhGuard bh;
   if (change.selects(SRQC_LIMIT_WL)) queue->set_limit(hr_reg_read(*stored, SRQC_LIMIT_WL));
   return true;
 }
 
 void Contexts::clear() {
-  for (u32 qpn = 0; Qp* qp = fabric_.qps.find_from(qpn); qpn++) destroy_qp(*qp);
-  destroy_all(srqs_);
-  destroy_all(cqs_);
-  destroy_all(regions_);
+  for (u32 qpn = 0; Qp* qp = fabric_.qps.find_from(qpn); qpn++) {
+    destroy_qp(*qp);
+    command_.offer_cpu();
+  }
+  destroy_all(command_, srqs_);
+  destroy_all(command_, cqs_);
+  destroy_all(command_, regions_);
   for (EventQueue& queue : event_queues_) queue.close();
   for (HemTable* hem : {&qpcs_, &cqcs_, &srqcs_, &mpts_}) hem->clear();
 }

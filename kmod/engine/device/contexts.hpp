@@ -9,7 +9,8 @@
 
 namespace hnsx::engine {
 
-// Under the command lock, but for the lookups that doorbells make as RCU readers.
+// Under the command lock, but for the lookups that doorbells make as RCU readers. Bottom
+// halves are turned off only around each call into an object.
 class Contexts : os::Pinned {
  public:
   explicit Contexts(Fabric& fabric);
@@ -38,6 +39,7 @@ class Contexts : os::Pinned {
   bool destroy_cq(u32 cqn);
   bool modify_cq(u32 cqn, const hw::Change<hw::Cqc>& change);
   bool modify_qp(u32 qpn, const u8* mailbox);
+  void apply_change(Qp& qp, const hw::Qpc& qpc);
   bool query_qp(u32 qpn, u8* mailbox);
   u32 eqe_size(u32 compact) const { return fabric_.model.hip08 ? compact : hw::kWideEqeSize; }
   Qp* create_qp(u32 qpn, const hw::Qpc& qpc);
@@ -45,6 +47,7 @@ class Contexts : os::Pinned {
   static void count_users(const Qp& qp, int change);
 
   Fabric& fabric_;
+  CommandContext& command_;
   const u32 ceq_count_;
   std::array<EventQueue, kMaxCeqs + 1> event_queues_;
   bool fast_clock_ = false;

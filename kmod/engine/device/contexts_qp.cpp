@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // A QPC has no commands to create and destroy it: a QP lives from INIT until RESET.
+#include "engine/device/capabilities.hpp"
 #include "engine/device/contexts.hpp"
 #include "hw/registers.hpp"
 
@@ -53,8 +54,20 @@ bool Contexts::modify_qp(u32 qpn, const u8* mailbox) {
   __builtin_memcpy(stored, &qpc, size);
   if (const u32 timeout = hr_reg_read(qpc, QPC_AT); fast_clock_ && timeout != 0)
     hr_reg_write(qpc, QPC_AT, std::max(timeout, kHip08TimeoutOffset + 1) - kHip08TimeoutOffset);
-  if (qp) qp->modify(change_, qpc);
+  if (qp) apply_change(*qp, qpc);
   return true;
+}
+
+void Contexts::apply_change(Qp& qp, const Qpc& qpc) {
+  {
+    const os::BhGuard bh;
+    qp.modify(change_, qpc);
+  }
+  if (hr_reg_read(qpc, QPC_QP_ST) != QpState::Error) return;
+  for (bool more = true; more; command_.offer_cpu()) {
+    const os::BhGuard bh;
+    more = qp.flush_slice(change_, qpc);
+  }
 }
 
 bool Contexts::query_qp(u32 qpn, u8* mailbox) {
@@ -62,6 +75,7 @@ bool Contexts::query_qp(u32 qpn, u8* mailbox) {
   if (stored == nullptr) return false;
   Qpc qpc{};
   __builtin_memcpy(&qpc, stored, qpcs_.entry_size());
+  const os::BhGuard bh;
   if (Qp* qp = fabric_.qps.load(qpn)) qp->report(qpc);
   __builtin_memcpy(mailbox, &qpc, qpcs_.entry_size());
   return true;
@@ -77,15 +91,18 @@ Qp* Contexts::create_qp(u32 qpn, const Qpc& qpc) {
   if (!fits_limits(qpc) || (sends && !send_cq) || (receives && !receive_cq) || (has_srq && !shared))
     return nullptr;
 
-  auto qp = Qp::create(
-      fabric_, qpn, qpc,
-      {regions_, srqs_, send_cq, receive_cq, shared, aeq(), fabric_.counters, fabric_.atomics});
-  if (!qp || failed(fabric_.qps.insert_atomic(qpn, qp.get()))) return nullptr;
+  EventSource events(command_, aeq(), qpn);
+  if (!events) return nullptr;
+  auto qp = Qp::create(fabric_, qpn, qpc,
+                       {regions_, srqs_, send_cq, receive_cq, shared, events, fabric_.counters,
+                        fabric_.atomics, imitates_silicon(fabric_.model)});
+  if (!qp || !command_.insert(fabric_.qps, qpn, qp.get())) return nullptr;
   count_users(*qp, 1);
   return qp.release();
 }
 
 void Contexts::destroy_qp(Qp& qp) {
+  const os::BhGuard bh;
   // Retired first: once the number is free, a QP that takes it must be the only live one.
   qp.retire();
   fabric_.qps.erase(qp.endpoint().qpn);

@@ -2,6 +2,7 @@
 #include "engine/device/fabric.hpp"
 
 #include "engine/device/qp.hpp"
+#include "os/cpu.h"
 
 namespace hnsx::engine {
 
@@ -26,6 +27,16 @@ std::optional<Packet> Fabric::admit(const hnsx_arrival& arrival) {
     packet.reset();
   }
   return packet;
+}
+
+void Fabric::release_routes() {
+  for (u32 qpn = 0;; qpn++) {
+    hnsx_cpu_offer();
+    const os::BhGuard bh;
+    Qp* const qp = qps.find_from(qpn);
+    if (qp == nullptr) return;
+    qp->release_route();
+  }
 }
 
 // It may be for a group. Not inlined, so that other packets do not carry the list on the stack.

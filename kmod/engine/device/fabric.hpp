@@ -23,17 +23,21 @@ class Fabric : os::Pinned {
   // For a frame to a QP that exists. Counts one that is not sound, or not for this device.
   std::optional<Packet> admit(const hnsx_arrival& arrival);
 
+  // May sleep.
+  void release_routes();
+
   bool local_copy() const { return __atomic_load_n(model.local_copy, __ATOMIC_RELAXED); }
 
   hnsx_port* const port;
   const hnsx_engine_model model;
+  CommandContext command_context{model.atomic_commands};
   Tally waiting_frames{0};
   Tally early_frames{0};
   // What comes after it, here and in the device, has left objects to RCU that need what is before.
   os::RcuBarrier barrier;
   Counters counters;
   AtomicUnit atomics;
-  GidTable gids;
+  GidTable gids{command_context};
   GroupTable groups;
   os::XArray<Qp> qps;
   Scheduler scheduler;

@@ -6,7 +6,7 @@ namespace hnsx::engine {
 bool GidTable::set(u8 index, const Gid& gid, const Mac& mac, u16 vlan) {
   os::Box<OwnAddress> address;
   if (gid != Gid{}) {
-    address = os::make_atomic<OwnAddress>(OwnAddress{{}, gid, mac, vlan});
+    address = context_.make<OwnAddress>(OwnAddress{{}, gid, mac, vlan});
     if (!address) return false;
     used_ = std::max(used_.load(), index + 1U);
   }

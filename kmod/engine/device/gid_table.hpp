@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "engine/command_context.hpp"
 #include "engine/limits.hpp"
 #include "os/rcu.hpp"
 
@@ -22,6 +23,7 @@ struct OwnAddress : hnsx_rcu_head {
 
 class GidTable : os::Pinned {
  public:
+  explicit GidTable(CommandContext& context) : context_(context) {}
   ~GidTable() { clear(); }
 
   // The zero GID empties the entry. False if memory is short.
@@ -41,6 +43,7 @@ class GidTable : os::Pinned {
  private:
   void replace(u8 index, OwnAddress* address);
 
+  CommandContext& context_;
   std::array<std::atomic<OwnAddress*>, kMaxGids> entries_{};
   Mac port_mac_{};
   std::atomic<u32> used_{0};  // no entry from here on was ever set

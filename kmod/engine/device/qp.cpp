@@ -8,7 +8,8 @@ using namespace hw;
 
 os::Box<Qp> Qp::create(Fabric& fabric, u32 qpn, const Qpc& qpc, const Attachments& attachments) {
   const size_t room = ReceiveQueue::sges_per_wqe(qpc, attachments.srq) * sizeof(Segment);
-  return os::construct_in<Qp>(hnsx_alloc_atomic(sizeof(Qp) + room), fabric, qpn, qpc, attachments);
+  return os::construct_in<Qp>(fabric.command_context.allocate(sizeof(Qp) + room), fabric, qpn, qpc,
+                              attachments);
 }
 
 Qp::Qp(Fabric& fabric, u32 qpn, const Qpc& qpc, const Attachments& attachments)
@@ -19,7 +20,6 @@ Qp::Qp(Fabric& fabric, u32 qpn, const Qpc& qpc, const Attachments& attachments)
 }
 
 void Qp::modify(const Change<Qpc>& change, const Qpc& qpc) {
-  const bool to_error = hr_reg_read(qpc, QPC_QP_ST) == QpState::Error;
   finish_rung_work();
 
   const os::SpinGuard guard(lock_);
@@ -35,12 +35,18 @@ void Qp::modify(const Change<Qpc>& change, const Qpc& qpc) {
     responder_.keep_replies_at(hr_reg_read(qpc, QPC_TRRL_BA));
     take_path(qpc);
   }
-
-  if (to_error && change.selects(QPC_SQ_PRODUCER_IDX))
-    endpoint_.sq.flush_up_to(hr_reg_read(qpc, QPC_SQ_PRODUCER_IDX));
-  if (to_error && change.selects(QPC_RQ_PRODUCER_IDX))
-    endpoint_.rq.flush_up_to(hr_reg_read(qpc, QPC_RQ_PRODUCER_IDX));
   if (endpoint_.can_send() && !endpoint_.sq.idle()) ask_for_turn();
+}
+
+bool Qp::flush_slice(const Change<Qpc>& change, const Qpc& qpc) {
+  const os::SpinGuard guard(lock_);
+  bool more = false;
+  if (change.selects(QPC_SQ_PRODUCER_IDX))
+    more |= endpoint_.sq.flush_up_to(hr_reg_read(qpc, QPC_SQ_PRODUCER_IDX));
+  if (change.selects(QPC_RQ_PRODUCER_IDX))
+    more |= endpoint_.rq.flush_up_to(hr_reg_read(qpc, QPC_RQ_PRODUCER_IDX));
+  if (!more && endpoint_.is_flushing()) ask_for_turn();
+  return more;
 }
 
 void Qp::take_path(const Qpc& qpc) {
@@ -87,8 +93,14 @@ void Qp::retire() {
   {
     const os::SpinGuard guard(lock_);
     endpoint_.reset();
+    hnsx_flow_release(&flow_);
   }
   hnsx_timer_cancel(&timer_);
+}
+
+void Qp::release_route() {
+  const os::SpinGuard guard(lock_);
+  hnsx_flow_release(&flow_);
 }
 
 void Qp::ring_send(u32 producer) {

@@ -16,15 +16,20 @@ namespace hnsx::engine {
 // memory.
 class Qp final : public Runnable {
  public:
+  // For a command, with bottom halves as they are.
   static os::Box<Qp> create(Fabric& fabric, u32 qpn, const hw::Qpc& qpc,
                             const Attachments& attachments);
   Qp(Fabric& fabric, u32 qpn, const hw::Qpc& qpc, const Attachments& attachments);
 
   // `qpc` is the context with `change` applied.
   void modify(const hw::Change<hw::Qpc>& change, const hw::Qpc& qpc);
+  // After a change to the error state, flushes towards the indices that it names. True if it has
+  // not reached them yet.
+  bool flush_slice(const hw::Change<hw::Qpc>& change, const hw::Qpc& qpc);
   void report(hw::Qpc& qpc);
   // After this the QP touches no memory of the driver's or the user's.
   void retire();
+  void release_route();
 
   // Any context, for an RCU reader.
   void ring_send(u32 producer);
@@ -48,6 +53,7 @@ class Qp final : public Runnable {
   static constexpr u32 kNoPeer = ~0U;
   // A turn on the network that does this much is part of a stream.
   static constexpr s32 kStreamingTurn = Scheduler::kTurn / 4;
+  static constexpr u64 kWaitForMemoryNs = 10'000'000;
 
   void reclaim() override { os::delete_after_readers(this); }
   void timer_expired();
@@ -71,6 +77,7 @@ class Qp final : public Runnable {
   bool connected_turn(Qp* peer, Budget& budget);
   void transmit(Wire& wire, Budget& budget);
   bool datagram_turn(Qp* peer, Budget& budget);
+  bool resume_sending();
   void arm_timer(u64 deadline);
 
   Fabric& fabric_;

@@ -103,7 +103,7 @@ bool Qp::dispatch_locked(const Path& path, u16 vlan, const Header& header, Curso
     responder_.receive(header, payload);
     needs_turn = responder_.has_answers();
   }
-  return needs_turn || endpoint_.lost_a_completion();
+  return needs_turn || endpoint_.lost_a_completion() || endpoint_.is_flushing();
 }
 
 }  // namespace hnsx::engine

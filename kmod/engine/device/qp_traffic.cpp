@@ -53,7 +53,9 @@ bool Qp::take_turn(Budget& budget) {
   if (endpoint_.state() == QpState::Error) endpoint_.fail();
   if (!endpoint_.can_receive()) {
     early_.clear();
-    return !inbox_.empty();
+    if (!endpoint_.is_flushing()) return !inbox_.empty();
+    budget.spend(share);
+    return true;
   }
   if (!early_.empty()) arm_timer(early_.expire());
 
@@ -66,9 +68,15 @@ bool Qp::take_turn(Budget& budget) {
     endpoint_.raise(Event::QpFatal);
     endpoint_.fail();
   }
-  // No ACK will bring back a QP whose only work could not be copied for want of memory.
-  const bool stranded = !endpoint_.sq.oldest() && endpoint_.sq.has_posted_work();
-  return more || budget.spent() || (endpoint_.can_send() && stranded);
+  return more || budget.spent() || endpoint_.is_flushing() || resume_sending();
+}
+
+// No ACK will bring back a QP that has posted work and none in flight. True if it can go on now.
+bool Qp::resume_sending() {
+  const SendQueue& sq = endpoint_.sq;
+  if (!endpoint_.can_send() || sq.oldest() || !sq.has_posted_work()) return false;
+  if (sq.last_fetch_lacked_memory()) arm_timer(hnsx_now() + kWaitForMemoryNs);
+  return !sq.last_fetch_lacked_memory();
 }
 
 bool Qp::connected_turn(Qp* peer, Budget& budget) {

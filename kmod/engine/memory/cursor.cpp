@@ -32,7 +32,7 @@ std::span<u8> Cursor::peek(u32 limit) {
   }
   faulted_ = !pin_current_segment();
   if (faulted_) return {};
-  limit = std::min(limit, segments_.front().length - offset_);
+  limit = std::min(limit, usable_length() - offset_);
   if (!integrity_) [[likely]]
     return pinned_->run(address(), limit);
   const std::span<u8> run = integrity_->run(address(), limit, direction(), tuple_);
@@ -43,13 +43,15 @@ std::span<u8> Cursor::peek(u32 limit) {
 bool Cursor::pin_current_segment() {
   while (!segments_.empty() && offset_ >= segments_.front().length) {
     offset_ -= segments_.front().length;
+    end_ -= segments_.front().length;
     segments_ = segments_.subspan(1);
     release();
   }
   if (pinned_) return true;
   if (segments_.empty()) return false;
-  Region* region = domain_->find(segments_.front().key);
-  if (!region || !region->pin(segments_.front(), access_, *domain_)) return false;
+  const Segment usable{segments_.front().address, usable_length(), segments_.front().key};
+  Region* region = domain_->find(usable.key);
+  if (!region || !region->pin(usable, access_, *domain_)) return false;
   if (region->is_window()) [[unlikely]] {
     window_ = region;
     region = window_->pin_target(*domain_);

@@ -8,13 +8,16 @@ namespace hnsx::engine {
 
 class Cursor : os::Pinned {
  public:
+  static constexpr u64 kWholeList = ~u64{0};
+
   // Over the engine's own bytes: a packet, or inline data.
   explicit Cursor(std::span<u8> bytes = {}) : bytes_(bytes) {}
 
   // Over registered memory, resuming `offset` bytes into the list. Nothing is checked until it is
-  // reached, and then every segment is checked whole.
-  Cursor(const Domain& domain, std::span<const Segment> segments, Access access, u32 offset = 0)
-      : domain_(&domain), segments_(segments), offset_(offset), access_(access) {}
+  // reached, and then every segment is checked whole, but for what lies past `end` in the list.
+  Cursor(const Domain& domain, std::span<const Segment> segments, Access access, u32 offset = 0,
+         u64 end = kWholeList)
+      : domain_(&domain), segments_(segments), end_(end), offset_(offset), access_(access) {}
 
   ~Cursor() { release(); }
 
@@ -33,6 +36,7 @@ class Cursor : os::Pinned {
 
  private:
   bool pin_current_segment();
+  u32 usable_length() const { return std::min<u64>(segments_.front().length, end_); }
   u64 address() const { return segments_.front().address + offset_; }
   Direction direction() const {
     return access_ == Access::LocalRead || access_ == Access::RemoteRead ? Direction::ToWire
@@ -42,6 +46,7 @@ class Cursor : os::Pinned {
   std::span<u8> bytes_;
   const Domain* domain_ = nullptr;
   std::span<const Segment> segments_;
+  u64 end_ = kWholeList;  // from the first of segments_
   Region* pinned_ = nullptr;
   Region* window_ = nullptr;        // pinned as well, if the key is a window's
   Integrity* integrity_ = nullptr;  // of the pinned region

@@ -133,6 +133,8 @@ void hnsx_port_detach(struct hnsx_port *port)
 		return;
 	list_del_rcu(&port->link);
 	synchronize_net();
+	/* A cached route points into its namespace, which may go long before the QP does. */
+	hnsx_engine_release_routes(port->engine);
 	tasklet_kill(&port->loop_tasklet);
 	skb_queue_purge(&port->looped);
 	hnsx_listener_put(port->listener);

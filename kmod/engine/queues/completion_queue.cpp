@@ -16,13 +16,12 @@ PagedBuffer ring_of(const Cqc& cqc) {
 
 }  // namespace
 
-CompletionQueue::CompletionQueue(u32 cqn, const Cqc& cqc, EventQueue& ceq, EventQueue& aeq)
+CompletionQueue::CompletionQueue(const Cqc& cqc, EventSource completions, EventSource errors)
     : hnsx_rcu_head{},
-      cqn_(cqn),
       entry_size_(hr_reg_read(cqc, CQC_CQE_SIZE) == CqeSize::B64 ? 64 : sizeof(Cqe)),
-      ceq_(ceq),
-      aeq_(aeq),
       consumer_(hr_reg_read(cqc, CQC_DB_RECORD_EN), hr_reg_read(cqc, CQC_CQE_DB_RECORD_ADDR)),
+      completions_(std::move(completions)),
+      errors_(std::move(errors)),
       ring_(ring_of(cqc)),
       depth_(1U << hr_reg_read(cqc, CQC_SHIFT)) {}
 
@@ -31,7 +30,7 @@ void CompletionQueue::post(const Cqe& cqe, bool solicited) {
   if (overflowed()) return;
   if (unpolled_locked() >= depth_) {
     state_.store(CqState::Overflow, std::memory_order_relaxed);
-    aeq_.post_event(Event::CqOverflow, cqn_);
+    errors_.post(Event::CqOverflow);
     return;
   }
   auto& slot = ring_.at<Cqe>((producer_ & (depth_ - 1)) * entry_size_);
@@ -56,7 +55,7 @@ void CompletionQueue::arm(CqArm arm) {
 void CompletionQueue::fire_locked() {
   arm_ = after_event_;
   announced_ = producer_;
-  ceq_.post_completion(cqn_);
+  completions_.post_completion();
 }
 
 bool CompletionQueue::move_to(const Cqc& cqc) {
@@ -79,6 +78,8 @@ void CompletionQueue::report(Cqc& cqc) {
 void CompletionQueue::retire() {
   const os::IrqSpinGuard guard(lock_);
   state_.store(CqState::Invalid, std::memory_order_relaxed);
+  completions_.close();
+  errors_.close();
 }
 
 }  // namespace hnsx::engine

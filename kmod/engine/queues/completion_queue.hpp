@@ -12,7 +12,7 @@ namespace hnsx::engine {
 
 class CompletionQueue : public hnsx_rcu_head, os::Pinned {
  public:
-  CompletionQueue(u32 cqn, const hw::Cqc& cqc, EventQueue& ceq, EventQueue& aeq);
+  CompletionQueue(const hw::Cqc& cqc, EventSource completions, EventSource errors);
 
   // All work in any context.
   void post(const hw::Cqe& cqe, bool solicited);
@@ -34,13 +34,12 @@ class CompletionQueue : public hnsx_rcu_head, os::Pinned {
   u32 unpolled_locked() const { return (producer_ - consumer_.load()) & (2 * depth_ - 1); }
   void fire_locked();
 
-  const u32 cqn_;
   const u32 entry_size_;
-  EventQueue& ceq_;
-  EventQueue& aeq_;
   SharedIndex consumer_;
 
   os::SpinLock<CompletionQueue> lock_{"hnsx_soft cq"};  // guards what follows, and the ring
+  EventSource completions_;
+  EventSource errors_;
   PagedBuffer ring_;
   u32 depth_;
   std::atomic<hw::CqState> state_{hw::CqState::Valid};

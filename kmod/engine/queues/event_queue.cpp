@@ -24,7 +24,7 @@ bool EventQueue::open(const Eqc& eqc, u32 entry_size) {
 
 bool EventQueue::close() {
   const os::IrqSpinGuard guard(lock_);
-  while (Deferred* deferred = backlog_.pop()) os::Delete{}(deferred);
+  while (!backlog_.empty()) pop_backlog_locked();
   producer_ = consumer_ = 0;
   return std::exchange(depth_, 0) != 0;
 }
@@ -45,37 +45,69 @@ void EventQueue::disconnect() {
   tasklet_.wait();
 }
 
-void EventQueue::post_completion(u32 cqn) {
-  Ceqe ceqe{};
-  hr_reg_write(ceqe, CEQE_CQN, cqn);
-  Entry entry{};
-  entry.words[0] = ceqe.words[0];
-  post(entry);
-}
-
-void EventQueue::post_event(Event event, u32 queue) {
-  Entry entry{};
-  hr_reg_write(entry, AEQE_EVENT_TYPE, event);
-  hr_reg_write(entry, AEQE_EVENT_QUEUE_NUM, queue);
-  post(entry);
-}
-
 void EventQueue::post_mailbox_done(u32 token, u32 status) {
-  Entry entry{};
-  hr_reg_write(entry, AEQE_EVENT_TYPE, Event::MailboxDone);
-  hr_reg_write(entry, AEQE_CMD_TOKEN, token);
-  hr_reg_write(entry, AEQE_CMD_STATUS, status);
-  post(entry);
+  const os::IrqSpinGuard guard(lock_);
+  mailbox_.number = token;
+  mailbox_status_ = status;
+  post_locked(mailbox_, Event::MailboxDone);
 }
 
-void EventQueue::post(const Entry& entry) {
+bool EventQueue::owes_mailbox_done() {
   const os::IrqSpinGuard guard(lock_);
+  return mailbox_.count != 0;
+}
+
+void EventQueue::post(Pending& source, Event kind) {
+  const os::IrqSpinGuard guard(lock_);
+  post_locked(source, kind);
+}
+
+void EventQueue::post_locked(Pending& source, Event kind) {
   if (depth_ == 0) return;
-  if (!backlog_.empty() || !write_locked(entry)) {
-    if (auto deferred = os::make_atomic<Deferred>(Deferred{entry, nullptr}))
-      backlog_.push(deferred.release());
-  }
+  source.kinds[std::min<size_t>(source.count, source.kinds.size() - 1)] = kind;
+  if (source.count++ == 0) backlog_.push(&source);
+  write_backlog_locked();
   tasklet_.schedule();
+}
+
+void EventQueue::disown(Pending& source) {
+  const os::IrqSpinGuard guard(lock_);
+  source.orphaned = true;
+  if (source.count == 0) os::Delete{}(&source);
+}
+
+void EventQueue::write_backlog_locked() {
+  while (Pending* const source = backlog_.front()) {
+    if (!write_locked(oldest_entry_locked(*source))) return;
+    source->kinds = {source->kinds[1], source->kinds[2], source->kinds[2]};
+    if (--source->count == 0) pop_backlog_locked();
+  }
+}
+
+void EventQueue::pop_backlog_locked() {
+  Pending* const source = backlog_.pop();
+  source->count = 0;
+  if (source->orphaned) os::Delete{}(source);
+}
+
+EventQueue::Entry EventQueue::oldest_entry_locked(const Pending& source) const {
+  const Event kind = source.kinds.front();
+  Entry entry{};
+  if (kind == kCompletion) {
+    Ceqe ceqe{};
+    hr_reg_write(ceqe, CEQE_CQN, source.number);
+    entry.words[0] = ceqe.words[0];
+    return entry;
+  }
+
+  hr_reg_write(entry, AEQE_EVENT_TYPE, kind);
+  if (kind == Event::MailboxDone) {
+    hr_reg_write(entry, AEQE_CMD_TOKEN, source.number);
+    hr_reg_write(entry, AEQE_CMD_STATUS, mailbox_status_);
+  } else {
+    hr_reg_write(entry, AEQE_EVENT_QUEUE_NUM, source.number);
+  }
+  return entry;
 }
 
 bool EventQueue::write_locked(const Entry& entry) {
@@ -93,7 +125,7 @@ void EventQueue::consumed_up_to(u32 index) {
   const os::IrqSpinGuard guard(lock_);
   if (depth_ == 0) return;
   consumer_ += (index - consumer_) & (2 * depth_ - 1);
-  while (!backlog_.empty() && write_locked(backlog_.front()->entry)) os::Delete{}(backlog_.pop());
+  write_backlog_locked();
   if (producer_ != consumer_) tasklet_.schedule();
 }
 

@@ -2,6 +2,7 @@
 // A completion or asynchronous event queue, and its interrupt.
 #pragma once
 
+#include "engine/command_context.hpp"
 #include "engine/memory/paged_buffer.hpp"
 #include "hw/eq.hpp"
 #include "os/softirq.hpp"
@@ -28,21 +29,38 @@ class EventQueue : os::Pinned {
   void disconnect();
 
   // The rest work in any context.
-  void post_completion(u32 cqn);
-  void post_event(hw::Event event, u32 queue);
-  void post_mailbox_done(u32 token, u32 status);
   void consumed_up_to(u32 index);
+  // Only while none is owed: the last one has been written to the ring.
+  void post_mailbox_done(u32 token, u32 status);
+  bool owes_mailbox_done();
 
  private:
+  friend class EventSource;
+
   // A CEQE is the first word of this; the owner bit is in the same place.
   using Entry = hw::Aeqe;
 
-  struct Deferred {
-    Entry entry;
-    Deferred* next;
+  // The events of one source that have found no room in the ring yet.
+  struct Pending {
+    EventQueue* const queue;
+    u32 number;  // of the CQ, QP or SRQ; or the mailbox's token
+    Pending* next = nullptr;
+    u32 count = 0;
+    // Oldest first. Any further events are of the last kind: a QP has at most three in its life,
+    // and no other source has more than one kind.
+    std::array<hw::Event, 3> kinds{};
+    bool orphaned = false;  // its source is gone, so the queue frees it
   };
 
-  void post(const Entry& entry);
+  // No asynchronous event has this code.
+  static constexpr auto kCompletion = static_cast<hw::Event>(0xff);
+
+  void post(Pending& source, hw::Event kind);
+  void post_locked(Pending& source, hw::Event kind);
+  void disown(Pending& source);
+  void write_backlog_locked();
+  void pop_backlog_locked();
+  Entry oldest_entry_locked(const Pending& source) const;
   bool write_locked(const Entry& entry);
   void raise();
 
@@ -53,10 +71,34 @@ class EventQueue : os::Pinned {
   u32 producer_ = 0;
   u32 consumer_ = 0;
   // More queues can have an event than the ring has entries, and a lost event is a hang.
-  util::Fifo<Deferred> backlog_;
+  util::Fifo<Pending> backlog_;
+  Pending mailbox_{this, 0};
+  u8 mailbox_status_ = 0;
   bool enabled_ = false;
   Interrupt interrupt_{};
   os::Tasklet tasklet_{os::call<EventQueue, &EventQueue::raise>, this};
+};
+
+// An object's way into an event queue. It has the memory in which its events wait for room from the
+// start, so posting cannot fail. Calls work in any context, under the object's lock.
+class EventSource {
+ public:
+  // False if memory is short.
+  EventSource(CommandContext& command, EventQueue& queue, u32 number)
+      : pending_(command.make<EventQueue::Pending>(&queue, number).release()) {}
+  explicit operator bool() const { return pending_ != nullptr; }
+
+  void post(hw::Event event) { pending_->queue->post(*pending_, event); }
+  void post_completion() { post(EventQueue::kCompletion); }
+  // Must come before the queue's end, and after the last post. What was posted is still delivered.
+  void close() { pending_.reset(); }
+
+ private:
+  struct Disown {
+    void operator()(EventQueue::Pending* pending) const { pending->queue->disown(*pending); }
+  };
+
+  std::unique_ptr<EventQueue::Pending, Disown> pending_;
 };
 
 }  // namespace hnsx::engine

@@ -51,7 +51,7 @@ const ReceiveWork* ReceiveQueue::claim() {
   if (claimed_) return &work_;
   if (SharedReceiveQueue* const shared = srq_ ? srq_ : selected()) {
     claimed_ = shared->take(work_);
-  } else if (entries_between(consumer_, producer_.load(), depth_) != 0) {
+  } else if (has_posted_work()) {
     work_.copy_from(ring_, work_.room.size(), consumer_++ & (depth_ - 1));
     claimed_ = true;
   }
@@ -77,13 +77,15 @@ void ReceiveQueue::complete_in_error(CqeStatus status) {
   complete(cqe, false);
 }
 
-void ReceiveQueue::flush_up_to(u32 producer) {
+bool ReceiveQueue::flush_up_to(u32 producer) {
   if (claimed_) complete_in_error(CqeStatus::Flushed);
-  for (u32 left = entries_between(consumer_, producer, depth_); left > 0; left--) {
+  const u32 posted = entries_between(consumer_, producer, depth_);
+  for (u32 left = std::min(posted, kFlushSlice); left > 0; left--) {
     work_.slot = consumer_++ & (depth_ - 1);
     complete_in_error(CqeStatus::Flushed);
   }
   producer_.catch_up(consumer_);
+  return posted > kFlushSlice;
 }
 
 void ReceiveQueue::report(Qpc& qpc) const {

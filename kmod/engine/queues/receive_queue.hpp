@@ -29,6 +29,9 @@ class ReceiveQueue : os::Pinned {
   // no such XRC SRQ, or if it is not the one that a receive is claimed from.
   const SharedReceiveQueue* select(u32 srqn);
 
+  // In its own ring.
+  bool has_posted_work() const { return entries_between(consumer_, producer_.load(), depth_) != 0; }
+
   // The receive that the next message lands in, or null. It stays claimed until it completes.
   const ReceiveWork* claim();
 
@@ -37,7 +40,8 @@ class ReceiveQueue : os::Pinned {
   void complete_in_error(hw::CqeStatus status);
 
   void flush() { flush_up_to(producer_.load()); }
-  void flush_up_to(u32 producer);
+  // Flushes one slice. True if there is more before `producer`.
+  bool flush_up_to(u32 producer);
   void report(hw::Qpc& qpc) const;
 
   CompletionQueue* cq() const { return cq_; }

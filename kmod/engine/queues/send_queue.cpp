@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/queues/send_queue.hpp"
 
+#include "engine/limits.hpp"
 #include "hw/ownership.hpp"
 
 namespace hnsx::engine {
@@ -36,10 +37,19 @@ bool SendQueue::has_posted_work() const {
   return entries_between(completed_, producer_.load(), depth_) > fetched_ - completed_;
 }
 
+// The copies are charged to nobody, so they may hold no more SGEs and inline data than the rings,
+// which the user has pinned. Only WQEs that claim the same part of the extended ring get that far.
+bool SendQueue::may_copy_more() const {
+  return fetched_ - completed_ < kMaxCopiedWqes &&
+         trailer_bytes_ < (depth_ * kRcSgesInWqe + extended_.depth) * sizeof(Sge);
+}
+
 SendWork* SendQueue::fetch() {
-  if (!has_posted_work()) return nullptr;
+  if (!has_posted_work() || !may_copy_more()) return nullptr;
   SendWork* work = SendWork::copy_of(wqe_at(fetched_), extended_, service_).release();
+  lacked_memory_ = work == nullptr;
   if (work == nullptr) return nullptr;
+  trailer_bytes_ += work->trailer_bytes;
   if (tagged_ && tagged_qpn(work->wqe) != qpn_) work->status = CqeStatus::LocalQpOperation;
   fetched_++;
   in_flight_.push(work);
@@ -48,21 +58,24 @@ SendWork* SendQueue::fetch() {
 
 void SendQueue::complete_oldest() {
   const os::Box<SendWork> work(in_flight_.pop());
+  trailer_bytes_ -= work->trailer_bytes;
   if (!work->ok() || signal_all_ || hr_reg_read(work->wqe, WQE_CQE))
     post_completion(work->opcode(), work->status, work->length);
   completed_++;
 }
 
-void SendQueue::flush_up_to(u32 producer) {
+bool SendQueue::flush_up_to(u32 producer) {
   while (SendWork* work = oldest()) {
     work->status = CqeStatus::Flushed;
     complete_oldest();
   }
-  for (u32 left = entries_between(completed_, producer, depth_); left > 0; left--) {
+  const u32 posted = entries_between(completed_, producer, depth_);
+  for (u32 left = std::min(posted, kFlushSlice); left > 0; left--) {
     post_completion(WqeOpcode::Send, CqeStatus::Flushed, 0);
     fetched_ = ++completed_;
   }
   producer_.catch_up(completed_);
+  return posted > kFlushSlice;
 }
 
 void SendQueue::post_completion(WqeOpcode opcode, CqeStatus status, u32 length) {

@@ -22,15 +22,17 @@ class SendQueue : os::Pinned {
   bool has_posted_work() const;
   bool idle() const { return in_flight_.empty() && !has_posted_work(); }
 
-  // Copies the next posted WQE to the end of the work in flight. Null if there is none, or if
-  // memory is short.
+  // Copies the next posted WQE to the end of the work in flight. Null if there is none, if earlier
+  // work has to complete first, or if memory is short.
   SendWork* fetch();
+  bool last_fetch_lacked_memory() const { return lacked_memory_; }
 
   SendWork* oldest() const { return in_flight_.front(); }
   void complete_oldest();
 
   void flush() { flush_up_to(producer_.load()); }
-  void flush_up_to(u32 producer);
+  // Flushes the work in flight, and one slice. True if there is more before `producer`.
+  bool flush_up_to(u32 producer);
   void report(hw::Qpc& qpc) const;
 
   CompletionQueue* cq() const { return cq_; }
@@ -39,6 +41,7 @@ class SendQueue : os::Pinned {
   const hw::SendWqe& wqe_at(u32 index) const {
     return wqes_.at<const hw::SendWqe>((index & (depth_ - 1)) * sizeof(hw::SendWqe));
   }
+  bool may_copy_more() const;
   void post_completion(hw::WqeOpcode opcode, hw::CqeStatus status, u32 length);
 
   const u32 qpn_;
@@ -46,12 +49,14 @@ class SendQueue : os::Pinned {
   const hw::Service service_;
   bool signal_all_ = false;
   bool tagged_ = false;  // a WQE that does not name this QP is not its own
+  bool lacked_memory_ = false;
   CompletionQueue* const cq_;
   PagedBuffer wqes_;
   ExtendedSges extended_;
   SharedIndex producer_;
   u32 fetched_ = 0;
   u32 completed_ = 0;
+  u32 trailer_bytes_ = 0;  // of the work in flight
   util::Fifo<SendWork> in_flight_;
 };
 

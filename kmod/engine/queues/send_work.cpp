@@ -93,7 +93,8 @@ os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& e
   const Attachment attachment = attachment_of(wqe, extended.depth, service);
   const size_t trailer_bytes = round_up(attachment.inline_bytes, sizeof(Sge)) +
                                attachment.sges * sizeof(Segment) + attachment.operand_bytes;
-  auto work = os::construct_in<SendWork>(hnsx_alloc_atomic(sizeof(SendWork) + trailer_bytes), wqe);
+  auto work = os::construct_in<SendWork>(hnsx_alloc_atomic(sizeof(SendWork) + trailer_bytes), wqe,
+                                         trailer_bytes);
   if (!work) return work;
 
   if (!attachment.valid)

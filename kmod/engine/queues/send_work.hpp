@@ -26,7 +26,7 @@ class SendWork : os::Pinned {
   static os::Box<SendWork> copy_of(const hw::SendWqe& shared, const ExtendedSges& extended,
                                    hw::Service service);
 
-  explicit SendWork(const hw::SendWqe& copy) : wqe(copy) {}
+  SendWork(const hw::SendWqe& copy, u16 trailer_size) : wqe(copy), trailer_bytes(trailer_size) {}
 
   hw::WqeOpcode opcode() const { return hr_reg_read(wqe, hw::WQE_OPCODE); }
   bool ok() const { return status == hw::CqeStatus::Success; }
@@ -46,6 +46,7 @@ class SendWork : os::Pinned {
   const hw::SendWqe wqe;
   SendWork* next = nullptr;
   u32 length = 0;
+  const u16 trailer_bytes;
   hw::CqeStatus status = hw::CqeStatus::Success;
 
   // The requester's: whether it has begun the work, and the packets [first, end) that it takes.

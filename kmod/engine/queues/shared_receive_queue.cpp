@@ -6,7 +6,7 @@ namespace hnsx::engine {
 using namespace hw;
 
 SharedReceiveQueue::SharedReceiveQueue(u32 srqn, const Srqc& srqc, CompletionQueue* xrc_cq,
-                                       EventQueue& aeq)
+                                       EventSource events)
     : hnsx_rcu_head{},
       srqn_(srqn),
       pd_(hr_reg_read(srqc, SRQC_PD)),
@@ -18,8 +18,8 @@ SharedReceiveQueue::SharedReceiveQueue(u32 srqn, const Srqc& srqc, CompletionQue
             hr_reg_read(srqc, SRQC_WQE_BA_PG_SZ), hr_reg_read(srqc, SRQC_WQE_BUF_PG_SZ)),
       slots_(hr_reg_read(srqc, SRQC_IDX_BT_BA), hr_reg_read(srqc, SRQC_IDX_HOP_NUM),
              hr_reg_read(srqc, SRQC_IDX_BA_PG_SZ), hr_reg_read(srqc, SRQC_IDX_BUF_PG_SZ)),
-      aeq_(aeq),
       producer_(hr_reg_read(srqc, SRQC_DB_RECORD_EN), hr_reg_read(srqc, SRQC_DB_RECORD_ADDR)),
+      events_(std::move(events)),
       limit_(hr_reg_read(srqc, SRQC_LIMIT_WL)) {}
 
 bool SharedReceiveQueue::take(ReceiveWork& work) {
@@ -30,7 +30,7 @@ bool SharedReceiveQueue::take(ReceiveWork& work) {
   work.copy_from(wqes_, sges_per_wqe_, slot & (depth_ - 1));
   if (posted - 1 < limit_) {
     limit_ = 0;
-    aeq_.post_event(Event::SrqLimitReached, srqn_);
+    events_.post(Event::SrqLimitReached);
   }
   return true;
 }
@@ -44,6 +44,7 @@ void SharedReceiveQueue::complete_in_xrc_cq(Cqe cqe, bool solicited) {
 void SharedReceiveQueue::retire() {
   const os::SpinGuard guard(lock_);
   retired_ = true;
+  events_.close();
   if (xrc_cq_) xrc_cq_->users--;
 }
 

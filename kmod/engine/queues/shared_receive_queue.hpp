@@ -12,7 +12,7 @@ namespace hnsx::engine {
 class SharedReceiveQueue : public hnsx_rcu_head, os::Pinned {
  public:
   // `xrc_cq` is null unless it is an XRC SRQ.
-  SharedReceiveQueue(u32 srqn, const hw::Srqc& srqc, CompletionQueue* xrc_cq, EventQueue& aeq);
+  SharedReceiveQueue(u32 srqn, const hw::Srqc& srqc, CompletionQueue* xrc_cq, EventSource events);
 
   u32 pd() const { return pd_; }
   u64 serial() const { return serial_; }
@@ -40,10 +40,10 @@ class SharedReceiveQueue : public hnsx_rcu_head, os::Pinned {
   const u32 sges_per_wqe_;
   const PagedBuffer wqes_;
   const PagedBuffer slots_;
-  EventQueue& aeq_;
   SharedIndex producer_;
 
   os::SpinLock<SharedReceiveQueue> lock_{"hnsx_soft srq"};  // guards what follows
+  EventSource events_;
   bool retired_ = false;
   u32 consumer_ = 0;
   u32 limit_;  // 0: disarmed

@@ -61,7 +61,7 @@ void receive_datagram(Endpoint& endpoint, const Path& path, u32 vlan, const Head
 
   std::array<u8, kGrhSize> grh = grh_of(path, header);
   Cursor prefix(grh);
-  Cursor target(endpoint.receive_domain, work->segments(), Access::LocalWrite);
+  Cursor target = endpoint.receive_buffer(*work, 0, kGrhSize + header.length);
   if (!transfer(target, prefix, kGrhSize) || !transfer(target, payload, header.length)) {
     if (!target.faulted()) return;
     endpoint.rq.complete_in_error(CqeStatus::LocalProtection);

@@ -21,7 +21,8 @@ Endpoint::Endpoint(u32 number, const Qpc& qpc, const Attachments& attachments,
       atomics(attachments.atomics),
       sq(number, qpc, attachments.send_cq),
       rq(number, qpc, attachments.receive_cq, attachments.srq, attachments.all_srqs, receive_room),
-      aeq_(attachments.aeq),
+      checks_whole_sges_(attachments.checks_whole_sges),
+      events_(std::move(attachments.events)),
       counters_(attachments.counters) {}
 
 void Endpoint::configure(const Qpc& qpc) {
@@ -73,6 +74,7 @@ void Endpoint::fail() {
 void Endpoint::reset() {
   if (xrc_target) rq.flush();
   state_ = QpState::Reset;
+  events_.close();
 }
 
 void Endpoint::complete_oldest_send() {

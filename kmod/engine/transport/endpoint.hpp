@@ -17,9 +17,11 @@ struct Attachments {
   CompletionQueue* send_cq;     // null for an XRC target
   CompletionQueue* receive_cq;  // null for either end of XRC
   SharedReceiveQueue* srq;
-  EventQueue& aeq;
+  EventSource& events;  // the endpoint takes it over
   Counters& counters;
   AtomicUnit& atomics;
+  // As a card may: a receive's SGE must lie in its region even where no byte arrives.
+  bool checks_whole_sges;
 };
 
 // Decoded from the QPC at each change.
@@ -51,8 +53,12 @@ class Endpoint : os::Pinned {
   bool takes_requests() const { return service != hw::Service::Xrc || xrc_target; }
   bool can_receive() const { return state_ == hw::QpState::Rtr || can_send(); }
 
-  // Enters the error state and flushes both queues. No SendWork survives this.
+  // Enters the error state and flushes a slice of each queue. No SendWork survives this.
   void fail();
+  // Whether fail() has more to flush.
+  bool is_flushing() const {
+    return state_ == hw::QpState::Error && (sq.has_posted_work() || rq.has_posted_work());
+  }
   bool lost_a_completion() const {
     return (sq.cq() && sq.cq()->overflowed()) || (rq.cq() && rq.cq()->overflowed());
   }
@@ -62,10 +68,16 @@ class Endpoint : os::Pinned {
   // Completes the oldest work, and fails the QP if that work failed.
   void complete_oldest_send();
 
+  // Where `length` bytes of a message go, from `offset` on.
+  Cursor receive_buffer(const ReceiveWork& work, u32 offset, u32 length) const {
+    return {receive_domain, work.segments(), Access::LocalWrite, offset,
+            checks_whole_sges_ ? Cursor::kWholeList : u64{offset} + length};
+  }
+
   // A successful receive completion for the message that `header` ends.
   static hw::Cqe receive_completion(const Header& header, u32 bytes);
 
-  void raise(hw::Event event) { aeq_.post_event(event, qpn); }
+  void raise(hw::Event event) { events_.post(event); }
   void count(hw::Counter counter) { counters_.count(counter); }
 
   const u32 qpn;
@@ -84,7 +96,8 @@ class Endpoint : os::Pinned {
   void attach_buffer(const hw::Qpc& qpc);
 
   hw::QpState state_ = hw::QpState::Init;
-  EventQueue& aeq_;
+  const bool checks_whole_sges_;
+  EventSource events_;
   Counters& counters_;
 };
 

@@ -54,7 +54,7 @@ Responder::Verdict Responder::execute_send(const Header& header, Cursor& payload
   if (u64{received_} + header.length > std::min<u64>(work->capacity, kMaxMessageSize))
     return Verdict::ReceiveTooShort;
 
-  Cursor target(endpoint_.receive_domain, work->segments(), Access::LocalWrite, received_);
+  Cursor target = endpoint_.receive_buffer(*work, received_, header.length);
   if (!transfer(target, payload, header.length))
     return target.faulted() ? Verdict::ReceiveInaccessible : Verdict::Lost;
 

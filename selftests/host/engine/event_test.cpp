@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // When a CQ raises an event, and that none is lost.
+#include <deque>
+
 #include "fixture.hpp"
 
 namespace hnsx::test {
@@ -64,6 +66,41 @@ TEST_F(Events, MoreThanAnEqHoldsAreAllDelivered) {
   EXPECT_EQ(fired(), 0U);
   device.mask_interrupts(false);
   EXPECT_EQ(fired(), 5 * Device::kEqDepth);
+}
+
+TEST_F(Events, NoneIsLostWhenMemoryIsShort) {
+  std::deque<Qp> qps;
+  std::vector<AsyncEvent> expected;
+  for (u32 i = 0; i < 3 * Device::kEqDepth; i++) {
+    Qp& qp = qps.emplace_back(device, Tweak<QpChange>{}, 4);
+    qp.receive_cq.arm(false);
+    for (u32 posted = 0; posted < 5; posted++) qp.post_receive({});
+    expected.push_back({Event::CqOverflow, qp.receive_cq.cqn});
+  }
+
+  device.mask_interrupts(true);
+  sim::fail_allocations([] { return true; });
+  for (Qp& qp : qps) ASSERT_TRUE(qp.move_to(QpState::Error));
+  device.mask_interrupts(false);
+  EXPECT_EQ(fired(), qps.size());
+  EXPECT_EQ(device.events, expected);
+}
+
+TEST_F(Events, ThoseThatWaitForRoomKeepTheirOrderAndOutliveTheirQp) {
+  device.mask_interrupts(true);
+  std::vector<AsyncEvent> expected;
+  for (u32 i = 0; i < 2 * Device::kEqDepth; i++) {
+    Link doomed(device, device);
+    ASSERT_TRUE(doomed.server.move_to(QpState::Rtr));
+    ASSERT_EQ(
+        perform(doomed.client, request(WqeOpcode::Write, {0, 1, 0}), {doomed.local.sge(0, 1)}),
+        CqeStatus::RemoteAccess);
+    for (const Event event : {Event::CommEstablished, Event::QpAccessError})
+      expected.push_back({event, doomed.server.qpn});
+  }
+  device.mask_interrupts(false);
+  settle();
+  EXPECT_EQ(device.events, expected);
 }
 
 TEST_F(Events, AnOverflowKeepsWhatTheCqHeldAndFailsTheQp) {

@@ -91,6 +91,20 @@ TEST_P(Teardown, ARegionMayVanishUnderATransfer) {
   }
 }
 
+// A route points into its network namespace, which waits neither for a QP nor for RCU to free one.
+TEST_F(Scripted, RoutesGoWithTheirQpOrTheirPort) {
+  Qp other(device);
+  other.connect(peer.address(), Peer::kQpn);
+  for (Qp* sender : {&qp, &other}) sender->post(request(WqeOpcode::Send), {});
+  settle();
+  ASSERT_EQ(sim::live_routes(), 2U);
+
+  other.move_to(QpState::Reset);
+  EXPECT_EQ(sim::live_routes(), 1U);
+  hnsx_engine_release_routes(device.engine());
+  EXPECT_EQ(sim::live_routes(), 0U);
+}
+
 TEST_P(Teardown, FunctionClearStopsEverything) {
   Link link(near, far);
   link.client.post(request(WqeOpcode::Send), {});

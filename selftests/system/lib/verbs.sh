@@ -6,7 +6,7 @@
 readonly LOSSY_ACK_TIMEOUT=$((SLOWDOWN > 1 ? 16 : 13))
 
 # For filters that take all but some: these need a set-up of their own.
-readonly SPECIAL='HnsxDca*:ToRxe*:Faults*:Counts.*'
+readonly SPECIAL='HnsxDca*:ToRxe*:Faults*:Counts.*:Cgroup.*'
 
 # run_verbs FILTER: the client makes the requests.
 run_verbs() {

@@ -12,8 +12,11 @@ namespace hnsx::test {
 using namespace hw;
 
 hnsx_engine* create_engine(hnsx_port& port, const bool& local_copy) {
-  const hnsx_engine_model model{
-      .hip08 = false, .register_page = nullptr, .local_copy = &local_copy, .log_objects = 0};
+  const hnsx_engine_model model{.hip08 = false,
+                                .atomic_commands = false,
+                                .register_page = nullptr,
+                                .local_copy = &local_copy,
+                                .log_objects = 0};
   return hnsx_engine_create(&port, &model);
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "os/cpu.h"
+#include "os/mutex.h"
 #include "os/rcu.h"
 #include "os/softirq.hpp"
 #include "os/spare_thread.h"
@@ -38,6 +39,7 @@ u32 locks_held;
 u32 readers;
 std::multimap<u64, Event> events;
 std::deque<hnsx_tasklet*> tasklets;
+std::function<void()> tasklet_observer;
 std::deque<hnsx_spare_thread*> woken_threads;
 std::deque<std::pair<hnsx_rcu_head*, void (*)(hnsx_rcu_head*)>> rcu_callbacks;
 
@@ -59,6 +61,7 @@ void run_softirqs() {
     for (size_t left = tasklets.size(); left > 0; left--) {
       const hnsx_tasklet* tasklet = take_first(tasklets);
       tasklet->run(tasklet->arg);
+      if (tasklet_observer) tasklet_observer();
     }
     clock += kTick;
   }
@@ -115,6 +118,8 @@ bool run_until(const std::function<bool()>& done, u64 limit) {
 void run_for(u64 duration) {
   run_until([] { return false; }, duration);
 }
+
+void after_each_tasklet(std::function<void()> observer) { tasklet_observer = std::move(observer); }
 
 bool run_spare_threads() {
   const bool any = !woken_threads.empty();
@@ -187,6 +192,21 @@ void hnsx_spin_unlock_irqrestore(hnsx_spinlock* spinlock, unsigned long /*flags*
   hnsx_spin_unlock(spinlock);
 }
 
+void hnsx_mutex_init(hnsx_mutex* mutex, hnsx_lock_class* /*kind*/, const char* /*name*/) {
+  *mutex = {};
+}
+
+void hnsx_mutex_destroy(hnsx_mutex* mutex) { require(mutex->room[0] == 0, "a mutex ends free"); }
+
+void hnsx_mutex_lock(hnsx_mutex* mutex) {
+  require_may_sleep();
+  require(std::exchange(mutex->room[0], 1) == 0, "a mutex is not taken twice");
+}
+
+void hnsx_mutex_unlock(hnsx_mutex* mutex) {
+  require(std::exchange(mutex->room[0], 0) == 1, "only a held mutex is released");
+}
+
 void hnsx_cpu_relax() {
   require(bh_depth == 0, "a CPU does not wait for itself");
   hnsx::sim::clock += kTick;
@@ -232,4 +252,5 @@ void hnsx_spare_thread_stop(hnsx_spare_thread* thread) {
 
 void hnsx_cpu_hold() {}
 void hnsx_cpu_yield() { require_may_sleep(); }
+void hnsx_cpu_offer() { require_may_sleep(); }
 bool hnsx_cpu_wanted() { return false; }

@@ -14,11 +14,20 @@ namespace {
 
 std::function<bool()> failure_policy;
 size_t live_blocks;
+size_t atomic_attempts;
 
 using Map = std::map<u32, void*>;
 static_assert(sizeof(Map) <= sizeof(hnsx_xarray));
 
 Map& map_in(hnsx_xarray* room) { return *reinterpret_cast<Map*>(room); }
+
+void* allocate(size_t size) {
+  if (allocation_fails()) return nullptr;
+  live_blocks++;
+  // Like the kernel's, blocks whose size is a power of two are aligned to it.
+  void* block = std::has_single_bit(size) ? std::aligned_alloc(size, size) : std::malloc(size);
+  return std::memset(block, 0, size);
+}
 
 }  // namespace
 
@@ -27,6 +36,7 @@ void fail_allocations(std::function<bool()> should_fail) {
 }
 bool allocation_fails() { return failure_policy && failure_policy(); }
 size_t live_allocations() { return live_blocks; }
+size_t atomic_allocations() { return atomic_attempts; }
 
 }  // namespace hnsx::sim
 
@@ -34,22 +44,23 @@ using namespace hnsx;
 using namespace hnsx::sim;
 
 void* hnsx_alloc_atomic(size_t size) {
-  if (allocation_fails()) return nullptr;
-  live_blocks++;
-  // Like the kernel's, blocks whose size is a power of two are aligned to it.
-  void* block = std::has_single_bit(size) ? std::aligned_alloc(size, size) : std::malloc(size);
-  return std::memset(block, 0, size);
+  atomic_attempts++;
+  return allocate(size);
 }
 
 void* hnsx_alloc(size_t size) {
   require_may_sleep();
-  return hnsx_alloc_atomic(size);
+  return allocate(size);
 }
 
 void hnsx_free(void* memory) {
   if (memory) live_blocks--;
   std::free(memory);
 }
+
+// Nothing is reclaimed here.
+u32 hnsx_forbid_reclaim_io() { return 0; }
+void hnsx_restore_reclaim_io(u32 /*before*/) {}
 
 void hnsx_xa_init(hnsx_xarray* map, hnsx_lock_class* /*kind*/) { new (map) Map; }
 void hnsx_xa_destroy(hnsx_xarray* map) { map_in(map).~Map(); }
@@ -67,7 +78,10 @@ void* hnsx_xa_find(hnsx_xarray* map, u32* index) {
 }
 
 int hnsx_xa_insert(hnsx_xarray* map, u32 index, void* entry, bool may_sleep) {
-  if (may_sleep) require_may_sleep();
+  if (may_sleep)
+    require_may_sleep();
+  else
+    atomic_attempts++;
   if (allocation_fails()) return to_kernel(Errno::NoMemory);
   return to_kernel(map_in(map).emplace(index, entry).second ? Errno::Ok : Errno::Busy);
 }

@@ -24,6 +24,9 @@ void cancel_events_of(const void* owner);
 bool run_until(const std::function<bool()>& done, u64 limit = 10 * kSecond);
 void run_for(u64 duration);
 
+// Empty for nothing.
+void after_each_tasklet(std::function<void()> observer);
+
 // No CPU is spare but in this call. Events go on meanwhile. False if no thread had been woken.
 bool run_spare_threads();
 
@@ -31,5 +34,7 @@ bool run_spare_threads();
 void fail_allocations(std::function<bool()> should_fail);
 bool allocation_fails();
 size_t live_allocations();
+// How many there have been that may not sleep.
+size_t atomic_allocations();
 
 }  // namespace hnsx::sim

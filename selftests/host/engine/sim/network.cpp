@@ -25,6 +25,7 @@ struct Arrival : hnsx_arrival {
 };
 
 size_t arrivals;
+size_t routes;
 
 }  // namespace
 
@@ -42,6 +43,7 @@ hnsx_arrival* arrival_of(const Bytes& frame) {
 }
 
 size_t live_arrivals() { return arrivals; }
+size_t live_routes() { return routes; }
 
 void Network::send(const Gid& destination, Bytes frame) {
   const auto found = ports_.find(destination);
@@ -129,9 +131,12 @@ void hnsx_arrival_free(hnsx_arrival* arrival) {
   delete static_cast<sim::Arrival*>(arrival);
 }
 
-void hnsx_flow_release(hnsx_flow* /*flow*/) {}
+void hnsx_flow_release(hnsx_flow* flow) {
+  if (std::exchange(flow->route, nullptr)) sim::routes--;
+}
 
 bool hnsx_port_transmit(hnsx_port* port, hnsx_flow* flow, sk_buff* frame) {
+  if (!std::exchange(flow->route, reinterpret_cast<dst_entry*>(port))) sim::routes++;
   return forward(port->network, std::bit_cast<Gid>(flow->destination), frame);
 }
 

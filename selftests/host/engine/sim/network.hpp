@@ -52,6 +52,8 @@ class Network : os::Pinned {
 // For hnsx_engine_receive. The two parts are apart, so that ASan guards the end of each.
 hnsx_arrival* arrival_of(const Bytes& frame);
 size_t live_arrivals();
+// Those that flows have cached.
+size_t live_routes();
 
 }  // namespace hnsx::sim
 

@@ -15,21 +15,67 @@ MODULE_PARM_DESC(mad_window, "CM requests outstanding (0: no limit, -1: 1/4 of Q
 static DEFINE_MUTEX(devices_lock);
 static LIST_HEAD(devices);
 
+static void follow_netdev(struct hnsx_ib_device *hdev, unsigned long event)
+{
+	switch (event) {
+	case NETDEV_UNREGISTER:
+		if (hdev->bus->user_removable)
+			ib_unregister_device_queued(&hdev->ibdev);
+		break;
+	case NETDEV_CHANGEADDR:
+		/* A failure is logged, and a notifier can do no more about it. */
+		hnsx_port_set_mac(hdev);
+		break;
+	case NETDEV_UP:
+	case NETDEV_DOWN:
+	case NETDEV_CHANGE:
+		hnsx_port_follow_link(hdev);
+		break;
+	}
+}
+
 /* From here on the notifier sees the device; the RTNL leaves no gap before that. */
+static int start_following_netdev(struct hnsx_ib_device *hdev)
+{
+	int err;
+
+	if (hdev->netdev->reg_state != NETREG_REGISTERED)
+		return -ENODEV;
+	err = hnsx_port_set_mac(hdev);
+	if (err)
+		return err;
+	hnsx_port_follow_link(hdev);
+
+	mutex_lock(&devices_lock);
+	list_add(&hdev->node, &devices);
+	mutex_unlock(&devices_lock);
+	hdev->follows_netdev = true;
+	return 0;
+}
+
+/* The notifier cannot act on a device that is between two namespaces. */
+static void catch_up_with_netdev(struct hnsx_ib_device *hdev)
+{
+	if (hdev->netdev_unregistered)
+		follow_netdev(hdev, NETDEV_UNREGISTER);
+	follow_netdev(hdev, NETDEV_CHANGEADDR);
+	follow_netdev(hdev, NETDEV_CHANGE);
+}
+
+/*
+ * The core calls this when it registers the device, and again after each move to another
+ * namespace. A failure after a move would leave the device registered, with no client.
+ */
 static int hnsx_enable_driver(struct ib_device *ibdev)
 {
 	struct hnsx_ib_device *hdev = to_hdev(ibdev);
-	int err = -ENODEV;
+	int err = 0;
 
 	rtnl_lock();
-	if (hdev->netdev->reg_state == NETREG_REGISTERED)
-		err = hnsx_port_set_mac(hdev);
-	if (!err) {
-		hnsx_port_follow_link(hdev);
-		mutex_lock(&devices_lock);
-		list_add(&hdev->node, &devices);
-		mutex_unlock(&devices_lock);
-	}
+	if (hdev->follows_netdev)
+		catch_up_with_netdev(hdev);
+	else
+		err = start_following_netdev(hdev);
 	rtnl_unlock();
 	return err;
 }
@@ -171,25 +217,6 @@ void hnsx_bus_detach_all(const struct hnsx_bus_ops *ops)
 }
 EXPORT_SYMBOL_GPL(hnsx_bus_detach_all);
 
-static void follow_netdev(struct hnsx_ib_device *hdev, unsigned long event)
-{
-	switch (event) {
-	case NETDEV_UNREGISTER:
-		if (hdev->bus->user_removable)
-			ib_unregister_device_queued(&hdev->ibdev);
-		break;
-	case NETDEV_CHANGEADDR:
-		/* A failure is logged, and a notifier can do no more about it. */
-		hnsx_port_set_mac(hdev);
-		break;
-	case NETDEV_UP:
-	case NETDEV_DOWN:
-	case NETDEV_CHANGE:
-		hnsx_port_follow_link(hdev);
-		break;
-	}
-}
-
 static int hnsx_netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
@@ -197,7 +224,11 @@ static int hnsx_netdev_event(struct notifier_block *block, unsigned long event, 
 
 	mutex_lock(&devices_lock);
 	list_for_each_entry(hdev, &devices, node) {
-		if (hdev->netdev != netdev || !ib_device_try_get(&hdev->ibdev))
+		if (hdev->netdev != netdev)
+			continue;
+		if (event == NETDEV_UNREGISTER)
+			hdev->netdev_unregistered = true;
+		if (!ib_device_try_get(&hdev->ibdev))
 			continue;
 		follow_netdev(hdev, event);
 		ib_device_put(&hdev->ibdev);

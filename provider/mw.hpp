@@ -7,6 +7,9 @@
 
 namespace hnsx::provider {
 
+// The upper 24 bits of a key name the window. Only the low byte changes from bind to bind.
+constexpr u32 with_low_byte(u32 key, u32 byte) { return (key & ~0xffU) | (byte & 0xff); }
+
 class Mw : public ibv_mw {
  public:
   Mw(ibv_pd* domain, ibv_mw_type kind)

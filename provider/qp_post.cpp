@@ -3,7 +3,7 @@
 // flushing enters the kernel.
 #include "ah.hpp"
 #include "chain.hpp"
-#include "hw/mpt.hpp"
+#include "mw.hpp"
 #include "qp.hpp"
 #include "queue/doorbell.hpp"
 
@@ -200,14 +200,13 @@ int Qp::post_connected_locked(const ibv_send_wr& request) {
 // The device checks the window against its region.
 int Qp::post_bind_locked(const ibv_send_wr& request, ibv_mw_type type) {
   const auto& [window, key, range] = request.bind_mw;
-  if (!is_from(context, window) || window->type != type ||
-      hw::mpt_index_of(key) != hw::mpt_index_of(window->rkey) || (!range.mr && range.length != 0))
+  if (!is_from(context, window) || window->type != type || (!range.mr && range.length != 0))
     return EINVAL;
   if (range.mw_access_flags & IBV_ACCESS_ZERO_BASED) return EOPNOTSUPP;
 
   hw::SendWqe wqe = begin_wqe(hw::WqeOpcode::BindWindow, request);
   queue::set_remote(wqe, range.addr, range.mr ? range.mr->rkey : 0);
-  hr_reg_write(wqe, hw::BIND_NEW_RKEY, key);
+  hr_reg_write(wqe, hw::BIND_NEW_RKEY, with_low_byte(window->rkey, key));
   hr_reg_write(wqe, hw::BIND_LEN, range.length);
   hr_reg_write(wqe, hw::BIND_MW_TYPE, type == IBV_MW_TYPE_2);
   hr_reg_write(wqe, hw::BIND_RR, (range.mw_access_flags & IBV_ACCESS_REMOTE_READ) != 0);

@@ -104,6 +104,46 @@ TEST_F(HnsxWindow, Type2ServesOnlyTheQpThatBoundIt) {
   EXPECT_EQ(bind(binder.responder, *mw, part), IBV_WC_MW_BIND_ERR) << "it was still bound";
 }
 
+TEST_F(HnsxWindow, Type2TakesOnlyTheLowByteOfItsKeyFromTheCaller) {
+  const Connection connection =
+      connected({.batches = true, .more_operations = IBV_QP_EX_WITH_BIND_MW});
+  const Qp& binder = connection.responder;
+  const auto mw = window(IBV_MW_TYPE_2);
+  const auto neighbour = window(IBV_MW_TYPE_2);
+  const uint32_t allocated = mw->rkey;
+  const ibv_mw_bind_info where{mr.get(), part.address(), part.length, kReadWrite};
+
+  const auto post = [&](uint32_t key) {
+    ibv_send_wr request{};
+    ibv_send_wr* refused = nullptr;
+    request.opcode = IBV_WR_BIND_MW;
+    request.send_flags = IBV_SEND_SIGNALED;
+    request.bind_mw = {mw.get(), key, where};
+    return ibv_post_send(binder.get(), &request, &refused);
+  };
+  const auto post_batch = [&](uint32_t key) {
+    ibv_qp_ex* qp = ibv_qp_to_qp_ex(binder.get());
+    ibv_wr_start(qp);
+    qp->wr_id = 0;
+    qp->wr_flags = IBV_SEND_SIGNALED;
+    ibv_wr_bind_mw(qp, mw.get(), key, &where);
+    return ibv_wr_complete(qp);
+  };
+
+  for (const uint32_t key : {17U, 0U, UINT32_MAX, neighbour->rkey, allocated}) {
+    for (const bool batch : {false, true}) {
+      SCOPED_TRACE(label("key", key, "batch", batch));
+      ASSERT_EQ(batch ? post_batch(key) : post(key), 0);
+      ASSERT_TRUE(binder.sends().yields({.opcode = IBV_WC_BIND_MW}));
+      EXPECT_EQ(mw->rkey, allocated);
+      part.rkey = (allocated & ~0xffU) | (key & 0xff);
+      ASSERT_TRUE(is_reachable(connection, part));
+      binder.post({.opcode = IBV_WR_LOCAL_INV, .remote = part});
+      ASSERT_TRUE(binder.sends().yields({.opcode = IBV_WC_LOCAL_INV}));
+    }
+  }
+}
+
 TEST_F(HnsxWindow, Type2IsInvalidatedFromEitherEnd) {
   const Connection connection = connected();
   const auto& [requester, responder] = connection;

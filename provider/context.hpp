@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "dca_pool.hpp"
+#include "fork_detector.hpp"
 #include "libibverbs.hpp"
 #include "limits.hpp"
 #include "pool.hpp"
@@ -26,6 +27,10 @@ class Context {
   u32 cqe_size() const { return answer_.cqe_size; }
   bool has(hnsx_context_features feature) const { return (answer_.features & feature) != 0; }
 
+  // In a child of fork(), the queues' memory is gone, the kernel's objects are still the parent's,
+  // and a thread that no longer exists may hold any lock. So nothing may be changed or locked.
+  bool is_inherited() const { return fork_detector_.is_in_child(); }
+
   // Once this holds, no more CQEs will be written.
   bool has_lost_device() const {
     return __atomic_load_n(&slots_.root().device_lost, __ATOMIC_ACQUIRE) != 0;
@@ -44,6 +49,7 @@ class Context {
  private:
   Context(ibv_context& verbs, const std::optional<DcaSettings>& dca);
 
+  ForkDetector fork_detector_;
   Uverbs uverbs_;
   SlotTable slots_;
   hnsx_ib_alloc_ucontext_resp answer_;
@@ -57,12 +63,21 @@ class Context {
 // What libibverbs allocates for each open device.
 struct VerbsContext : verbs_context {
   static VerbsContext& of(ibv_context* context) {
-    return *static_cast<VerbsContext*>(verbs_get_ctx(context));
+    // verbs_get_ctx() without its test for a legacy context, which ours never is.
+    u8* const start = reinterpret_cast<u8*>(context) - offsetof(verbs_context, context);
+    return *reinterpret_cast<VerbsContext*>(start);
   }
 
   Context* provider;
 };
 
 inline Context& context_of(ibv_context* context) { return *VerbsContext::of(context).provider; }
+
+inline bool is_inherited(ibv_context* context) { return context_of(context).is_inherited(); }
+
+template <class Object>
+bool is_inherited(const Object* object) {
+  return is_inherited(object->context);
+}
 
 }  // namespace hnsx::provider

@@ -17,9 +17,10 @@ void read_from(Result (*&reader)(ibv_cq_ex*)) {
 
 void install_poll_ops(ibv_cq_ex& ops) {
   ops.start_poll = [](ibv_cq_ex* cq, ibv_poll_cq_attr* attributes) {
+    if (is_inherited(cq)) return EPERM;
     return attributes && attributes->comp_mask != 0 ? EINVAL : cq_of(cq).start_poll();
   };
-  ops.next_poll = [](ibv_cq_ex* cq) { return cq_of(cq).next_poll(); };
+  ops.next_poll = [](ibv_cq_ex* cq) { return is_inherited(cq) ? EPERM : cq_of(cq).next_poll(); };
   ops.end_poll = [](ibv_cq_ex* cq) { cq_of(cq).end_poll(); };
 
   read_from<&ibv_wc::opcode>(ops.read_opcode);

@@ -39,6 +39,7 @@ ibv_qp* hnsxdv_create_qp(ibv_context* context, ibv_qp_init_attr_ex* qp_attr,
                          const hnsxdv_qp_init_attr* hnsx_attr) {
   if (!context || !qp_attr) return refuse(EINVAL);
   if (!hnsxdv_is_supported(context->device)) return refuse(EOPNOTSUPP);
+  if (is_inherited(context)) return refuse(EPERM);
 
   std::optional<bool> dca;
   if (hnsx_attr && hnsx_attr->comp_mask != 0) {
@@ -63,6 +64,7 @@ int hnsxdv_query_device(ibv_context* context, hnsxdv_device_attr* attr) {
 
 void hnsxdv_wr_atomic_fetch_add(ibv_qp_ex* qp, u32 rkey, u64 remote_addr, const void* add,
                                 size_t width) {
+  if (is_inherited(&qp->qp_base)) return;
   add_atomic(qp, IBV_WR_ATOMIC_FETCH_AND_ADD, rkey, remote_addr);
   if (!add) batch_of(qp).refuse(EINVAL);
   batch_of(qp).set_operands(add, nullptr, width);
@@ -70,6 +72,7 @@ void hnsxdv_wr_atomic_fetch_add(ibv_qp_ex* qp, u32 rkey, u64 remote_addr, const 
 
 void hnsxdv_wr_atomic_cmp_swp(ibv_qp_ex* qp, u32 rkey, u64 remote_addr, const void* compare,
                               const void* swap, size_t width) {
+  if (is_inherited(&qp->qp_base)) return;
   add_atomic(qp, IBV_WR_ATOMIC_CMP_AND_SWP, rkey, remote_addr);
   if (!compare || !swap) batch_of(qp).refuse(EINVAL);
   batch_of(qp).set_operands(compare, swap, width);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A range of address space that a child of fork() does not inherit. Were it shared, the parent's
-// next write would move it to a copy, away from the pages that the device has.
+// A range of address space whose pages a child of fork() does not inherit. Were they shared, the
+// parent's next write would move it to a copy, away from the pages that the device has.
 #pragma once
 
 #include <memory>
@@ -15,9 +15,10 @@ class Mapping {
  public:
   Mapping() = default;
 
-  // Zeroes, which take no memory until they are touched.
+  // Zeroes, which take no memory until they are touched. A child sees zeroes again.
   static Mapping anonymous(size_t size);
-  // The system page at the start of a device file.
+  // The system page at the start of a device file. A child has no mapping there, since that would
+  // keep the file open, and so the parent's objects alive, after both had closed it.
   static Mapping first_page_of(int fd);
 
   u8* data() const { return base_.get(); }
@@ -28,7 +29,7 @@ class Mapping {
     size_t size;
   };
 
-  Mapping(size_t size, int flags, int fd);
+  Mapping(size_t size, int flags, int fd, int fork_advice);
 
   std::unique_ptr<u8, Unmap> base_;
 };

@@ -10,6 +10,7 @@
 #include "mr.hpp"
 #include "mw.hpp"
 #include "ops_table.hpp"
+#include "owner_only.hpp"
 #include "pd.hpp"
 #include "qp.hpp"
 #include "qp_commands.hpp"
@@ -189,64 +190,66 @@ int post_recv(ibv_qp* qp, ibv_recv_wr* first, ibv_recv_wr** refused) noexcept {
   return reported(static_cast<Qp*>(qp)->post_recv(first, refused));
 }
 
-// The descriptors close first, so that the device lets go of our memory before we do.
+// The descriptors close first, so that the device lets go of our memory before we do. A child of
+// fork() frees none of our state, which another thread may have been changing at the fork.
 void free_context(ibv_context* context) noexcept {
   VerbsContext* verbs = &VerbsContext::of(context);
   libibverbs::uninit_context(verbs);
-  delete verbs->provider;
+  if (verbs->provider && !verbs->provider->is_inherited()) delete verbs->provider;
   std::free(verbs);
 }
 
+// A child of fork() may only query and close.
 void install_verbs(verbs_context& context) {
   using enum libibverbs::Verb;
   libibverbs::OpsTable<HNSX_VERBS_RELEASE> ops;
   ops.set(FreeContext, free_context);
   ops.set(QueryDeviceEx, query_device_ex);
   ops.set(QueryPort, query_port);
-  ops.set(AsyncEvent, async_event);
+  ops.set(AsyncEvent, owner_only<async_event>);
 
-  ops.set(AllocPd, alloc_pd);
-  ops.set(DeallocPd, destroy<Pd, ibv_pd>);
-  ops.set(AllocParentDomain, alloc_parent_domain);
-  ops.set(AllocTd, alloc_td);
-  ops.set(DeallocTd, destroy<Td, ibv_td>);
-  ops.set(OpenXrcd, open_xrcd);
-  ops.set(CloseXrcd, destroy<Xrcd, ibv_xrcd>);
-  ops.set(RegMr, reg_mr);
-  ops.set(ReregMr, rereg_mr);
-  ops.set(DeregMr, destroy<Mr, ibv_mr>);
-  ops.set(AllocMw, alloc_mw);
-  ops.set(DeallocMw, destroy<Mw, ibv_mw>);
-  ops.set(BindMw, bind_mw);
-  ops.set(CreateAh, create_ah);
-  ops.set(DestroyAh, destroy<Ah, ibv_ah>);
+  ops.set(AllocPd, owner_only<alloc_pd>);
+  ops.set(DeallocPd, owner_only<destroy<Pd, ibv_pd>>);
+  ops.set(AllocParentDomain, owner_only<alloc_parent_domain>);
+  ops.set(AllocTd, owner_only<alloc_td>);
+  ops.set(DeallocTd, owner_only<destroy<Td, ibv_td>>);
+  ops.set(OpenXrcd, owner_only<open_xrcd>);
+  ops.set(CloseXrcd, owner_only<destroy<Xrcd, ibv_xrcd>>);
+  ops.set(RegMr, owner_only<reg_mr>);
+  ops.set(ReregMr, owner_only<rereg_mr>);
+  ops.set(DeregMr, owner_only<destroy<Mr, ibv_mr>>);
+  ops.set(AllocMw, owner_only<alloc_mw>);
+  ops.set(DeallocMw, owner_only<destroy<Mw, ibv_mw>>);
+  ops.set(BindMw, owner_only<bind_mw>);
+  ops.set(CreateAh, owner_only<create_ah>);
+  ops.set(DestroyAh, owner_only<destroy<Ah, ibv_ah>>);
 
-  ops.set(CreateCq, create_cq);
-  ops.set(CreateCqEx, create_extended_cq);
-  ops.set(ResizeCq, resize_cq);
-  ops.set(DestroyCq, destroy<Cq, ibv_cq>);
-  ops.set(PollCq, poll_cq);
-  ops.set(ReqNotifyCq, req_notify_cq);
-  ops.set(CqEvent, cq_event);
+  ops.set(CreateCq, owner_only<create_cq>);
+  ops.set(CreateCqEx, owner_only<create_extended_cq>);
+  ops.set(ResizeCq, owner_only<resize_cq>);
+  ops.set(DestroyCq, owner_only<destroy<Cq, ibv_cq>>);
+  ops.set(PollCq, owner_only<poll_cq>);
+  ops.set(ReqNotifyCq, owner_only<req_notify_cq>);
+  ops.set(CqEvent, owner_only<cq_event>);
 
-  ops.set(CreateSrq, create_srq);
-  ops.set(CreateSrqEx, create_srq_ex);
+  ops.set(CreateSrq, owner_only<create_srq>);
+  ops.set(CreateSrqEx, owner_only<create_srq_ex>);
   ops.set(GetSrqNum, get_srq_num);
-  ops.set(DestroySrq, destroy<Srq, ibv_srq>);
-  ops.set(ModifySrq, modify_srq);
+  ops.set(DestroySrq, owner_only<destroy<Srq, ibv_srq>>);
+  ops.set(ModifySrq, owner_only<modify_srq>);
   ops.set(QuerySrq, query_srq);
-  ops.set(PostSrqRecv, post_srq_recv);
+  ops.set(PostSrqRecv, owner_only<post_srq_recv>);
 
-  ops.set(CreateQp, create_qp);
-  ops.set(CreateQpEx, create_qp_ex);
-  ops.set(OpenQp, open_qp);
-  ops.set(DestroyQp, destroy_qp);
-  ops.set(AttachMcast, attach_mcast);
-  ops.set(DetachMcast, detach_mcast);
-  ops.set(ModifyQp, modify_qp);
+  ops.set(CreateQp, owner_only<create_qp>);
+  ops.set(CreateQpEx, owner_only<create_qp_ex>);
+  ops.set(OpenQp, owner_only<open_qp>);
+  ops.set(DestroyQp, owner_only<destroy_qp>);
+  ops.set(AttachMcast, owner_only<attach_mcast>);
+  ops.set(DetachMcast, owner_only<detach_mcast>);
+  ops.set(ModifyQp, owner_only<modify_qp>);
   ops.set(QueryQp, query_qp);
-  ops.set(PostSend, post_send);
-  ops.set(PostRecv, post_recv);
+  ops.set(PostSend, owner_only<post_send>);
+  ops.set(PostRecv, owner_only<post_recv>);
   libibverbs::set_ops(&context, ops.data());
 }
 

@@ -163,9 +163,11 @@ void Qp::tell_pool(ibv_qp_state state) {
 }
 
 int Qp::query(ibv_qp_attr& attributes, int mask, ibv_qp_init_attr& creation) {
-  const std::lock_guard guard(transition_mutex_);
+  // A child of fork() only looks: flushing a failed QP is the parent's business.
+  std::unique_lock guard(transition_mutex_, std::defer_lock);
+  if (!context_.is_inherited()) guard.lock();
   if (const int error = query_in_kernel(*this, attributes, mask)) return error;
-  if (attributes.qp_state == IBV_QPS_ERR) enter_error_locked();
+  if (guard && attributes.qp_state == IBV_QPS_ERR) enter_error_locked();
 
   attributes.cap = shape_.granted;
   creation = {.qp_context = qp_context,

@@ -130,13 +130,13 @@ TEST(Pool, FreeingALineLeavesItsNeighbour) {
   EXPECT_EQ(Block::line(pool).word(0), 0U);
 }
 
-TEST(Pool, AChildOfForkDoesNotInheritBlocks) {
+TEST(Pool, AChildOfForkSeesZeroesInBlocks) {
   Pool pool;
   const Block small(pool, provider::system_page_size());
   const Block large(pool, 8 << 20);
-  const auto is_mapped = [](const Block& block) { return msync(block.data(), 1, MS_ASYNC) == 0; };
-  EXPECT_TRUE(is_mapped(small) && is_mapped(large));
-  EXPECT_EXIT(_exit(is_mapped(small) || is_mapped(large)), testing::ExitedWithCode(0), "");
+  small.word(0) = large.word(0) = 1;
+  EXPECT_EXIT(_exit(small.word(0) || large.word(0)), testing::ExitedWithCode(0), "");
+  EXPECT_TRUE(small.word(0) && large.word(0));
 }
 
 }  // namespace

@@ -2,36 +2,18 @@
 // Another process, of a user with no privileges.
 #pragma once
 
-#include <gtest/gtest.h>
 #include <sys/mman.h>
 
-#include <functional>
 #include <memory>
-#include <optional>
+
+#include "support/child.hpp"
 
 namespace verbs {
 
-class Stranger {
+class Stranger : public Child {
  public:
-  // `act` may assert. It has none of our open files, and a random sequence of its own.
+  // `act` has none of our open files, and may pin 8 MiB.
   explicit Stranger(const std::function<void()>& act);
-  Stranger(const Stranger&) = delete;
-  Stranger& operator=(const Stranger&) = delete;
-  ~Stranger() { EXPECT_TRUE(dies_when_killed()); }
-
-  // Ends `act` with no destructor run, so that the kernel has to clean up.
-  [[noreturn]] static void leave();
-
-  bool has_ended();
-  // Calls `meanwhile` over and over until then, and once at least.
-  testing::AssertionResult ends_well(const std::function<void()>& meanwhile = nap);
-  testing::AssertionResult dies_when_killed();
-
- private:
-  static void nap();
-
-  pid_t pid_;
-  std::optional<int> status_;
 };
 
 // A zeroed object that strangers share with the test.

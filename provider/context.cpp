@@ -17,7 +17,9 @@ hnsx_ib_alloc_ucontext_resp open(ibv_context& verbs, const Uverbs& uverbs, const
   hnsx_ib_alloc_ucontext_resp answer{};
   u32 comp_vectors = 0;
   auto& device = static_cast<libibverbs::Device&>(*verbs.device);
-  check(uverbs.get_context(&request, &answer, comp_vectors, device.core_support));
+  const int error = uverbs.get_context(&request, &answer, comp_vectors, device.core_support);
+  // With no answer from the kernel, assume that the limit binds.
+  check(Memlock(true).explain(error, system_page_size()));
   verbs.num_comp_vectors = static_cast<int>(comp_vectors);
   return answer;
 }
@@ -45,7 +47,7 @@ Context::Context(ibv_context& verbs, const std::optional<DcaSettings>& dca)
   if (!(answer_.config & HNSX_CONFIG_DOORBELL_SLOTS)) registers_.emplace(verbs.cmd_fd);
   if (!dca) return;
   if (answer_.config & HNSX_CONFIG_DCA)
-    dca_ = std::make_unique<DcaPool>(verbs.cmd_fd, *dca);
+    dca_ = std::make_unique<DcaPool>(verbs.cmd_fd, *dca, memlock());
   else if (dca->required)
     fail(EOPNOTSUPP);
   else

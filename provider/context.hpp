@@ -8,6 +8,7 @@
 #include "fork_detector.hpp"
 #include "libibverbs.hpp"
 #include "limits.hpp"
+#include "memlock.hpp"
 #include "pool.hpp"
 #include "qp_table.hpp"
 #include "register_page.hpp"
@@ -24,6 +25,7 @@ class Context {
 
   const Uverbs& uverbs() const { return uverbs_; }
   const Limits& limits() const { return limits_; }
+  Memlock memlock() const { return Memlock(has(HNSX_FEATURE_MEMLOCK_BINDS)); }
   u32 cqe_size() const { return answer_.cqe_size; }
   bool has(hnsx_context_features feature) const { return (answer_.features & feature) != 0; }
 

@@ -33,8 +33,9 @@ Cq::Cq(ibv_context* verbs, int entries, ibv_comp_channel* events, int vector,
                                          .cqe_size = context_.cqe_size()};
   ib_uverbs_create_cq_resp answer{};
   hnsx_ib_create_cq_resp driver_answer{};
-  check(context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_CQ, &request, &answer, &driver_request,
-                               &driver_answer));
+  const int error = context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_CQ, &request, &answer,
+                                           &driver_request, &driver_answer);
+  check(context_.memlock().explain(error, buffer_->size()));
   handle = answer.cq_handle;
   number_ = static_cast<u32>(driver_answer.cqn);
   has_record_ = context_.uses_slots() || (driver_answer.cap_flags & HNSX_CQ_CAP_RECORD_DB);
@@ -75,7 +76,9 @@ void Cq::move_locked(u32 depth) {
   const ib_uverbs_resize_cq request{.cq_handle = handle, .cqe = depth};
   const hnsx_ib_resize_cq driver_request{.buf_addr = address_of(buffer->data())};
   ib_uverbs_resize_cq_resp answer{};
-  check(context_.uverbs().call(IB_USER_VERBS_CMD_RESIZE_CQ, &request, &answer, &driver_request));
+  const int error =
+      context_.uverbs().call(IB_USER_VERBS_CMD_RESIZE_CQ, &request, &answer, &driver_request);
+  check(context_.memlock().explain(error, buffer->size()));
 
   ring_.move_into(ring);
   buffer_ = std::move(buffer);

@@ -5,9 +5,14 @@
 
 namespace hnsx::provider {
 
-int DcaChunks::grow(u64 shortfall) {
+u64 DcaChunks::growth_for(u64 shortfall) const {
   const u64 bytes = std::min(round_up(shortfall, sizes_.unit), sizes_.max - bytes_);
-  if (bytes < shortfall) return ENOMEM;
+  return bytes < shortfall ? 0 : bytes;
+}
+
+int DcaChunks::grow(u64 shortfall) {
+  const u64 bytes = growth_for(shortfall);
+  if (bytes == 0) return ENOMEM;
   return errno_from([&] { add(static_cast<u32>(bytes)); });
 }
 

@@ -19,7 +19,9 @@ class DcaChunks {
   u64 bytes() const { return bytes_; }
   bool above_minimum() const { return bytes_ > sizes_.min; }
 
-  // Adds at least `shortfall` bytes, in whole units where the maximum allows. Returns an errno.
+  // At least `shortfall` bytes, in whole units where the maximum allows; 0 if it allows too few.
+  u64 growth_for(u64 shortfall) const;
+  // Adds that much. Returns an errno.
   int grow(u64 shortfall);
   // Gives unused chunks back to the system, down to the minimum.
   void shrink();

@@ -18,8 +18,8 @@ constexpr size_t kReviewsPerPoll = 64;
 
 }  // namespace
 
-DcaPool::DcaPool(int fd, const DcaSettings& settings)
-    : settings_(settings), commands_(fd), chunks_(commands_, settings.sizes) {}
+DcaPool::DcaPool(int fd, const DcaSettings& settings, Memlock memlock)
+    : settings_(settings), commands_(fd), memlock_(memlock), chunks_(commands_, settings.sizes) {}
 
 // The coarse clock is a read of memory, and a tick is fine enough.
 DcaPool::Time DcaPool::now() {
@@ -47,7 +47,7 @@ int DcaPool::attach(DcaTenant& tenant, u32 part, std::unique_lock<SpinLock>& rin
     const int shortage = make_room_locked(bytes);
     error = tenant.attach(parts);
     if (!error) lent_bytes_ += bytes;
-    if (error && shortage) error = shortage;
+    if (error && shortage) error = explain_locked(shortage, lent_bytes_ + bytes);
     // Pages that are wanted again so soon show a load that comes and goes.
     tenant.short_stay_ = now() > last_dismissal_ + kGrace;
     relist_locked(tenant, part);
@@ -75,6 +75,12 @@ int DcaPool::make_room_locked(u64 bytes) {
   for (const Standing standing : {Standing::Sending, Standing::Idle, Standing::Waiting})
     evict(standing, SIZE_MAX, true);
   return grow();
+}
+
+// Returns `error`, which kept the pool from growing to `pool_bytes`.
+int DcaPool::explain_locked(int error, u64 pool_bytes) const {
+  const u64 growth = chunks_.growth_for(pool_bytes - chunks_.bytes());
+  return growth > 0 ? memlock_.explain(error, growth) : error;
 }
 
 // A single burst is over as soon as it has been polled, and may be the last call for a long time.

@@ -7,13 +7,14 @@
 
 #include "dca_chunks.hpp"
 #include "dca_tenant.hpp"
+#include "memlock.hpp"
 
 namespace hnsx::provider {
 
 // Unless noted, callers hold no lock of any ring.
 class DcaPool {
  public:
-  DcaPool(int fd, const DcaSettings& settings);
+  DcaPool(int fd, const DcaSettings& settings, Memlock memlock);
 
   const DcaCommands& commands() const { return commands_; }
   bool is_default() const { return settings_.by_default; }
@@ -61,6 +62,7 @@ class DcaPool {
   void schedule_review_locked();
 
   int make_room_locked(u64 bytes);
+  int explain_locked(int error, u64 pool_bytes) const;
   void evict_locked(DcaTenant& tenant, bool insist);
   void dismiss_locked(DcaTenant& tenant);
   void forget_locked(DcaTenant& tenant);
@@ -68,6 +70,7 @@ class DcaPool {
 
   const DcaSettings settings_;
   const DcaCommands commands_;
+  const Memlock memlock_;
   std::atomic<Time> next_review_ = kNever;
 
   std::mutex mutex_;  // guards all below, the tenants, and changes to what their rings hold

@@ -116,8 +116,9 @@ u64 Qp::create_in_kernel() {
       .slot = slot_ ? slot_->number() : 0};
   ib_uverbs_create_qp_resp answer{};
   hnsx_ib_create_qp_resp driver_answer{};
-  check(context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_QP, &request, &answer, &driver_request,
-                               &driver_answer));
+  const int error = context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_QP, &request, &answer,
+                                           &driver_request, &driver_answer);
+  check(context_.memlock().explain(error, buffer_ ? buffer_->size() : 0));
   handle = answer.qp_handle;
   qp_num = answer.qpn;
   return driver_answer.cap_flags;

@@ -79,8 +79,9 @@ void Srq::create_in_kernel(const ibv_srq_init_attr_ex& attributes) {
                                           .req_cap_flags = HNSX_SRQ_CAP_RECORD_DB};
   ib_uverbs_create_srq_resp answer{};
   hnsx_ib_create_srq_resp driver_answer{};
-  check(context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_XSRQ, &request, &answer, &driver_request,
-                               &driver_answer));
+  const int error = context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_XSRQ, &request, &answer,
+                                           &driver_request, &driver_answer);
+  check(context_.memlock().explain(error, wqes_.size() + indices_.size()));
   handle = answer.srq_handle;
   number_ = driver_answer.srqn;
   has_record_ = context_.uses_slots() || (driver_answer.cap_flags & HNSX_SRQ_CAP_RECORD_DB);

@@ -67,6 +67,8 @@ enum hnsx_context_features {
 	HNSX_FEATURE_WINDOWS = 1 << 5,
 	HNSX_FEATURE_ATOMIC_WRITE = 1 << 6,
 	HNSX_FEATURE_RESIZE_CQ = 1 << 7,
+	/* RLIMIT_MEMLOCK binds the caller, which cannot tell that inside a user namespace. */
+	HNSX_FEATURE_MEMLOCK_BINDS = 1 << 8,
 };
 
 struct hnsx_ib_alloc_ucontext {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* User contexts. */
+#include <linux/capability.h>
 #include <linux/mm.h>
 
 #include "verbs/verbs.h"
@@ -26,6 +27,9 @@ static int hnsx_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *
 			     &context->driver);
 	if (err)
 		return err;
+	/* Not audited, since a process that lacks the capability is denied nothing here. */
+	if (!ns_capable_noaudit(&init_user_ns, CAP_IPC_LOCK))
+		response.features |= HNSX_FEATURE_MEMLOCK_BINDS;
 	err = hnsx_write_response(udata, &response, sizeof(response));
 	if (err)
 		hnsx_user_close(context->driver);

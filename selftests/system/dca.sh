@@ -23,6 +23,7 @@ the_pool_counts_against_memlock() {
   example_within $((2 << 20)) 1M
   ! output=$(example_within $((2 << 20)) 2M) || fail "the pool passed the limit"
   expect_match "$output" 'ibv_post_send: Cannot allocate memory'
+  expect_match "$output" 'raise ulimit -l'
 }
 
 # The server has posted its receives, and waits for a client.

@@ -42,7 +42,10 @@ check "the example" "$EXAMPLE" hnsx0 200
 check "a bad setting is named" a_bad_setting_is_named
 check "the pool counts against RLIMIT_MEMLOCK" the_pool_counts_against_memlock
 check "the pool goes with its process" the_pool_goes_with_its_process
-RDMAV_FORK_SAFE=1 check_verbs "$TOPOLOGY, RDMAV_FORK_SAFE=1" '*Fork*/Dca'
+
+# libibverbs then keeps registered pages from the child, so malloc must put nothing else in them.
+RDMAV_FORK_SAFE=1 MALLOC_MMAP_THRESHOLD_=$((128 << 10)) \
+  check_verbs "$TOPOLOGY, RDMAV_FORK_SAFE=1" '*Fork*'
 
 # With no minimum, QPs lose their pages whenever they can.
 HNS_DCA=1 HNS_DCA_UNIT_SIZE=4K HNS_DCA_MIN_SIZE=0 \

@@ -45,7 +45,8 @@ Context::Context(ibv_context& verbs, const std::optional<DcaSettings>& dca)
       limits_(query_limits(uverbs_, answer_)),
       qps_(answer_.qp_tab_size) {
   if (!(answer_.config & HNSX_CONFIG_DOORBELL_SLOTS)) registers_.emplace(verbs.cmd_fd);
-  if (!dca) return;
+  // Where a buffer moves whole, a QP with posted receives could never give its pages to another.
+  if (!dca || (dca->automatic && !has(HNSX_FEATURE_DCA_PARTS))) return;
   if (answer_.config & HNSX_CONFIG_DCA)
     dca_ = std::make_unique<DcaPool>(verbs.cmd_fd, *dca, memlock());
   else if (dca->required)

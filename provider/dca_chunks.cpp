@@ -13,7 +13,10 @@ u64 DcaChunks::growth_for(u64 shortfall) const {
 int DcaChunks::grow(u64 shortfall) {
   const u64 bytes = growth_for(shortfall);
   if (bytes == 0) return ENOMEM;
-  return errno_from([&] { add(static_cast<u32>(bytes)); });
+  const u64 chunk_bytes = single_pages_ ? system_page_size() : bytes;
+  return errno_from([&] {
+    for (u64 added = 0; added < bytes; added += chunk_bytes) add(static_cast<u32>(chunk_bytes));
+  });
 }
 
 // Listed first, since nothing may fail once the kernel can lend the chunk's pages.

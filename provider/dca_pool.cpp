@@ -19,7 +19,7 @@ constexpr size_t kReviewsPerPoll = 64;
 }  // namespace
 
 DcaPool::DcaPool(int fd, const DcaSettings& settings, Memlock memlock)
-    : settings_(settings), commands_(fd), memlock_(memlock), chunks_(commands_, settings.sizes) {}
+    : settings_(settings), commands_(fd), memlock_(memlock), chunks_(commands_, settings) {}
 
 // The coarse clock is a read of memory, and a tick is fine enough.
 DcaPool::Time DcaPool::now() {
@@ -39,7 +39,8 @@ void DcaPool::require_room_for(u64 bytes) const {
 
 int DcaPool::attach(DcaTenant& tenant, u32 part, std::unique_lock<SpinLock>& ring_lock) {
   ring_lock.unlock();
-  const std::lock_guard guard(mutex_);
+  std::unique_lock guard(mutex_);
+  if (is_automatic()) await_room(tenant, part, guard);
   int error = 0;
   if (const u32 parts = tenant.missing_for(part)) {
     const u64 bytes = tenant.bytes_of(parts);
@@ -60,9 +61,7 @@ int DcaPool::attach(DcaTenant& tenant, u32 part, std::unique_lock<SpinLock>& rin
 
 int DcaPool::make_room_locked(u64 bytes) {
   const auto enough = [&] { return lent_bytes_ + bytes <= chunks_.bytes(); };
-  const auto grow = [&] {
-    return enough() ? 0 : chunks_.grow(lent_bytes_ + bytes - chunks_.bytes());
-  };
+  const auto grow = [&] { return grow_to_locked(lent_bytes_ + bytes); };
   const auto evict = [&](Standing standing, size_t attempts, bool insist) {
     for (size_t left = std::min(attempts, tenants(standing).size()); left > 0 && !enough(); left--)
       evict_locked(*tenants(standing).front(), insist);
@@ -75,6 +74,10 @@ int DcaPool::make_room_locked(u64 bytes) {
   for (const Standing standing : {Standing::Sending, Standing::Idle, Standing::Waiting})
     evict(standing, SIZE_MAX, true);
   return grow();
+}
+
+int DcaPool::grow_to_locked(u64 pool_bytes) {
+  return pool_bytes > chunks_.bytes() ? chunks_.grow(pool_bytes - chunks_.bytes()) : 0;
 }
 
 // Returns `error`, which kept the pool from growing to `pool_bytes`.

@@ -12,6 +12,7 @@
 
 #include "error.hpp"
 #include "mapping.hpp"
+#include "memlock.hpp"
 
 namespace hnsx::provider {
 namespace {
@@ -118,6 +119,8 @@ DcaSizes read_sizes(const hnsxdv_context_attr& asked) {
 
 std::optional<DcaSettings> dca_settings(const hnsxdv_context_attr* asked) {
   if (asked && !(asked->flags & HNSXDV_CONTEXT_FLAGS_DCA)) return std::nullopt;
+  if (!asked && read_variable("HNS_DCA").empty() && Memlock::is_finite())
+    return DcaSettings{.sizes = {.unit = system_page_size(), .max = UINT64_MAX}, .automatic = true};
   const bool by_default = read_switch("HNS_DCA");
   if (!asked && !by_default) return std::nullopt;
   return DcaSettings{.sizes = read_sizes(asked ? *asked : hnsxdv_context_attr{}),

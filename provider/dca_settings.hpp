@@ -21,10 +21,11 @@ struct DcaSettings {
   DcaSizes sizes;
   bool required;    // the program itself asked, so a device without DCA is an error
   bool by_default;  // for RC QPs that do not say
+  bool automatic;   // nobody asked: it is only for the RC QPs that `ulimit -l` leaves no room for
 };
 
-// `asked` may be null. Gives nothing if DCA is off. Throws EINVAL for a bad setting, after naming
-// it on stderr.
+// `asked` may be null. Gives nothing if DCA is off, or is not mentioned and `ulimit -l` is
+// unlimited. Throws EINVAL for a bad setting, after naming it on stderr.
 std::optional<DcaSettings> dca_settings(const hnsxdv_context_attr* asked);
 
 }  // namespace hnsx::provider

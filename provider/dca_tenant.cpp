@@ -47,7 +47,7 @@ void DcaTenant::detach(bool insist) {
   const u32 hopeless = insist ? 0 : rings_.outstanding() & HNSX_DCA_RECEIVE;
   u32 detached = 0;
   const auto attempt = [&](u32 parts) {
-    if ((rings_.held() & parts) && !(hopeless & parts) && may_leave() &&
+    if ((rings_.held() & movable() & parts) && !(hopeless & parts) && may_leave() &&
         commands_.detach(handle_, parts, rings_.send.producer_index()) == 0)
       detached |= parts;
   };
@@ -68,7 +68,7 @@ void DcaTenant::forget() {
 Standing DcaTenant::assess(u32 posting) {
   const Rings::Guard guard(rings_);
   rings_.let_go(0);
-  const u32 held = rings_.held();
+  const u32 held = rings_.held() & movable();
   const u32 busy = rings_.outstanding() | posting;
   const bool spare = terms_.parts_apart ? (held & ~busy) != 0 : busy == 0;
 
@@ -82,7 +82,8 @@ Standing DcaTenant::assess(u32 posting) {
 
   // An idle tenant that goes back to work is left alone, so that its polls take no lock.
   const bool settled = standing == Standing::Idle || !may_leave();
-  watched_.store(rings_.remembered() & ~(settled ? held : 0), std::memory_order_relaxed);
+  watched_.store(rings_.remembered() & movable() & ~(settled ? held : 0),
+                 std::memory_order_relaxed);
   return standing;
 }
 

@@ -15,16 +15,17 @@ enum class Standing : u8 {
   Idle,     // a ring has been polled empty
   Sending,  // the device may have finished, though no completion has said so
   Waiting,  // its pages are there for receives, which may never come
-  Absent,   // it has none
+  Absent,   // it has none that it could give up
 };
 
 // All under the pool's lock, unless noted. `parts` holds enum hnsx_dca_parts.
 class DcaTenant : public util::Link<> {
  public:
-  // What the device allows.
+  // What the device and the pool allow.
   struct Terms {
     bool parts_apart;           // the send and receive parts come and go separately
     bool leaves_while_running;  // and not only in RESET or ERR
+    bool keeps_receive;         // the receive part stays until the QP is destroyed
   };
 
   DcaTenant(const DcaCommands& commands, u32 handle, Rings& rings, Terms terms)
@@ -56,6 +57,7 @@ class DcaTenant : public util::Link<> {
   friend class DcaPool;
 
   bool may_leave() const { return terms_.leaves_while_running || !running_; }
+  u32 movable() const { return terms_.keeps_receive ? HNSX_DCA_SEND : HNSX_DCA_WHOLE; }
   int find_pages(u32 parts);
 
   const DcaCommands commands_;

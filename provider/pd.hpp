@@ -15,6 +15,7 @@ class Pd : public ibv_pd, public Used {
 
   u32 number() const { return number_; }
   bool is_parent() const { return static_cast<bool>(base_); }
+  bool has_allocator() const { return allocate_ != nullptr; }
   bool is_single_threaded() const { return static_cast<bool>(td_); }
 
   // Zeroed system pages, or null if the application leaves them to us. `resource` is a

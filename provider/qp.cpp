@@ -39,6 +39,7 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
                       .mutex = PTHREAD_MUTEX_INITIALIZER,
                       .cond = PTHREAD_COND_INITIALIZER}},
       context_(context_of(context)),
+      domain_(static_cast<Pd*>(domain)),
       shape_(attributes, context_.limits()),
       forced_send_flags_(attributes.sq_sig_all ? IBV_SEND_SIGNALED : 0),
       opcodes_(opcodes_for(context_, qp_type)),
@@ -51,7 +52,7 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
   }
   if (context_.uses_slots()) slot_.emplace(context_.slots());
   if (uses_dca(options.dca))
-    context_.dca()->require_room_for(shape_.layout.bytes());
+    claim_pool_memory();
   else
     allocate_buffer();
 
@@ -59,27 +60,54 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
   if (buffer_ && this->domain().is_single_threaded()) {
     rings_.send_lock.elide();
     rings_.receive_lock.elide();
-    if (batch_) batch_->elide_lock();
   }
+  if (batch_ && this->domain().is_single_threaded()) batch_->elide_lock();
 
   const u64 capabilities = create_in_kernel();
   has_receive_record_ = slot_ || (capabilities & HNSX_QP_CAP_RQ_RECORD_DB);
-  if (!buffer_) {
-    const DcaTenant::Terms terms{
-        .parts_apart = context_.has(HNSX_FEATURE_DCA_PARTS),
-        .leaves_while_running = (capabilities & HNSX_QP_CAP_DYNAMIC_CTX_DETACH) != 0};
-    tenant_.emplace(context_.dca()->commands(), handle, rings_, terms);
-  }
+  if (!buffer_) join_pool(capabilities);
   context_.qps().insert(qp_num, *this);
   set_listed(true);
   attributes.cap = shape_.granted;
 }
 
 bool Qp::uses_dca(std::optional<bool> asked) const {
-  const bool possible = context_.dca() && qp_type == IBV_QPT_RC;
-  if (!asked) return possible && context_.dca()->is_default() && !domain().is_parent();
-  if (*asked && !possible) fail(EOPNOTSUPP);
-  return *asked;
+  const DcaPool* pool = qp_type == IBV_QPT_RC ? context_.dca() : nullptr;
+  if (asked) {
+    if (*asked && (!pool || pool->is_automatic())) fail(EOPNOTSUPP);
+    return *asked;
+  }
+  if (!pool) return false;
+  if (pool->is_automatic())
+    return !domain().has_allocator() && pool->is_needed_for(shape_.layout.bytes());
+  return pool->is_default() && !domain().is_parent();
+}
+
+void Qp::claim_pool_memory() {
+  DcaPool& pool = *context_.dca();
+  pool.require_room_for(shape_.layout.bytes());
+  if (!pool.is_automatic()) return;
+  reservation_.emplace(pool, DcaDemand::Parts{queue::pages_of(shape_.layout, HNSX_DCA_SEND).bytes(),
+                                              shape_.layout.rq_bytes()});
+}
+
+// In an automatic pool the receive part is attached for good. Otherwise sends could take all the
+// pages, and then wait for receives that cannot be posted.
+void Qp::join_pool(u64 capabilities) {
+  DcaPool& pool = *context_.dca();
+  const DcaTenant::Terms terms{
+      .parts_apart = context_.has(HNSX_FEATURE_DCA_PARTS),
+      .leaves_while_running = (capabilities & HNSX_QP_CAP_DYNAMIC_CTX_DETACH) != 0,
+      .keeps_receive = pool.is_automatic()};
+  DcaTenant& tenant = tenant_.emplace(pool.commands(), handle, rings_, terms);
+  if (!terms.keeps_receive || shape_.layout.rq_depth == 0) return;
+
+  std::unique_lock guard(rings_.receive_lock);
+  if (const int error = pool.attach(tenant, HNSX_DCA_RECEIVE, guard)) {
+    u32 events = 0;
+    destroy_in_kernel(*this, events);
+    fail(error);
+  }
 }
 
 void Qp::allocate_buffer() {

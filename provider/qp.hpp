@@ -65,7 +65,7 @@ class Qp : public libibverbs::Qp {
   void suspect_error();
 
  private:
-  const Pd& domain() const { return *static_cast<const Pd*>(pd); }
+  const Pd& domain() const { return *domain_.get(); }
   u32& send_record() const { return records_.word(0); }
   u32& receive_record() const { return records_.word(1); }
 
@@ -77,6 +77,8 @@ class Qp : public libibverbs::Qp {
   }
 
   bool uses_dca(std::optional<bool> asked) const;
+  void claim_pool_memory();
+  void join_pool(u64 capabilities);
   void allocate_buffer();
   u64 create_in_kernel();
   void tell_pool(ibv_qp_state state);
@@ -113,6 +115,7 @@ class Qp : public libibverbs::Qp {
   void wake_engine();
 
   Context& context_;
+  const Use<Pd> domain_;  // the kernel cannot keep a parent domain from being destroyed
   const QpShape shape_;
   const u32 forced_send_flags_;
   const u32 opcodes_;  // a bit for each ibv_wr_opcode that it takes
@@ -121,6 +124,7 @@ class Qp : public libibverbs::Qp {
   // The rings have one or the other.
   std::optional<RingMemory> buffer_;
   std::optional<DcaTenant> tenant_;
+  std::optional<DcaPool::Reservation> reservation_;  // of a tenant of an automatic pool
   Block records_;
   std::unique_ptr<Batch> batch_;
   std::optional<Slot> slot_;

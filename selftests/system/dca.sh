@@ -51,6 +51,14 @@ RDMAV_FORK_SAFE=1 MALLOC_MMAP_THRESHOLD_=$((128 << 10)) \
 HNS_DCA=1 HNS_DCA_UNIT_SIZE=4K HNS_DCA_MIN_SIZE=0 \
   check_verbs "$TOPOLOGY, HNS_DCA=1" "-*Datagram.*:*Multicast*:*Unreliable.*:*Xrc*:$SPECIAL"
 
+# The two nodes' regions take a quarter of this limit, so every RC QP goes to the automatic pool.
+within_2_mib() {
+  prlimit --memlock=$((2 << 20)) setpriv --bounding-set=-ipc_lock \
+    "$VERBS_TEST" --local=hnsx0 --remote=hnsx0 --gtest_filter="$1"
+}
+check_gtest "$TOPOLOGY, automatic pool" within_2_mib \
+  'DataPathTransfer.*:*QpState.*:*Srq.*:HnsxDomain.*:HnsxBatch.*'
+
 two_namespaces
 HNS_DCA=1 TOPOLOGY="$TOPOLOGY, HNS_DCA=1" check_stock_tools
 check "$TOPOLOGY: the stock programs' QPs were attached" counted client dca_attaches

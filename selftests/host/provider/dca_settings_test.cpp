@@ -43,7 +43,7 @@ TEST_F(DcaSettings, TheSwitchTakesTheUsualWords) {
     environment.set("HNS_DCA", on);
     EXPECT_TRUE(dca_settings(nullptr).value().by_default) << on;
   }
-  for (const char* off : {"", "0", "Off", "no", "false\n"}) {
+  for (const char* off : {"0", "Off", "no", "false\n"}) {
     environment.set("HNS_DCA", off);
     EXPECT_FALSE(dca_settings(nullptr)) << off;
   }

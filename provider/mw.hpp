@@ -4,7 +4,7 @@
 
 #include "context.hpp"
 #include "error.hpp"
-#include "key_cycle.hpp"
+#include "window_keys.hpp"
 
 namespace hnsx::provider {
 
@@ -16,7 +16,6 @@ class Mw : public ibv_mw {
   Mw(ibv_pd* domain, ibv_mw_type kind)
       : ibv_mw{.context = domain->context, .pd = domain, .type = kind} {
     if (kind != IBV_MW_TYPE_1 && kind != IBV_MW_TYPE_2) fail(EINVAL);
-    if (kind == IBV_MW_TYPE_1) keys_ = std::make_unique<KeyCycle>();
     const ib_uverbs_alloc_mw request{.pd_handle = domain->handle, .mw_type = static_cast<u8>(kind)};
     ib_uverbs_alloc_mw_resp answer{};
     check(context_of(context).uverbs().call(IB_USER_VERBS_CMD_ALLOC_MW, &request, &answer));
@@ -29,11 +28,14 @@ class Mw : public ibv_mw {
     return context_of(context).uverbs().destroy(IB_USER_VERBS_CMD_DEALLOC_MW, &request);
   }
 
-  // For type 1. It follows from `rkey`, which the application puts back if a bind fails.
-  u32 next_key() const { return with_low_byte(rkey, keys_->after(static_cast<u8>(rkey))); }
+  // For type 1. May throw.
+  u32 next_key() {
+    if (!keys_) keys_ = std::make_unique<WindowKeys>(static_cast<u8>(rkey));
+    return with_low_byte(rkey, keys_->next());
+  }
 
  private:
-  std::unique_ptr<const KeyCycle> keys_;
+  std::unique_ptr<WindowKeys> keys_;
 };
 
 }  // namespace hnsx::provider

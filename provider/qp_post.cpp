@@ -92,7 +92,10 @@ int Qp::post_all_or_none(ibv_send_wr* first) {
 int Qp::bind(ibv_mw& window, const ibv_mw_bind& binding) {
   if (!is_from(context, &window) || window.type != IBV_MW_TYPE_1) return EINVAL;
   ibv_send_wr request{.wr_id = binding.wr_id, .send_flags = binding.send_flags};
-  request.bind_mw = {&window, static_cast<Mw&>(window).next_key(), binding.bind_info};
+  u32 key = 0;
+  if (const int error = errno_from([&] { key = static_cast<Mw&>(window).next_key(); }))
+    return error;
+  request.bind_mw = {&window, key, binding.bind_info};
 
   std::unique_lock guard(rings_.send_lock);
   if (const int error = attach_for_sending(guard)) return error;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Memory windows. The remote node binds them, through the responder of a connection.
-#include <map>
 
 #include "support/fixture.hpp"
 
@@ -97,32 +96,28 @@ TEST_F(HnsxWindow, Type1ServesEveryQpUntilItIsBoundAgain) {
   EXPECT_TRUE(is_denied(connected(), IBV_WR_RDMA_READ, other));
 }
 
-TEST_F(HnsxWindow, Type1KeysFollowNoPatternAndReturnOnlyAfterAllOthers) {
-  constexpr size_t kKeys = 256;
-  // By chance, each count below is about 1, and reaches this less than once in 10^15 runs.
-  constexpr int kTooMany = 20;
+TEST_F(HnsxWindow, Type1KeysFollowNoPatternAndDoNotSoonReturn) {
+  constexpr size_t kBinds = 600, kDistinct = 129;
   const Connection connection = connected();
-  std::map<std::pair<uint8_t, uint8_t>, int> successions;
-
-  for (int windows = 0; windows < 2; ++windows) {
-    const auto mw = window(IBV_MW_TYPE_1);
-    std::vector keys{mw->rkey};
-    while (keys.size() < kKeys + 10) {
-      ASSERT_EQ(bind(connection.responder, *mw, part), IBV_WC_SUCCESS);
-      ASSERT_EQ(mw->rkey >> 8, keys.front() >> 8);
-      keys.push_back(mw->rkey);
-    }
-    EXPECT_TRUE(is_reachable(connection, part));
-    for (auto first = keys.begin(); first + kKeys <= keys.end(); ++first)
-      EXPECT_EQ(std::set(first, first + kKeys).size(), kKeys);
-
-    std::map<uint8_t, int> steps;
-    for (size_t i = 0; i < kKeys; ++i) {
-      ASSERT_LT(++steps[keys[i + 1] - keys[i]], kTooMany) << "the keys have a favourite step";
-      ++successions[{keys[i], keys[i + 1]}];
-    }
+  const auto mw = window(IBV_MW_TYPE_1);
+  std::vector keys{mw->rkey};
+  std::set<std::pair<uint32_t, uint32_t>> successions;
+  std::set<uint8_t> steps;
+  while (keys.size() <= kBinds) {
+    ASSERT_EQ(bind(connection.responder, *mw, part), IBV_WC_SUCCESS);
+    ASSERT_EQ(mw->rkey >> 8, keys.front() >> 8);
+    successions.emplace(keys.back(), mw->rkey);
+    steps.insert(mw->rkey - keys.back());
+    keys.push_back(mw->rkey);
   }
-  EXPECT_GT(successions.size(), 2 * kKeys - kTooMany) << "one window's order tells another's";
+  EXPECT_TRUE(is_reachable(connection, part));
+
+  for (auto first = keys.begin(); first + kDistinct <= keys.end(); ++first)
+    ASSERT_EQ(std::set(first, first + kDistinct).size(), kDistinct);
+  // Chance gives about 595 and 230. A fixed order has at most 256 successions, and a count one
+  // step.
+  EXPECT_GT(successions.size(), 500U);
+  EXPECT_GT(steps.size(), 128U);
 }
 
 TEST_F(HnsxWindow, Type2ServesOnlyTheQpThatBoundIt) {

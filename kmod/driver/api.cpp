@@ -2,6 +2,7 @@
 // The C interface. Each handle is the base of the class that it stands for.
 #include "driver/api.h"
 
+#include "driver/mad_gate.hpp"
 #include "driver/mr.hpp"
 #include "driver/qp.hpp"
 #include "driver/window.hpp"
@@ -54,7 +55,9 @@ int unpack(const Result<T>& result, T* value) {
 
 int hnsx_device_start(hnsx_bus* bus, ib_device* ibdev, Notify notify, const int* mad_window,
                       hnsx_device** device) {
-  return create(os::make<Device>(*bus, ibdev, notify, mad_window), device, &Device::start);
+  return create(
+      os::make<Device>(*bus, ibdev, notify, QpFilter::Factory{MadGate::create, mad_window}), device,
+      &Device::start);
 }
 
 void hnsx_device_stop(hnsx_device* device) { destroy(device); }

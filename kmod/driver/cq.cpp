@@ -2,7 +2,6 @@
 #include "driver/cq.hpp"
 
 #include "driver/contexts.hpp"
-#include "driver/mad_gate.hpp"
 #include "queue/doorbell.hpp"
 
 namespace hnsx::driver {
@@ -11,8 +10,9 @@ Errno Cq::create(hnsx_cq_init& init, const UserCall* call) {
   if (init.entries == 0) return Errno::Invalid;
   RETURN_IF_FAILED(device_.check(
       {{"cqe", init.entries, caps.max_cqes}, {"comp_vector", init.vector, caps.ceqs - 1}}));
-  // Until there is a QP1, a kernel CQ may become its, and then holds completions of the gate's too.
-  const u32 hidden = call || !owner_ || device_.has_mad_gate() ? 0 : MadGate::kSlots;
+  // QP1's CQ needs room for the sends of QP1's filter. Nothing says which CQ that will be, so every
+  // kernel CQ that is made before QP1 gets the room.
+  const u32 hidden = call || !owner_ || device_.has_gsi_filter() ? 0 : QpFilter::kOwnSends;
   depth_ = hw::queue_depth_for(std::min(init.entries + hidden, caps.max_cqes));
 
   if (!buffer_) return Errno::NoMemory;
@@ -92,7 +92,7 @@ bool Cq::arm(bool solicited_only) {
   const os::IrqSpinGuard guard(lock_);
   ring_arm(ring_->consumer_index());
   wants_events_ = true;
-  return ring_->peek() || next_flush() || (early_.gate && early_.gate->has_early_completions());
+  return ring_->peek() || next_flush() || (filter_ && filter_->has_completions());
 }
 
 }  // namespace hnsx::driver

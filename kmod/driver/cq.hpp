@@ -44,12 +44,8 @@ class Cq : public hnsx_cq, os::Pinned {
   // Again after each post. It lasts until forget().
   void adopt(Orphan& orphan);
 
-  // QP1's gate completes some sends itself.
-  struct EarlySource {
-    MadGate* gate;
-    void* qp_owner;
-  };
-  void set_early_source(EarlySource source);
+  // Polls then give the filter's completions too. Null for none.
+  void set_filter(QpFilter* filter);
   void announce_completion() { device_.events.notify(owner_, HNSX_EVENT_CQ_COMPLETION); }
 
  private:
@@ -67,7 +63,7 @@ class Cq : public hnsx_cq, os::Pinned {
   // Guards ring_, the next three, the record, and the tails of the work queues that complete here.
   os::SpinLock<Cq> lock_{"hnsx CQ"};
   std::optional<queue::CompletionRing<queue::ContiguousBuffer>> ring_;
-  EarlySource early_{};
+  QpFilter* filter_ = nullptr;
   util::List<Orphan> orphans_;
   bool wants_events_ = false;
 

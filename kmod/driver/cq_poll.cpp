@@ -46,13 +46,10 @@ u32 Cq::poll(std::span<hnsx_wc> completions) {
   const os::IrqSpinGuard guard(lock_);
   const u32 tail = ring_->consumer_index();
   u32 count = 0;
-  while (early_.gate && count < completions.size()) {
-    const std::optional wr_id = early_.gate->take_early_completion();
-    if (!wr_id) break;
-    completions[count++] = {.wr_id = *wr_id,
-                            .qp_owner = early_.qp_owner,
-                            .status = static_cast<u8>(queue::WcStatus::Success),
-                            .opcode = static_cast<u8>(queue::WcOpcode::Send)};
+  while (filter_ && count < completions.size()) {
+    const std::optional completion = filter_->take_completion();
+    if (!completion) break;
+    completions[count++] = *completion;
   }
   for (const hw::Cqe* cqe; count < completions.size() && (cqe = ring_->peek()); ring_->pop()) {
     const u32 qpn = hr_reg_read(*cqe, hw::CQE_LCL_QPN);
@@ -106,9 +103,9 @@ void Cq::forget(Qp& qp) {
   }
 }
 
-void Cq::set_early_source(EarlySource source) {
+void Cq::set_filter(QpFilter* filter) {
   const os::IrqSpinGuard guard(lock_);
-  early_ = source;
+  filter_ = filter;
 }
 
 void Cq::publish_tail() {

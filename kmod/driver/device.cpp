@@ -9,9 +9,10 @@
 
 namespace hnsx::driver {
 
-Device::Device(hnsx_bus& back_end, ib_device* verbs_device, Notify notify, const int* window)
+Device::Device(hnsx_bus& back_end, ib_device* verbs_device, Notify notify,
+               QpFilter::Factory for_gsi)
     : ibdev(verbs_device),
-      mad_window(window),
+      make_gsi_filter(for_gsi),
       bus(back_end),
       events(bus, mailbox, notify, verbs_device) {}
 
@@ -60,14 +61,14 @@ Errno Device::check(std::initializer_list<Limit> limits) const {
   return Errno::Ok;
 }
 
-bool Device::has_mad_gate() {
-  const os::MutexGuard guard(gate_lock_);
-  return mad_gate_ != nullptr;
+bool Device::has_gsi_filter() {
+  const os::MutexGuard guard(gsi_lock_);
+  return gsi_filter_ != nullptr;
 }
 
-void Device::set_mad_gate(MadGate* gate) {
-  const os::MutexGuard guard(gate_lock_);
-  mad_gate_ = gate;
+void Device::set_gsi_filter(QpFilter* filter) {
+  const os::MutexGuard guard(gsi_lock_);
+  gsi_filter_ = filter;
 }
 
 Result<u32> Device::read_context(hnsx_context_kind kind, u32 number, void* context) {

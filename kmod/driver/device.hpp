@@ -7,13 +7,13 @@
 #include "driver/events.hpp"
 #include "driver/hem.hpp"
 #include "driver/keys.hpp"
+#include "driver/qp_filter.hpp"
 #include "driver/scratch.hpp"
 
 struct hnsx_device {};
 
 namespace hnsx::driver {
 
-class MadGate;
 struct Hip08;
 
 // A request, and the most that is allowed.
@@ -30,7 +30,7 @@ class Device : public hnsx_device, os::Pinned {
   bool configured_ = false;
 
  public:
-  Device(hnsx_bus& back_end, ib_device* verbs_device, Notify notify, const int* window);
+  Device(hnsx_bus& back_end, ib_device* verbs_device, Notify notify, QpFilter::Factory for_gsi);
   ~Device();
 
   Errno start();
@@ -47,13 +47,13 @@ class Device : public hnsx_device, os::Pinned {
   // The device's counters come first, then the driver's.
   const char* counter_name(u32 index) const;
   Errno read_counters(u64* values);
-  bool has_mad_gate();
-  void set_mad_gate(MadGate* gate);
+  bool has_gsi_filter();
+  void set_gsi_filter(QpFilter* filter);
 
   Result<u32> read_context(hnsx_context_kind kind, u32 number, void* context);
 
   ib_device* const ibdev;
-  const int* const mad_window;  // the setting, which may change
+  const QpFilter::Factory make_gsi_filter;
   Bus bus;
   CommandQueue commands{bus};
   Mailbox mailbox{bus, commands};
@@ -82,8 +82,8 @@ class Device : public hnsx_device, os::Pinned {
 
  private:
   Scratch scratch_{bus, commands, mailbox};
-  os::Mutex<Device> gate_lock_{"hnsx QP1"};  // guards mad_gate_, and keeps it alive
-  MadGate* mad_gate_ = nullptr;
+  os::Mutex<Device> gsi_lock_{"hnsx QP1"};  // guards gsi_filter_, and keeps it alive
+  QpFilter* gsi_filter_ = nullptr;
 };
 
 }  // namespace hnsx::driver

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The device's port: its paths, addresses and counters.
 #include "driver/device.hpp"
-#include "driver/mad_gate.hpp"
 #include "driver/path.hpp"
 #include "hw/gmv.hpp"
 
@@ -27,8 +26,8 @@ Errno Device::set_mac(const Mac& mac) {
 Errno Device::set_gid(u32 index, const hnsx_gid_entry& entry) {
   {
     // What waits to be sent from the old address must not go from the new one.
-    const os::MutexGuard guard(gate_lock_);
-    if (mad_gate_) mad_gate_->forget_gid(index);
+    const os::MutexGuard guard(gsi_lock_);
+    if (gsi_filter_) gsi_filter_->on_gid_change(index);
   }
   const Gid gid = std::to_array(entry.gid);
   const hw::GidType routable = is_ipv4(gid) ? hw::GidType::Ipv4 : hw::GidType::Ipv6;

@@ -2,6 +2,7 @@
 #include "driver/mad_gate.hpp"
 
 #include "driver/cq.hpp"
+#include "queue/completion.hpp"
 
 namespace hnsx::driver {
 namespace {
@@ -17,38 +18,36 @@ Gid source_in(const u8* grh, bool ipv4) {
   return source;
 }
 
-WorkQueues::Outcome post_one(WorkQueues& queues, const hnsx_send_request& request) {
+PostOutcome post_one(WorkQueues& queues, const hnsx_send_request& request) {
   return queues.post_send(Single(request).requests());
 }
 
 }  // namespace
 
-MadGate::MadGate(Device& device, const Setup& setup)
-    : device_(device), setup_(setup), window_(device.counters) {
+Result<os::Box<QpFilter>> MadGate::create(const Setup& setup, const int* window_size) {
+  auto gate = os::make<MadGate>(setup, window_size);
+  if (!gate) return Errno::NoMemory;
+  ASSIGN_OR_RETURN(gate->slots_, setup.device.bus.allocate(kOwnSends * sizeof(MadBytes)));
+  gate->early_ids_ = os::make_array<u64>(setup.poster_sends);
+  if (!gate->early_ids_) return Errno::NoMemory;
+  return os::Box<QpFilter>(std::move(gate));
+}
+
+MadGate::MadGate(const Setup& setup, const int* window_size)
+    : device_(setup.device), setup_(setup), window_size_(window_size), window_(device_.counters) {
   hnsx_timer_init(&tick_, os::call<MadGate, &MadGate::defer_tending>, this);
 }
 
 // The window is empty, so the worker will not start the timer again.
-MadGate::~MadGate() {
-  device_.set_mad_gate(nullptr);
-  hnsx_timer_cancel(&tick_);
-}
+MadGate::~MadGate() { hnsx_timer_cancel(&tick_); }
 
-Errno MadGate::open() {
-  ASSIGN_OR_RETURN(slots_, device_.bus.allocate(kSlots * sizeof(MadBytes)));
-  early_ids_ = os::make_array<u64>(setup_.poster_sends);
-  if (!early_ids_) return Errno::NoMemory;
-  device_.set_mad_gate(this);
-  return Errno::Ok;
-}
-
-WorkQueues::Outcome MadGate::post(Requests<hnsx_send_request> requests) {
+PostOutcome MadGate::post(Requests<hnsx_send_request> requests) {
   const os::IrqSpinGuard guard(lock_);
-  const int setting = __atomic_load_n(device_.mad_window, __ATOMIC_RELAXED);
+  const int setting = __atomic_load_n(window_size_, __ATOMIC_RELAXED);
   window_.resize(setting < 0 ? std::max(setup_.receives / 4, 1U) : setting);
   const bool was_ticking = !window_.is_empty();
 
-  WorkQueues::Outcome outcome{Errno::Ok, false};
+  PostOutcome outcome{Errno::Ok, false};
   for (hnsx_send_request request;
        !failed(outcome.status) && requests.next(requests.cursor, &request);) {
     if (!keep_locked(request)) outcome = post_one(setup_.queues, request);
@@ -88,20 +87,20 @@ bool MadGate::read(const hnsx_send_request& request, Mad& mad) const {
 
 // A copy that is refused counts as lost, and the CM sends it again.
 void MadGate::transmit_locked() {
-  while (copies_posted_ - copies_completed_ < kSlots) {
+  while (copies_posted_ - copies_completed_ < kOwnSends) {
     const Mad* mad = window_.release(hnsx_now());
     if (!mad) return;
-    const u32 slot = copies_posted_ % kSlots;
+    const u32 slot = copies_posted_ % kOwnSends;
     slots_->as<MadBytes>()[slot] = mad->bytes;
     const hnsx_sge segment{slots_->dma + slot * sizeof(MadBytes), sizeof(MadBytes), mad->lkey};
-    const WorkQueues::Outcome outcome = post_one(setup_.queues, {.wr_id = copy_id(),
-                                                                 .sges = &segment,
-                                                                 .sge_count = 1,
-                                                                 .opcode = HNSX_WR_SEND,
-                                                                 .flags = queue::kSendSignaled,
-                                                                 .remote_qpn = mad->remote_qpn,
-                                                                 .remote_qkey = mad->remote_qkey,
-                                                                 .path = &mad->path});
+    const PostOutcome outcome = post_one(setup_.queues, {.wr_id = copy_id(),
+                                                         .sges = &segment,
+                                                         .sge_count = 1,
+                                                         .opcode = HNSX_WR_SEND,
+                                                         .flags = queue::kSendSignaled,
+                                                         .remote_qpn = mad->remote_qpn,
+                                                         .remote_qkey = mad->remote_qkey,
+                                                         .path = &mad->path});
     if (!failed(outcome.status)) copies_posted_++;
   }
 }
@@ -126,19 +125,23 @@ bool MadGate::claims_completion(u64 wr_id) {
   return true;
 }
 
-std::optional<u64> MadGate::take_early_completion() {
+std::optional<hnsx_wc> MadGate::take_completion() {
   const os::IrqSpinGuard guard(lock_);
   if (early_count_ == 0) return std::nullopt;
   early_count_--;
-  return early_ids_[std::exchange(first_early_, (first_early_ + 1) % setup_.poster_sends)];
+  const u32 oldest = std::exchange(first_early_, (first_early_ + 1) % setup_.poster_sends);
+  return hnsx_wc{.wr_id = early_ids_[oldest],
+                 .qp_owner = setup_.qp_owner,
+                 .status = static_cast<u8>(queue::WcStatus::Success),
+                 .opcode = static_cast<u8>(queue::WcOpcode::Send)};
 }
 
-bool MadGate::has_early_completions() {
+bool MadGate::has_completions() {
   const os::IrqSpinGuard guard(lock_);
   return early_count_ > 0;
 }
 
-void MadGate::follow(hw::QpState state) {
+void MadGate::on_state(hw::QpState state) {
   const os::IrqSpinGuard guard(lock_);
   running_ = state == hw::QpState::Rts;
   if (!running_) window_.clear();
@@ -146,7 +149,7 @@ void MadGate::follow(hw::QpState state) {
   if (state == hw::QpState::Reset) copies_posted_ = copies_completed_ = early_count_ = 0;
 }
 
-void MadGate::forget_gid(u32 index) {
+void MadGate::on_gid_change(u32 index) {
   const os::IrqSpinGuard guard(lock_);
   window_.cancel_from(index);
   transmit_locked();

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "driver/mad_window.hpp"
+#include "driver/qp_filter.hpp"
 #include "driver/work_queues.hpp"
 #include "os/softirq.hpp"
 #include "os/timer.h"
@@ -14,39 +15,23 @@
 
 namespace hnsx::driver {
 
-class Cq;
-class Device;
-
-// Any context, unless noted. The lock nests inside a CQ's, and outside the send ring's.
-class MadGate : os::Pinned {
+// The lock nests inside a CQ's, and outside the send ring's.
+class MadGate final : public QpFilter {
  public:
-  // How many copies may be on the send queue. It, and its CQ, have that much room to spare.
-  static constexpr u32 kSlots = 64;
+  // `window_size` is read at each use; see hnsx_device_start.
+  static Result<os::Box<QpFilter>> create(const Setup& setup, const int* window_size);
 
-  struct Setup {
-    WorkQueues& queues;
-    Cq& send_cq;
-    u32 poster_sends;  // as many as the MAD layer asked room for
-    u32 receives;
-  };
-
-  // These three may sleep. The QP is in RESET when the gate is destroyed.
-  MadGate(Device& device, const Setup& setup);
-  ~MadGate();
-  Errno open();
+  MadGate(const Setup& setup, const int* window_size);
+  ~MadGate() override;
 
   // Only in RTS does the gate hold anything.
-  void follow(hw::QpState state);
-  void forget_gid(u32 index);
-
-  WorkQueues::Outcome post(Requests<hnsx_send_request> requests);
-  void on_receive(const hw::Sge& buffer, u32 length, bool ipv4);
-  // Whether that was the completion of a copy, which nobody else must see.
-  bool claims_completion(u64 wr_id);
-
-  // The completions that the gate owes to posters, by wr_id.
-  std::optional<u64> take_early_completion();
-  bool has_early_completions();
+  void on_state(hw::QpState state) override;
+  void on_gid_change(u32 index) override;
+  PostOutcome post(Requests<hnsx_send_request> requests) override;
+  void on_receive(const hw::Sge& buffer, u32 length, bool ipv4) override;
+  bool claims_completion(u64 wr_id) override;
+  std::optional<hnsx_wc> take_completion() override;
+  bool has_completions() override;
 
  private:
   // Posters' wr_ids are the addresses of their own objects.
@@ -60,7 +45,8 @@ class MadGate : os::Pinned {
 
   Device& device_;
   const Setup setup_;
-  DmaBlock slots_;
+  const int* const window_size_;
+  DmaBlock slots_;  // a MAD for each of kOwnSends
 
   os::SpinLock<MadGate> lock_{"hnsx MAD gate"};  // guards all below
   bool running_ = false;

@@ -15,6 +15,13 @@ struct Requests {
   void* cursor;
 };
 
+// `flush` says that the QP is in the error state, where doorbells do nothing: the device flushes
+// what was posted only when a modify tells it the new indices.
+struct PostOutcome {
+  Errno status;
+  bool flush;
+};
+
 // A chain of one, for the driver's own requests.
 template <class Request>
 class Single {

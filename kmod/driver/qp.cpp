@@ -15,7 +15,10 @@ constexpr hnsx_qp_attr only_state(QpState state) { return {.state = static_cast<
 // A move to RESET is all that destroys a QP in the device.
 Qp::~Qp() {
   const os::MutexGuard guard(lock_);
-  if (mad_gate_) send_cq_->set_early_source({});
+  if (filter_) {
+    send_cq_->set_filter(nullptr);
+    device_.set_gsi_filter(nullptr);
+  }
   const Errno status = move(only_state(QpState::Reset));
   if (!failed(status)) return;
   device_.mailbox.insist({hw::MailboxOp::ModifyQpc, number()}, status);
@@ -64,7 +67,7 @@ Errno Qp::move(const hnsx_qp_attr& attr) {
 
 ProducerIndices Qp::adopt(const hnsx_qp_attr& attr) {
   state_ = static_cast<QpState>(attr.state);
-  if (mad_gate_) mad_gate_->follow(state_);
+  if (filter_) filter_->on_state(state_);
   if (queues_) return queues_->follow(attr);
   return {sq_record_.read_user(), rq_record_.read_user()};
 }
@@ -128,14 +131,14 @@ void Qp::flush() {
 
 Errno Qp::post_send(Requests<hnsx_send_request> requests) {
   if (!queues_) return Errno::Invalid;
-  return finish_post(mad_gate_ ? mad_gate_->post(requests) : queues_->post_send(requests));
+  return finish_post(filter_ ? filter_->post(requests) : queues_->post_send(requests));
 }
 
 Errno Qp::post_recv(Requests<hnsx_recv_request> requests) {
   return queues_ ? finish_post(queues_->post_recv(requests)) : Errno::Invalid;
 }
 
-Errno Qp::finish_post(WorkQueues::Outcome outcome) {
+Errno Qp::finish_post(PostOutcome outcome) {
   if (outcome.flush) request_flush();
   return outcome.status;
 }
@@ -148,12 +151,12 @@ std::optional<u64> Qp::retire(const hw::Cqe& cqe) {
   const u32 index = hr_reg_read(cqe, hw::CQE_WQE_IDX);
   if (!queue::is_receive(cqe)) {
     const u64 wr_id = queues_->retire_send(index);
-    return mad_gate_ && mad_gate_->claims_completion(wr_id) ? std::nullopt : std::optional(wr_id);
+    return filter_ && filter_->claims_completion(wr_id) ? std::nullopt : std::optional(wr_id);
   }
   if (srq_) return srq_->retire(index);
-  if (mad_gate_ && queue::wc_status(cqe) == queue::WcStatus::Success)
-    mad_gate_->on_receive(queues_->receive_buffer(index), hr_reg_read(cqe, hw::CQE_BYTE_CNT),
-                          hr_reg_read(cqe, hw::CQE_PORT_TYPE) == hw::NetworkType::Ipv4);
+  if (filter_ && queue::wc_status(cqe) == queue::WcStatus::Success)
+    filter_->on_receive(queues_->receive_buffer(index), hr_reg_read(cqe, hw::CQE_BYTE_CNT),
+                        hr_reg_read(cqe, hw::CQE_PORT_TYPE) == hw::NetworkType::Ipv4);
   return queues_->retire_receive();
 }
 

@@ -10,9 +10,9 @@
 
 #include "driver/cq.hpp"
 #include "driver/dca_buffer.hpp"
-#include "driver/mad_gate.hpp"
 #include "driver/srq.hpp"
 #include "driver/work_queues.hpp"
+#include "os/softirq.hpp"
 
 struct hnsx_qp {};
 
@@ -95,11 +95,11 @@ class Qp : public hnsx_qp, os::Pinned {
   Errno prepare_for_dca(const UserCall& call);
   Result<u32> existing_parts(u32 parts) const;
   Errno allocate_memory(const hnsx_qp_sizes& sizes);
-  Errno open_mad_gate(const hnsx_qp_sizes& asked);
+  Errno add_filter(const hnsx_qp_sizes& asked);
   Errno reserve_entries(hnsx_qp_type type);
 
   void flush();
-  Errno finish_post(WorkQueues::Outcome outcome);
+  Errno finish_post(PostOutcome outcome);
 
   // These need the lock.
   Errno move(const hnsx_qp_attr& attr);
@@ -129,7 +129,7 @@ class Qp : public hnsx_qp, os::Pinned {
   Record sq_record_, rq_record_;
   User::Slot slot_;
   os::Box<KernelQueues> queues_;
-  os::Box<MadGate> mad_gate_;  // of QP1
+  os::Box<QpFilter> filter_;  // of QP1
   os::Work flusher_{os::call<Qp, &Qp::flush>, this};
   Directory<Qp>::Listing listing_;
 };

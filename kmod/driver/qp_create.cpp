@@ -65,9 +65,9 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
   if (!send_cq_) sizes = {};
   RETURN_IF_FAILED(check_sizes(sizes));
   const hnsx_qp_sizes asked = sizes;
-  const bool gated = init.type == HNSX_QPT_GSI;
-  if (gated)
-    sizes.max_send_wr = std::min(sizes.max_send_wr + MadGate::kSlots, device_.caps().max_wqes);
+  const bool filtered = init.type == HNSX_QPT_GSI;
+  if (filtered)
+    sizes.max_send_wr = std::min(sizes.max_send_wr + QpFilter::kOwnSends, device_.caps().max_wqes);
   const hw::QpLayout& layout = description_.layout = layout_for(device_.caps(), service(), sizes);
   if (call) RETURN_IF_FAILED(check_request(call->request, sizes));
 
@@ -81,9 +81,9 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
   description_.rq = buffer_.placement(2);
   ASSIGN_OR_RETURN(listing_, device_.events.qps.add(number(), *this));
 
-  if (gated) RETURN_IF_FAILED(open_mad_gate(asked));
+  if (filtered) RETURN_IF_FAILED(add_filter(asked));
 
-  sizes.max_send_wr = gated || !send_cq_ ? asked.max_send_wr : layout.sq_depth;
+  sizes.max_send_wr = filtered || !send_cq_ ? asked.max_send_wr : layout.sq_depth;
   sizes.max_recv_wr = layout.rq_depth;
   sizes.max_recv_sge = layout.rq_depth > 0
                            ? queue::ReceiveFormat{layout.rq_sges, device_.caps().hip08}.max_sge()
@@ -155,13 +155,12 @@ Errno Qp::allocate_memory(const hnsx_qp_sizes& sizes) {
   return queues_ ? Errno::Ok : Errno::NoMemory;
 }
 
-Errno Qp::open_mad_gate(const hnsx_qp_sizes& asked) {
+Errno Qp::add_filter(const hnsx_qp_sizes& asked) {
   if (!description_.signal_all || srq_) return Errno::NotSupported;
-  mad_gate_ = os::make<MadGate>(
-      device_, MadGate::Setup{*queues_, *send_cq_, asked.max_send_wr, asked.max_recv_wr});
-  if (!mad_gate_) return Errno::NoMemory;
-  RETURN_IF_FAILED(mad_gate_->open());
-  send_cq_->set_early_source({mad_gate_.get(), owner_});
+  ASSIGN_OR_RETURN(filter_, device_.make_gsi_filter({device_, *queues_, *send_cq_, owner_,
+                                                     asked.max_send_wr, asked.max_recv_wr}));
+  device_.set_gsi_filter(filter_.get());
+  send_cq_->set_filter(filter_.get());
   return Errno::Ok;
 }
 

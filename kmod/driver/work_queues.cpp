@@ -64,7 +64,7 @@ void WorkQueues::reset() {
   if (rq_record_) queue::record_produced(*rq_record_, 0);
 }
 
-WorkQueues::Outcome WorkQueues::post_send(Requests<hnsx_send_request> requests) {
+PostOutcome WorkQueues::post_send(Requests<hnsx_send_request> requests) {
   const os::IrqSpinGuard guard(sq_lock_);
   const bool flush = state_ == QpState::Error;
   const auto post = [&](const hnsx_send_request& request) {
@@ -151,7 +151,7 @@ Posted WorkQueues::post_payload(hw::SendWqe& wqe, const hnsx_send_request& reque
   return sq_.post(wqe, request.wr_id, segments_of(request));
 }
 
-WorkQueues::Outcome WorkQueues::post_recv(Requests<hnsx_recv_request> requests) {
+PostOutcome WorkQueues::post_recv(Requests<hnsx_recv_request> requests) {
   const os::IrqSpinGuard guard(rq_lock_);
   const bool flush = state_ == QpState::Error;
   const auto post = [&](const hnsx_recv_request& request) {

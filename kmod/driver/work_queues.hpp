@@ -14,13 +14,6 @@ namespace hnsx::driver {
 
 class WorkQueues : os::Pinned {
  public:
-  // `flush` says that the QP is in the error state, where doorbells do nothing: the device
-  // flushes what was posted only when a modify tells it the new indices.
-  struct Outcome {
-    Errno status;
-    bool flush;
-  };
-
   // `wr_ids` has an entry for each WQE of both rings. `rq_record` is null if there is none.
   WorkQueues(Bus& bus, const Caps& caps, const QpDescription& qp, const hnsx_qp_sizes& sizes,
              queue::ContiguousBuffer buffer, u32* rq_record, os::Array<u64> wr_ids);
@@ -31,8 +24,8 @@ class WorkQueues : os::Pinned {
   void reset();
 
   // Any context.
-  Outcome post_send(Requests<hnsx_send_request> requests);
-  Outcome post_recv(Requests<hnsx_recv_request> requests);
+  PostOutcome post_send(Requests<hnsx_send_request> requests);
+  PostOutcome post_recv(Requests<hnsx_recv_request> requests);
 
   // Under the lock of the ring's CQ. These give the wr_id.
   u64 retire_send(u32 wqe_index) { return sq_.retire(wqe_index); }

@@ -30,20 +30,20 @@ struct Ends {
   const OwnAddress* to;  // null unless the destination is our own
 };
 
-// Packets of one size leave as a train: when the next does not fit, or when the wire ends.
+// Gathers packets of one size into a GSO batch, which leaves when the next packet does not fit.
 class NetworkWire final : public Wire, os::Pinned {
  public:
   NetworkWire(Fabric& fabric, Flow& flow, const Path& path, const Ends& ends)
       : fabric_(fabric), flow_(flow), path_(path), ends_(ends) {}
-  ~NetworkWire() { flush(); }
 
   void send(const Header& header, Cursor& payload) override;
   u32 longest_run(u32 mtu) const override { return mtu; }
+  // Sends what has been gathered. Must follow the last send.
+  void flush();
 
  private:
   std::span<u8> room_in_train(const Header& header, u32 size);
   std::span<u8> start_train(u32 size);
-  void flush();
   bool transmit(sk_buff* frame);
 
   Fabric& fabric_;

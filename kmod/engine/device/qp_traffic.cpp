@@ -88,6 +88,7 @@ bool Qp::connected_turn(Qp* peer, Budget& budget) {
   } else {
     NetworkWire wire(fabric_, flow_, path_, ends);
     transmit(wire, budget);
+    wire.flush();
   }
 
   if (!endpoint_.can_send()) return false;
@@ -120,6 +121,7 @@ bool Qp::datagram_turn(Qp* peer, Budget& budget) {
     if (!ends.to || !local_copy_ || is_ipv4(path.source) != is_ipv4(path.destination)) {
       NetworkWire wire(fabric_, flow_, path, ends);
       send_datagram(endpoint_, wire, budget);
+      wire.flush();
       continue;
     }
 

@@ -18,7 +18,7 @@ cxx_c_only := -std=% -Wstrict-prototypes -Wmissing-prototypes -Wno-pointer-sign 
 # KASAN pads every temporary, and doubles the kernel's stacks to match.
 cxx_flags = -Wp,-MMD,$(depfile) $(filter-out $(cxx_c_only),$(_c_flags) $(modkern_cflags)) \
 	-std=gnu++20 -ffreestanding -fno-exceptions -fno-rtti -fno-threadsafe-statics \
-	-fno-use-cxa-atexit -fno-gnu-unique -fcheck-new -g1 \
+	-fno-use-cxa-atexit -fno-gnu-unique -fcheck-new -g1 $(if $(CONFIG_LOCKDEP),-DHNSX_CHECK_LOCKS) \
 	$(if $(CONFIG_ARM64),-mno-outline-atomics) $(if $(CONFIG_KASAN),-Wframe-larger-than=4096)
 
 cxx_library := $(obj)/scripts/cxx_library.hpp

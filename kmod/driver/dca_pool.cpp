@@ -70,6 +70,7 @@ std::optional<u64> DcaPool::shrink(u64 reserved) {
 }
 
 void DcaPool::retire_locked(DcaChunk& chunk) {
+  lock_.assert_held();
   lenders_.remove(chunk);
   chunk.retired_ = true;
   bytes_ -= chunk.bytes();

@@ -60,6 +60,7 @@ PostOutcome MadGate::post(Requests<hnsx_send_request> requests) {
 }
 
 bool MadGate::keep_locked(const hnsx_send_request& request) {
+  lock_.assert_held();
   Mad mad;
   if (!running_ || early_count_ == setup_.poster_sends || !read(request, mad) ||
       !window_.keep(mad, hnsx_now()))
@@ -87,6 +88,7 @@ bool MadGate::read(const hnsx_send_request& request, Mad& mad) const {
 
 // A copy that is refused counts as lost, and the CM sends it again.
 void MadGate::transmit_locked() {
+  lock_.assert_held();
   while (copies_posted_ - copies_completed_ < kOwnSends) {
     const Mad* mad = window_.release(hnsx_now());
     if (!mad) return;

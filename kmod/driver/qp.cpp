@@ -40,6 +40,7 @@ Errno Qp::modify(QpState from, const hnsx_qp_attr& attr) {
 }
 
 Errno Qp::move(const hnsx_qp_attr& attr) {
+  lock_.assert_held();
   const auto to = static_cast<QpState>(attr.state);
   if (to == QpState::Reset && state_ == QpState::Reset) return Errno::Ok;
 
@@ -66,6 +67,7 @@ Errno Qp::move(const hnsx_qp_attr& attr) {
 }
 
 ProducerIndices Qp::adopt(const hnsx_qp_attr& attr) {
+  lock_.assert_held();
   state_ = static_cast<QpState>(attr.state);
   if (filter_) filter_->on_state(state_);
   if (queues_) return queues_->follow(attr);
@@ -73,6 +75,7 @@ ProducerIndices Qp::adopt(const hnsx_qp_attr& attr) {
 }
 
 void Qp::flush_without_device() {
+  lock_.assert_held();
   if (!queues_) return;
   send_cq_->adopt(queues_->orphaned_sends);
   recv_cq_->adopt(queues_->orphaned_receives);
@@ -80,6 +83,7 @@ void Qp::flush_without_device() {
 
 // The AEQ keeps its order, so the QP's last event was handled before the mailbox's own.
 void Qp::forget_work() {
+  lock_.assert_held();
   if (queues_) {
     send_cq_->forget(*this);
     if (recv_cq_ != send_cq_) recv_cq_->forget(*this);

@@ -87,6 +87,7 @@ Result<hnsx_dca_run> Qp::find_pages(u32 page) {
 
 // Not inlined, so that the context and the change of announce_buffer() never share a frame.
 [[gnu::noinline]] Errno Qp::check_finished(u32 parts, u32 sq_index) {
+  lock_.assert_held();
   if (state_ == QpState::Reset) return Errno::Ok;
   hw::Qpc qpc{};
   RETURN_IF_FAILED(device_.read_context(HNSX_QPC, number(), &qpc).error());
@@ -97,6 +98,7 @@ Result<hnsx_dca_run> Qp::find_pages(u32 page) {
 }
 
 Errno Qp::announce_buffer(const hnsx_dca_request& heads) {
+  lock_.assert_held();
   const hw::QpLayout& layout = description_.layout;
   const auto page_at = [this](u64 offset) { return buffer_.mtt().page(offset / hw::kPageSize); };
   if (heads.parts & HNSX_DCA_SEND) {

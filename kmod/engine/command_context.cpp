@@ -28,6 +28,7 @@ void CommandContext::unlock() {
 }
 
 void* CommandContext::allocate(size_t size) {
+  assert_held();
   void* const memory = atomic_ ? hnsx_alloc_atomic(size) : hnsx_alloc(size);
   short_of_memory_ |= memory == nullptr;
   return memory;

@@ -27,6 +27,8 @@ class CommandContext : os::Pinned {
 
   explicit CommandContext(bool atomic) : atomic_(atomic) {}
 
+  void assert_held() const { atomic_ ? spinlock_.assert_held() : mutex_.assert_held(); }
+
   // The rest are for the lock's holder, outside any BhGuard.
   void* allocate(size_t size);
 

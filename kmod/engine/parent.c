@@ -2,6 +2,7 @@
 #include <linux/device.h>
 #include <linux/dma-mapping.h>
 #include <linux/idr.h>
+#include <linux/rtnetlink.h>
 
 #include "engine/parent.h"
 
@@ -49,6 +50,7 @@ int hnsx_parent_enable_dma(struct hnsx_parent *parent)
 
 int hnsx_parent_link(struct hnsx_parent *parent, struct net_device *netdev)
 {
+	ASSERT_RTNL();
 	if (parent->ifname[0])
 		sysfs_remove_link(parent->net, parent->ifname);
 	strscpy(parent->ifname, netdev ? netdev->name : "", sizeof(parent->ifname));

@@ -142,6 +142,7 @@ int hnsx_soft_attach(struct hnsx_soft *soft, const char *name)
 {
 	int err;
 
+	lockdep_assert_held(&soft->attach_lock);
 	rtnl_lock();
 	soft->bus.netdev = rtnl_dereference(soft->port.netdev);
 	dev_hold(soft->bus.netdev);

@@ -28,3 +28,9 @@ void hnsx_mutex_unlock(struct hnsx_mutex *mutex)
 	mutex_unlock(hnsx_unwrap(struct mutex, mutex));
 }
 EXPORT_SYMBOL_GPL(hnsx_mutex_unlock);
+
+void hnsx_mutex_assert_held(const struct hnsx_mutex *mutex)
+{
+	lockdep_assert_held(hnsx_unwrap(const struct mutex, mutex));
+}
+EXPORT_SYMBOL_GPL(hnsx_mutex_assert_held);

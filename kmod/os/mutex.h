@@ -15,6 +15,8 @@ void hnsx_mutex_init(struct hnsx_mutex *mutex, struct hnsx_lock_class *kind, con
 void hnsx_mutex_destroy(struct hnsx_mutex *mutex);
 void hnsx_mutex_lock(struct hnsx_mutex *mutex);
 void hnsx_mutex_unlock(struct hnsx_mutex *mutex);
+/* Through lockdep. */
+void hnsx_mutex_assert_held(const struct hnsx_mutex *mutex);
 
 HNSX_C_END
 

@@ -4,6 +4,7 @@
 
 #include "os/mutex.h"
 #include "os/pinned.hpp"
+#include "os/spinlock.hpp"
 
 namespace hnsx::os {
 
@@ -13,6 +14,10 @@ class Mutex : public hnsx_mutex, Pinned {
  public:
   explicit Mutex(const char* name) { hnsx_mutex_init(this, &kind_, name); }
   ~Mutex() { hnsx_mutex_destroy(this); }
+
+  void assert_held() const {
+    if constexpr (kCheckLocks) hnsx_mutex_assert_held(this);
+  }
 
  private:
   static inline hnsx_lock_class kind_;

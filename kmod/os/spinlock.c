@@ -43,6 +43,12 @@ void hnsx_spin_unlock(struct hnsx_spinlock *lock) __releases(lock)
 }
 EXPORT_SYMBOL_GPL(hnsx_spin_unlock);
 
+void hnsx_spin_assert_held(const struct hnsx_spinlock *lock)
+{
+	lockdep_assert_held(hnsx_unwrap(const spinlock_t, lock));
+}
+EXPORT_SYMBOL_GPL(hnsx_spin_assert_held);
+
 unsigned long hnsx_spin_lock_irqsave(struct hnsx_spinlock *lock) __acquires(lock)
 {
 	unsigned long flags;

@@ -28,6 +28,9 @@ void hnsx_spin_lock_nested(struct hnsx_spinlock *lock);
 bool hnsx_spin_trylock(struct hnsx_spinlock *lock);
 void hnsx_spin_unlock(struct hnsx_spinlock *lock);
 
+/* Through lockdep. */
+void hnsx_spin_assert_held(const struct hnsx_spinlock *lock);
+
 unsigned long hnsx_spin_lock_irqsave(struct hnsx_spinlock *lock);
 void hnsx_spin_unlock_irqrestore(struct hnsx_spinlock *lock, unsigned long flags);
 

@@ -7,11 +7,22 @@
 
 namespace hnsx::os {
 
+// The build says so for a kernel with lockdep. Elsewhere an assertion is not even a call.
+#ifdef HNSX_CHECK_LOCKS
+inline constexpr bool kCheckLocks = true;
+#else
+inline constexpr bool kCheckLocks = false;
+#endif
+
 // `Kind` is any type, usually the owner: lockdep tells locks apart by it.
 template <class Kind>
 class SpinLock : public hnsx_spinlock, Pinned {
  public:
   explicit SpinLock(const char* name) { hnsx_spin_init(this, &kind_, name); }
+
+  void assert_held() const {
+    if constexpr (kCheckLocks) hnsx_spin_assert_held(this);
+  }
 
  private:
   static inline hnsx_lock_class kind_;

@@ -2,6 +2,7 @@
 /* The one port: its state, which is the netdev's, and its GID and P_Key tables. */
 #include <linux/ethtool.h>
 #include <linux/if_vlan.h>
+#include <linux/rtnetlink.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
@@ -38,6 +39,7 @@ static u32 link_speed(struct net_device *netdev)
 
 int hnsx_port_set_mac(struct hnsx_ib_device *hdev)
 {
+	ASSERT_RTNL();
 	return hnsx_device_set_mac(hdev->driver, hdev->netdev->dev_addr);
 }
 
@@ -50,6 +52,7 @@ void hnsx_port_follow_link(struct hnsx_ib_device *hdev)
 		.event = up ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
 	};
 
+	ASSERT_RTNL();
 	WRITE_ONCE(hdev->link_speed, link_speed(hdev->netdev));
 	if (up == hdev->link_up)
 		return;

@@ -67,6 +67,7 @@ void CommandQueue::write(u32 offset, u32 value) {
 }
 
 void CommandQueue::run_chain_locked() {
+  fabric_.command_context.assert_held();
   auto* ring = translate<CommandDescriptor>(u64{base_high_} << 32 | base_low_);
   const auto descriptor = [&](u32 index) -> auto& { return ring[(consumer_ + index) % depth_]; };
   const u32 posted = (producer_ + depth_ - consumer_) % depth_;
@@ -91,6 +92,7 @@ void CommandQueue::run_chain_locked() {
 
 CommandStatus CommandQueue::execute_locked(const CommandHeader& header,
                                            std::span<CommandBody> bodies) {
+  fabric_.command_context.assert_held();
   CommandBody& body = bodies.front();
   const Command command = hr_reg_read(header, CMD_OPCODE);
   if (!knows(fabric_.model, command)) return CommandStatus::Unknown;
@@ -138,12 +140,14 @@ CommandStatus CommandQueue::execute_locked(const CommandHeader& header,
 }
 
 bool CommandQueue::run_mailbox_locked(const MailboxPost& post) {
+  fabric_.command_context.assert_held();
   const bool doomed = mailboxes_until_failure_ != 0 && --mailboxes_until_failure_ == 0;
   return !doomed && contexts_.execute(post);
 }
 
 // The mailbox is busy until the event that ends its last operation has found room in the AEQ.
 CommandStatus CommandQueue::post_mailbox_locked(const MailboxPost& post) {
+  fabric_.command_context.assert_held();
   if (contexts_.aeq().owes_mailbox_done()) return CommandStatus::Timeout;
   CommandContext& context = fabric_.command_context;
   context.take_shortage();
@@ -158,6 +162,7 @@ CommandStatus CommandQueue::post_mailbox_locked(const MailboxPost& post) {
 }
 
 CommandStatus CommandQueue::read_mailbox_status_locked(CommandBody& body) {
+  fabric_.command_context.assert_held();
   MailboxStatus status{};
   hr_reg_write(status, MB_ST_COMPLETE, mailbox_status_);
   hr_reg_write(status, MB_ST_HW_RUN, contexts_.aeq().owes_mailbox_done());
@@ -166,6 +171,7 @@ CommandStatus CommandQueue::read_mailbox_status_locked(CommandBody& body) {
 }
 
 CommandStatus CommandQueue::set_gid_locked(std::span<const CommandBody> bodies) {
+  fabric_.command_context.assert_held();
   if (bodies.size() != 2) return CommandStatus::BadChain;
   const auto a = std::bit_cast<GmvEntryA>(bodies[0]);
   const auto b = std::bit_cast<GmvEntryB>(bodies[1]);
@@ -178,12 +184,14 @@ CommandStatus CommandQueue::set_gid_locked(std::span<const CommandBody> bodies) 
 }
 
 CommandStatus CommandQueue::set_sgid_locked(const SgidEntry& entry) {
+  fabric_.command_context.assert_held();
   const Gid gid =
       usable(hr_reg_read(entry, CFG_SGID_TB_VF_SGID), hr_reg_read(entry, CFG_SGID_TB_VF_SGID_TYPE));
   return status_if(fabric_.gids.set_gid(hr_reg_read(entry, CFG_SGID_TB_TABLE_IDX), gid));
 }
 
 CommandStatus CommandQueue::configure_global_locked(const GlobalParameters& parameters) {
+  fabric_.command_context.assert_held();
   contexts_.set_fast_clock(fabric_.model.hip08 &&
                            hr_reg_read(parameters, CFG_GLOBAL_PARAM_1US_CYCLES) == 0);
   return status_if(hr_reg_read(parameters, CFG_GLOBAL_PARAM_UDP_PORT) == kRoceUdpPort);
@@ -223,6 +231,7 @@ void CommandQueue::stall() {
 }
 
 void CommandQueue::clear_function_locked() {
+  fabric_.command_context.assert_held();
   contexts_.clear();
   fabric_.gids.clear();
 }

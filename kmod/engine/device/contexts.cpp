@@ -70,6 +70,7 @@ Contexts::Contexts(Fabric& fabric)
       ceq_count_(std::min(hnsx_cpu_count(), kMaxCeqs)) {}
 
 bool Contexts::reshape(const TableShapes& shapes) {
+  command_.assert_held();
   const auto apply = [&shapes](HemTable& hem, auto hops, auto table_size, auto chunk_size) {
     return hem.reshape(hr_reg_read(shapes, hops), hr_reg_read(shapes, table_size),
                        hr_reg_read(shapes, chunk_size));
@@ -82,6 +83,7 @@ bool Contexts::reshape(const TableShapes& shapes) {
 }
 
 bool Contexts::execute(const MailboxPost& post) {
+  command_.assert_held();
   const MailboxOp op = hr_reg_read(post, MB_CMD);
   const u32 tag = hr_reg_read(post, MB_TAG);
   const u64 in = hr_reg_read(post, MB_IN_PARAM);
@@ -212,6 +214,7 @@ bool Contexts::modify_srq(u32 srqn, const Change<Srqc>& change) {
 }
 
 void Contexts::clear() {
+  command_.assert_held();
   for (u32 qpn = 0; Qp* qp = fabric_.qps.find_from(qpn); qpn++) {
     destroy_qp(*qp);
     command_.offer_cpu();

@@ -4,6 +4,7 @@
 namespace hnsx::engine {
 
 bool GidTable::set(u8 index, const Gid& gid, const Mac& mac, u16 vlan) {
+  context_.assert_held();
   os::Box<OwnAddress> address;
   if (gid != Gid{}) {
     address = context_.make<OwnAddress>(OwnAddress{{}, gid, mac, vlan});
@@ -15,6 +16,7 @@ bool GidTable::set(u8 index, const Gid& gid, const Mac& mac, u16 vlan) {
 }
 
 bool GidTable::set_port_mac(const Mac& mac) {
+  context_.assert_held();
   port_mac_ = mac;
   for (u32 index = 0; index < used_; index++)
     if (at(index) && !set_gid(index, at(index)->gid)) return false;

@@ -55,6 +55,7 @@ std::span<const u32> GroupTable::members_of(const Gid& gid, Members& room) {
 }
 
 GroupTable::Group* GroupTable::find_locked(const Gid& gid) {
+  lock_.assert_held();
   const util::List<Group>& bucket = bucket_of(gid);
   Group* group = bucket.front();
   while (group && group->gid != gid) group = bucket.after(*group);

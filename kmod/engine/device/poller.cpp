@@ -70,6 +70,7 @@ bool Poller::sweep(bool stay_awake) {
 
 // A poster that saw us awake has rung before the poll here; any later one calls in.
 void Poller::doze_locked(Pollable& pollable) {
+  lock_.assert_held();
   pollable.awake_ = false;
   pollable.set_awake(false);
   pollable.poll();

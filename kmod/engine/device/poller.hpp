@@ -53,7 +53,7 @@ class Poller : os::Pinned {
 
   void run();
   bool sweep(bool stay_awake);
-  static void doze_locked(Pollable& pollable);
+  void doze_locked(Pollable& pollable);
 
   hnsx_spare_thread* thread_ = nullptr;
   os::SpinLock<Poller> lock_{"hnsx_soft poller"};  // guards watched_

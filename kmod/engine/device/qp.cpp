@@ -50,6 +50,7 @@ bool Qp::flush_slice(const Change<Qpc>& change, const Qpc& qpc) {
 }
 
 void Qp::take_path(const Qpc& qpc) {
+  lock_.assert_held();
   local_copy_ = fabric_.local_copy();
   if (!is_connected(endpoint_.service)) return;
   loopback_ = hr_reg_read(qpc, QPC_LBI);

@@ -42,14 +42,17 @@ void Qp::receive_unconnected(const Packet& packet, u16 vlan) {
 }
 
 void Qp::deliver_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload) {
+  lock_.assert_held();
   if (dispatch_locked(path, vlan, header, payload)) ask_for_turn();
 }
 
 void Qp::empty_inbox_locked(Budget& budget) {
+  lock_.assert_held();
   for (; !budget.spent() && !inbox_.empty(); budget.spend(1)) receive_locked(inbox_.pop());
 }
 
 bool Qp::receive_locked(Arrival arrival) {
+  lock_.assert_held();
   const std::optional<Packet> packet = fabric_.admit(*arrival);
   if (!packet) return false;
   const Header& header = packet->header;
@@ -71,6 +74,7 @@ bool Qp::receive_locked(Arrival arrival) {
 }
 
 bool Qp::accept_locked(const Packet& packet, u16 vlan) {
+  lock_.assert_held();
   Cursor payload(packet.payload);
   const u32 mtu = is_connected(endpoint_.service) ? endpoint_.settings.mtu : bytes_of(Mtu::B4096);
   if (packet.header.length <= mtu)
@@ -85,6 +89,7 @@ bool Qp::accept_locked(const Packet& packet, u16 vlan) {
 }
 
 bool Qp::dispatch_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload) {
+  lock_.assert_held();
   const bool datagram = header.operation == Operation::Datagram;
   const bool ready = header.is_response() ? endpoint_.can_send()
                                           : endpoint_.can_receive() && endpoint_.takes_requests();

@@ -73,6 +73,7 @@ bool Qp::take_turn(Budget& budget) {
 
 // No ACK will bring back a QP that has posted work and none in flight. True if it can go on now.
 bool Qp::resume_sending() {
+  lock_.assert_held();
   const SendQueue& sq = endpoint_.sq;
   if (!endpoint_.can_send() || sq.oldest() || !sq.has_posted_work()) return false;
   if (sq.last_fetch_lacked_memory()) arm_timer(hnsx_now() + kWaitForMemoryNs);
@@ -80,6 +81,7 @@ bool Qp::resume_sending() {
 }
 
 bool Qp::connected_turn(Qp* peer, Budget& budget) {
+  lock_.assert_held();
   const Ends ends(fabric_.gids, gid_index_, vlan_, path_.destination);
   // Both sides count the packets of a run, so they must agree on the size of one.
   if ((ends.to || loopback_) && peer && peer->endpoint_.settings.mtu == endpoint_.settings.mtu) {
@@ -98,6 +100,7 @@ bool Qp::connected_turn(Qp* peer, Budget& budget) {
 }
 
 void Qp::transmit(Wire& wire, Budget& budget) {
+  lock_.assert_held();
   // Each half has its share, so that long READ responses and long sends do not starve each other.
   Budget answers = budget;
   const s32 share = budget.left();
@@ -107,6 +110,7 @@ void Qp::transmit(Wire& wire, Budget& budget) {
 }
 
 bool Qp::datagram_turn(Qp* peer, Budget& budget) {
+  lock_.assert_held();
   SendQueue& sq = endpoint_.sq;
   while (endpoint_.can_send() && !budget.spent() && (sq.oldest() || sq.fetch())) {
     const SendWqe& wqe = sq.oldest()->wqe;

@@ -79,6 +79,7 @@ bool SlotSet::poll() {
 }
 
 bool SlotSet::scan_locked(const Page& page) {
+  lock_.assert_held();
   bool found = false;
   drain(page.memory->dirty, [&](u32 index) {
     if ((page.bound[index / kBitsPerWord] & bit_of(index)) == 0) return;

@@ -28,7 +28,7 @@ Region::Region(const Mpt& mpt, Counters& counters)
       window_(hr_reg_read(mpt, MPT_MR_MW)),
       serves_one_qp_(window_ && hr_reg_read(mpt, MPT_BQP)),
       mpt_(mpt) {
-  if (hr_reg_read(mpt, MPT_ST) == MptState::Valid) publish_locked();
+  if (hr_reg_read(mpt, MPT_ST) == MptState::Valid) publish();
 }
 
 bool Region::pin(const Segment& segment, Access access, const Domain& domain) {
@@ -89,7 +89,7 @@ bool Region::fast_register(const SendWqe& wqe) {
   hr_reg_write(mpt_, MPT_RW_EN, hr_reg_read(wqe, FRMR_RW));
   hr_reg_write(mpt_, MPT_ATOMIC_EN, hr_reg_read(wqe, FRMR_ATOMIC));
   hr_reg_write(mpt_, MPT_ST, MptState::Valid);
-  publish_locked();
+  publish();
   return true;
 }
 
@@ -118,6 +118,7 @@ void Region::report(Mpt& mpt) {
 }
 
 void Region::revoke_locked(MptState state, const os::XArray<Region>& regions) {
+  lock_.assert_held();
   hr_reg_write(mpt_, MPT_ST, state);
   live_key_.store(kNoKey);
   while (pins_.load() != 0) hnsx_cpu_relax();
@@ -126,7 +127,8 @@ void Region::revoke_locked(MptState state, const os::XArray<Region>& regions) {
   target_serial_ = 0;
 }
 
-void Region::publish_locked() {
+// Under the lock, or before anybody else can see the region.
+void Region::publish() {
   pages_ = {hr_reg_read(mpt_, MPT_PBL_BA), hr_reg_read(mpt_, MPT_PBL_HOP_NUM),
             hr_reg_read(mpt_, MPT_PBL_BA_PG_SZ), hr_reg_read(mpt_, MPT_PBL_BUF_PG_SZ)};
   if (!window_ && hr_reg_read(mpt_, MPT_PI))

@@ -77,7 +77,7 @@ class Region : public hnsx_rcu_head, os::Pinned {
   bool take_window(const hw::SendWqe& wqe, const Domain& domain);
   Region* target(const os::XArray<Region>& regions) const;
   void revoke_locked(hw::MptState state, const os::XArray<Region>& regions);
-  void publish_locked();
+  void publish();
   bool allows(const Segment& segment, Access access, const Domain& domain) const;
 
   Counters& counters_;

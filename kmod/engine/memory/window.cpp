@@ -32,7 +32,7 @@ bool Region::bind(const SendWqe& wqe, const Domain& domain) {
   hr_reg_write(mpt_, MPT_RR_EN, hr_reg_read(wqe, BIND_RR));
   hr_reg_write(mpt_, MPT_RW_EN, hr_reg_read(wqe, BIND_RW));
   hr_reg_write(mpt_, MPT_ATOMIC_EN, hr_reg_read(wqe, BIND_ATOMIC));
-  publish_locked();
+  publish();
   return true;
 }
 

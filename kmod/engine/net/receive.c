@@ -119,6 +119,7 @@ void hnsx_port_init(struct hnsx_port *port, struct hnsx_engine *engine)
 
 int hnsx_port_attach(struct hnsx_port *port, struct net_device *netdev)
 {
+	ASSERT_RTNL();
 	port->listener = hnsx_listener_get(dev_net(netdev), receive_from_socket);
 	if (IS_ERR(port->listener))
 		return PTR_ERR(port->listener);

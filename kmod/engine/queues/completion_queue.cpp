@@ -53,6 +53,7 @@ void CompletionQueue::arm(CqArm arm) {
 }
 
 void CompletionQueue::fire_locked() {
+  lock_.assert_held();
   arm_ = after_event_;
   announced_ = producer_;
   completions_.post_completion();

@@ -31,7 +31,10 @@ class CompletionQueue : public hnsx_rcu_head, os::Pinned {
   u32 users = 0;  // QPs and XRC SRQs; under the command lock
 
  private:
-  u32 unpolled_locked() const { return (producer_ - consumer_.load()) & (2 * depth_ - 1); }
+  u32 unpolled_locked() const {
+    lock_.assert_held();
+    return (producer_ - consumer_.load()) & (2 * depth_ - 1);
+  }
   void fire_locked();
 
   const u32 entry_size_;

@@ -63,6 +63,7 @@ void EventQueue::post(Pending& source, Event kind) {
 }
 
 void EventQueue::post_locked(Pending& source, Event kind) {
+  lock_.assert_held();
   if (depth_ == 0) return;
   source.kinds[std::min<size_t>(source.count, source.kinds.size() - 1)] = kind;
   if (source.count++ == 0) backlog_.push(&source);
@@ -77,6 +78,7 @@ void EventQueue::disown(Pending& source) {
 }
 
 void EventQueue::write_backlog_locked() {
+  lock_.assert_held();
   while (Pending* const source = backlog_.front()) {
     if (!write_locked(oldest_entry_locked(*source))) return;
     source->kinds = {source->kinds[1], source->kinds[2], source->kinds[2]};
@@ -85,12 +87,14 @@ void EventQueue::write_backlog_locked() {
 }
 
 void EventQueue::pop_backlog_locked() {
+  lock_.assert_held();
   Pending* const source = backlog_.pop();
   source->count = 0;
   if (source->orphaned) os::Delete{}(source);
 }
 
 EventQueue::Entry EventQueue::oldest_entry_locked(const Pending& source) const {
+  lock_.assert_held();
   const Event kind = source.kinds.front();
   Entry entry{};
   if (kind == kCompletion) {
@@ -111,6 +115,7 @@ EventQueue::Entry EventQueue::oldest_entry_locked(const Pending& source) const {
 }
 
 bool EventQueue::write_locked(const Entry& entry) {
+  lock_.assert_held();
   if (producer_ - consumer_ == depth_) return false;
   const u64 offset = u64{producer_ & (depth_ - 1)} * entry_size_;
   if (entry_size_ < sizeof(Entry))

@@ -183,6 +183,10 @@ void hnsx_spin_unlock(hnsx_spinlock* spinlock) {
   locks_held--;
 }
 
+void hnsx_spin_assert_held(const hnsx_spinlock* spinlock) {
+  require(spinlock->room[0] == 1, "a function that needs a spinlock has it");
+}
+
 unsigned long hnsx_spin_lock_irqsave(hnsx_spinlock* spinlock) {
   lock(spinlock);
   return 0;
@@ -205,6 +209,10 @@ void hnsx_mutex_lock(hnsx_mutex* mutex) {
 
 void hnsx_mutex_unlock(hnsx_mutex* mutex) {
   require(std::exchange(mutex->room[0], 0) == 1, "only a held mutex is released");
+}
+
+void hnsx_mutex_assert_held(const hnsx_mutex* mutex) {
+  require(mutex->room[0] == 1, "a function that needs a mutex has it");
 }
 
 void hnsx_cpu_relax() {

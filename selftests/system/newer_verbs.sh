@@ -7,7 +7,7 @@
 readonly PREFIX=$TOP/build/kernels/rdma-core PROVIDER=$BUILD/newer-verbs/provider
 
 if [[ ! -e $PROVIDER/libhnsx.so ]]; then
-  report 0 "a newer rdma-core # SKIP micromamba could not install one"
+  skip "a newer rdma-core" "micromamba could not install one"
   exit
 fi
 

@@ -35,12 +35,15 @@ check_lossy_link() {
   check "$TOPOLOGY, lossy: ib_read_bw" perftest read_bw -s 16384 -n 30 -t 4 $DEPTH
   check "$TOPOLOGY, lossy: ib_atomic_bw" perftest atomic_bw -n 200 -t 4 $DEPTH
   check "$TOPOLOGY, lossy: packets were lost both ways" lost_packets_both_ways
-  netem off
 }
 
 rxe_and_hnsx
 check_clean_link
-check_lossy_link
 swap_sides
 check_clean_link
+
+rxe_and_hnsx_routed
+check_lossy_link
+rxe_and_hnsx_routed
+swap_sides
 check_lossy_link

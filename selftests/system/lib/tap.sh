@@ -17,6 +17,11 @@ report() {
   fi
 }
 
+# skip NAME REASON
+skip() {
+  report 0 "$1 # SKIP $2"
+}
+
 print_plan() {
   echo "1..$cases"
   ((failures == 0))
@@ -25,6 +30,7 @@ print_plan() {
 # Runs a case in a subshell that stops at the first failing command, leaving its output in
 # $SCRATCH/output and its status in $case_status.
 run_once() {
+  case_skip=
   # Bash would ignore -e if this were tested with "if" or "||".
   set +e
   (
@@ -36,49 +42,68 @@ run_once() {
   set -e
 }
 
-# A bug report from the kernel fails the case too. If rxe warned, rxe may have broken the
-# connection, so the case is run again.
+clear_kernel_log() {
+  dmesg --clear
+  echo 1 >/sys/kernel/debug/clear_warn_once
+}
+
+# As run_once, but a bug report from the kernel fails the case too. The one exception is rxe's
+# warning on a lossy link: that case proves nothing either way, so $case_skip is set to the reason.
 run_case() {
-  local attempt log
-  for attempt in {1..15}; do
-    dmesg --clear
-    echo 1 >/sys/kernel/debug/clear_warn_once
-    run_once "$@"
-    log=$(dmesg)
-    [[ $log ]] || return 0
-    if kernel_reports <<<"$log" >/dev/null; then case_status=1; fi
-    if ((case_status)); then tail -n 40 <<<"$log" >>"$SCRATCH/output"; fi
-    rxe_warnings <<<"$log" | sed "s/^/# attempt $attempt: /" || return 0
-  done
+  local log reports
+  clear_kernel_log
+  run_once "$@"
+  log=$(dmesg)
+  if [[ $log ]] && reports=$(kernel_reports <<<"$log"); then
+    case_status=1
+    if is_lossy_with_rxe && only_rxe_loss_warnings <<<"$reports"; then
+      case_skip="rxe broke the connection, with a kernel warning"
+      excuse_reports <<<"$reports"
+    fi
+  fi
+  if ((case_status)) && [[ $log ]]; then tail -n 40 <<<"$log" >>"$SCRATCH/output"; fi
 }
 
 # check NAME COMMAND [ARGUMENT...]: one case. Its output is shown only if it fails.
 check() {
   run_case "${@:2}"
-  ((case_status == 0)) || sed 's/^/# /' "$SCRATCH/output"
-  report "$case_status" "$1"
+  if [[ $case_skip ]]; then
+    skip "$1" "$case_skip"
+  else
+    ((case_status == 0)) || sed 's/^/# /' "$SCRATCH/output"
+    report "$case_status" "$1"
+  fi
 }
 
-# check_gtest NAME COMMAND [ARGUMENT...]: a case for each test of a GoogleTest program.
+# check_gtest NAME COMMAND [ARGUMENT...]: a case for each test of a GoogleTest program. A warning
+# from rxe can be put down to a test only if it ran alone; among several, it is a failure.
 check_gtest() {
-  local line failures_before=$failures cases_before=$cases output=()
+  local line running='' failures_before=$failures cases_before=$cases output=() started
   run_case "${@:2}"
+  mapfile -t started < <(sed -n 's/^\[ RUN      \] //p' "$SCRATCH/output")
+  if [[ $case_skip ]] && ((${#started[@]} == 1)); then
+    skip "$1: ${started[0]}" "$case_skip"
+    return
+  fi
   while IFS= read -r line; do
     output+=("$line")
     if [[ $line == '[ RUN      ] '* ]]; then
-      output=("$line")
+      output=("$line") running=${line#*] }
+    elif [[ $line == '[ DISABLED ] '* ]]; then
+      skip "$1: ${line#*] }" disabled
     elif [[ $line =~ ^\[\ +(OK|FAILED|SKIPPED)\ +\]\ ([^ ,]+).*\ \([0-9]+\ ms\)$ ]]; then
+      running=
       case ${BASH_REMATCH[1]} in
         OK) report 0 "$1: ${BASH_REMATCH[2]}" ;;
-        SKIPPED) report 0 "$1: ${BASH_REMATCH[2]} # SKIP" ;;
+        SKIPPED) skip "$1: ${BASH_REMATCH[2]}" "by the test itself" ;;
         FAILED) printf '# %s\n' "${output[@]}" && report 1 "$1: ${BASH_REMATCH[2]}" ;;
       esac
     fi
   done <"$SCRATCH/output"
-  # A crash, a kernel report, or a filter that matched nothing.
-  if ((case_status && failures == failures_before || cases == cases_before)); then
+  # A test that never ended, a kernel report, or a filter that matched nothing.
+  if [[ $running ]] || ((case_status && failures == failures_before || cases == cases_before)); then
     printf '# %s\n' "${output[@]}"
-    report 1 "$1"
+    report 1 "$1${running:+: $running}"
   fi
 }
 

@@ -10,6 +10,7 @@ declare -A ADDR   # IP address: IPv4, until use_ipv6 or use_vlan
 declare -A GID    # index of that address in the device's GID table
 declare -A HOST   # last number of the side's addresses
 TOPOLOGY=         # a few words for the names of cases
+ROUTER=           # namespace between the sides, if there is one
 NETEM=off
 
 # on SIDE COMMAND [ARGUMENT...]
@@ -20,6 +21,11 @@ on() {
 # The sides that have an interface of their own.
 distinct_sides() {
   if [[ ${DEV[server]} == "${DEV[client]}" ]]; then echo server; else echo server client; fi
+}
+
+# other_host SIDE: HOST of the opposite side.
+other_host() {
+  if [[ $1 == server ]]; then echo "${HOST[client]}"; else echo "${HOST[server]}"; fi
 }
 
 # find_gid SIDE GID: succeeds once the GID is in the table, which fills asynchronously.
@@ -127,6 +133,42 @@ rxe_and_hnsx() {
   TOPOLOGY="hnsx to rxe"
 }
 
+# As rxe_and_hnsx, with a router between them, where "netem" then loses the packets. Neither sender
+# hears of that loss from its own qdisc, just as on a real network.
+rxe_and_hnsx_routed() {
+  local side host mac
+  remove_topology
+  describe_side server rxe '' 1
+  describe_side client hnsx right 2
+  ROUTER=router
+  ip netns add $ROUTER
+  ip netns exec $ROUTER sysctl --quiet net.ipv{4,6}.conf.all.forwarding=1 \
+    net.ipv6.conf.default.accept_dad=0
+  for side in server client; do
+    host=${HOST[$side]}
+    mac=02:00:00:00:00:0$host
+    on $side ip link add "${NETDEV[$side]}" address "$mac" type veth peer name "to$host" netns $ROUTER
+    # The neighbours are fixed, since rdma_cm hears of their updates in every namespace. It would
+    # take the router's for a change of its peer's MAC address, and end the connection.
+    ip -netns $ROUTER -batch - <<END
+link set to$host mtu 9000 up
+address add 192.0.2.254 peer 192.0.2.$host dev to$host
+address add 2001:db8::fe peer 2001:db8::$host dev to$host nodad
+neighbour add 192.0.2.$host lladdr $mac dev to$host
+neighbour add 2001:db8::$host lladdr $mac dev to$host
+END
+  done
+  bring_up_sides
+  for side in server client; do
+    host=$(other_host $side)
+    on $side ip -batch - <<END
+route add 192.0.2.$host via 192.0.2.254
+route add 2001:db8::$host via 2001:db8::fe
+END
+  done
+  TOPOLOGY="hnsx to rxe"
+}
+
 # veth_in_one_namespace [TYPE]: for the kernel's consumers, which stay in the initial namespace.
 # Both ends are local addresses; bound to their interfaces, packets still cross the link.
 veth_in_one_namespace() {
@@ -172,20 +214,31 @@ imitate() {
   if [[ $1 == nothing ]]; then echo 1; else echo 0; fi >$parameters/extensions
 }
 
-# netem on [LOSS]|off: 5% loss and 25% reordering in each direction of the veth pair. It spares all
-# but RoCE, so that neither ARP nor a tool's own TCP connection decides a case. Trains are off
-# meanwhile, so that it deals with each packet by itself.
+# lossy_interface SIDE: the interface on which netem takes the packets that the side sends.
+lossy_interface() {
+  if [[ $ROUTER ]]; then echo "to$(other_host "$1")"; else echo "${NETDEV[$1]}"; fi
+}
+
+# lossy_tc SIDE ARGUMENT...: runs tc in the namespace of that interface.
+lossy_tc() {
+  local namespace=${ROUTER:-${NS[$1]}}
+  tc ${namespace:+-netns "$namespace"} "${@:2}"
+}
+
+# netem on [LOSS]|off: 5% loss and 25% reordering in each direction, in the router if there is one.
+# It spares all but RoCE, so that neither ARP nor a tool's own TCP connection decides a case. Trains
+# are off meanwhile, so that it deals with each packet by itself.
 netem() {
   local side dev
   local -A segments=([on]=1 [off]=65535)
   for side in server client; do
-    dev=${NETDEV[$side]}
-    on $side ip link set "$dev" gso_max_segs "${segments[$1]}"
+    on $side ip link set "${NETDEV[$side]}" gso_max_segs "${segments[$1]}"
+    dev=$(lossy_interface $side)
     if [[ $1 == off ]]; then
-      on $side tc qdisc delete dev "$dev" root
+      lossy_tc $side qdisc delete dev "$dev" root
       continue
     fi
-    on $side tc -batch - <<END
+    lossy_tc $side -batch - <<END
 qdisc add dev $dev root handle 1: prio bands 4
 qdisc add dev $dev parent 1:4 netem limit 10000 delay 1ms reorder 25% 50% loss ${2-5%}
 filter add dev $dev parent 1: prio 1 protocol ip u32 match ip dport 4791 0xffff flowid 1:4
@@ -195,10 +248,14 @@ END
   NETEM=$1
 }
 
-# packets_dropped SIDE: by netem, on their way out.
+# packets_dropped SIDE: by netem, of those that the side sent.
 packets_dropped() {
-  on "$1" tc -statistics qdisc show dev "${NETDEV[$1]}" parent 1:4 |
+  lossy_tc "$1" -statistics qdisc show dev "$(lossy_interface "$1")" parent 1:4 |
     sed -n 's/.*(dropped \([0-9]*\),.*/\1/p'
+}
+
+is_lossy_with_rxe() {
+  [[ $NETEM == on && ${DEV[*]} == *rxe* ]]
 }
 
 remove_topology() {
@@ -212,5 +269,5 @@ remove_topology() {
   # rxe holds UDP port 4791 of the initial namespace for as long as it is loaded.
   if [[ -d /sys/module/rdma_rxe ]]; then rmmod rdma_rxe; fi
   if [[ -d /sys/module/hnsx_soft ]]; then local_copy on; fi
-  NETEM=off
+  NETEM=off ROUTER=''
 }

@@ -16,9 +16,19 @@ run_verbs() {
   timeout --signal=KILL $((300 * SLOWDOWN)) "$VERBS_TEST" "${options[@]}"
 }
 
-# check_verbs NAME FILTER
+# list_verbs FILTER: the names of the tests that match.
+list_verbs() {
+  "$VERBS_TEST" --gtest_list_tests --gtest_filter="$1" |
+    awk '/^[^ ]+\.( |$)/ { suite = $1 } /^  / { print suite $1 }'
+}
+
+# check_verbs NAME FILTER: where rxe may warn, each test has a process and a kernel log of its own.
 check_verbs() {
-  check_gtest "$1" run_verbs "$2"
+  local filter filters=()
+  if is_lossy_with_rxe; then mapfile -t filters < <(list_verbs "$2"); fi
+  for filter in "${filters[@]:-$2}"; do
+    check_gtest "$1" run_verbs "$filter"
+  done
 }
 
 # counter SIDE NAME

@@ -4,6 +4,8 @@
 . "$TOP/selftests/system/lib.sh"
 . "$TOP/selftests/system/lib/verbs.sh"
 trap remove_topology EXIT
+# rxe is only the yardstick here, so its warnings cost it a figure but do not fail the run.
+excuse_reports <<<'[rdma_rxe]'
 
 # shellcheck disable=SC2034
 readonly ROUNDS=5 PROGRAMS=$BUILD/tests/selftests/bench
@@ -42,6 +44,10 @@ record_perftest() {
     cat "$SCRATCH/output" && exit 1
   fi
   read -r figure tail <"$SCRATCH/figure"
+  if [[ -z $figure ]]; then
+    echo "$1 has no figure on $2 in this round: perftest could not calibrate its clock"
+    return
+  fi
   record "$1" "$2" "$figure"
   [[ -z $tail ]] || record "$1, p99" "$2" "$tail"
 }
@@ -55,8 +61,9 @@ tcp_figure() {
   kill_side server
 }
 
-# summary KEY: the median, the least and the greatest.
+# summary KEY: the median, the least and the greatest, or NaN for each if no round gave a figure.
 summary() {
+  [[ ${figures[$1]-} ]] || { echo NaN NaN NaN && return; }
   tr ' ' '\n' <<<"${figures[$1]% }" | sort -g |
     awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2, v[1], v[NR] }'
 }
@@ -67,6 +74,7 @@ print_table() {
   printf '\n%-44s %-26s %-26s %s\n' 'median (range)' "$1" "$2" "$1/$2"
   for row in "${rows[@]}"; do
     [[ ${figures[$row,$2]-} ]] || continue
+    [[ ${figures[$row,$1]-} ]] || { printf '%-44s no figure\n' "$row" && continue; }
     echo "$(summary "$row,$1") $(summary "$row,$2")" | awk -v row="$row" '{
       printf "%-44s %-26s %-26s %.2f\n", row, sprintf("%.4g (%.4g-%.4g)", $1, $2, $3),
         sprintf("%.4g (%.4g-%.4g)", $4, $5, $6), $1 / $4

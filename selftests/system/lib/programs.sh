@@ -84,37 +84,52 @@ pingpong() {
   ! grep 'invalid data' "$SCRATCH/server" || fail "the server received wrong data"
 }
 
+# rping_lost_its_exit_race STATUS: when it is done, the server may close the event channel while its
+# own thread still reads it. That thread then ends the process, with this status and last line.
+rping_lost_its_exit_race() {
+  (($1 == 255)) && [[ $(tail -n 1 "$SCRATCH/server") == 'rdma_get_cm_event: Bad file descriptor' ]]
+}
+
 # rping_pair COUNT SIZE: SEND, READ and WRITE over rdma_cm; the client compares the data.
 rping_pair() {
   start server rping -s -a "${ADDR[server]}" -V -C "$1" -S "$2"
   await_server listens_on_rdma_cm
   start client rping -c -a "${ADDR[server]}" -I "${ADDR[client]}" -V -v -C "$1" -S "$2"
-  if [[ $NETEM == on ]]; then
-    # The client's one request to disconnect may be lost, and the server would wait for ever.
-    wait "${PID[client]}" || { show_output && false; }
-  else
-    # When it is done, the server may close the channel under its own event thread, which exits.
-    await_both || grep -q 'rdma_get_cm_event: Bad file descriptor' "$SCRATCH/server"
+  wait "${PID[client]}" || { show_output && false; }
+  # With loss, the client's one request to disconnect may not arrive, and the server waits for ever.
+  if [[ $NETEM != on ]]; then
+    wait "${PID[server]}" || rping_lost_its_exit_race $? || { show_output && false; }
   fi
+  show_output
   expect_equal "the number of pings" "$(grep -c '^ping data: rdma-ping-' "$SCRATCH/client")" "$1"
 }
 
-# perftest NAME [OPTION...]: runs ib_NAME, and sets FIGURE to the mean MiB/s or the median µs,
-# and PERCENTILE_99 for a latency.
+# last_number OPTION ARGUMENT...: the number that follows the option's last use, if any.
+last_number() {
+  if [[ " ${*:2} " =~ .*\ $1\ ([0-9]+)\  ]]; then echo "${BASH_REMATCH[1]}"; fi
+}
+
+# perftest NAME [OPTION...]: runs ib_NAME once, and checks that it reports the size and the number
+# of messages asked for. Sets FIGURE to the mean MiB/s or the median µs, and PERCENTILE_99 for a
+# latency; both are empty if perftest could not calibrate its clock.
+# shellcheck disable=SC2034
 perftest() {
-  local _ row
-  # When the emulator stalls while perftest times its clock, it prints zeroes and still exits 0.
-  for _ in 1 2 3 4 5; do
-    start_pair "ib_$1" -x -F "${@:2}"
-    await_both
-    grep -q 'Correlation coefficient' "$SCRATCH/client" || break
-  done
+  local row size count
+  size=$(last_number -s "$@") count=$(last_number -n "$@")
+  start_pair "ib_$1" -x -F "${@:2}"
+  await_both
   read -ra row < <(awk '/#bytes/ { getline; print }' "$SCRATCH/client") || fail "no results"
+  [[ -z $size ]] || expect_equal "the size of a message" "${row[0]-}" "$size"
+  # With several QPs, it may report their sum.
+  [[ ${row[1]-} =~ ^[0-9]+$ && ${row[1]} -ge ${count:-1} ]] || fail "too few messages: ${row[*]}"
+
+  FIGURE='' PERCENTILE_99=''
+  # The calibration fails when the emulator stalls during it, whatever the device did.
+  if grep -q 'Correlation coefficient' "$SCRATCH/client"; then return; fi
   # The fifth column is the message rate or the median latency.
   [[ ${row[4]-} =~ ^[0-9.]*[1-9][0-9.]*$ ]] || fail "ib_$1 measured: ${row[*]}"
-  # shellcheck disable=SC2034
   case $1 in
-    *_bw) FIGURE=${row[3]} PERCENTILE_99= ;;
+    *_bw) FIGURE=${row[3]} ;;
     *) FIGURE=${row[4]} PERCENTILE_99=${row[7]} ;;
   esac
 }

@@ -9,25 +9,35 @@ begin_results() {
   : >"$results"
 }
 
-# record STAGE COMMAND...: runs a command that prints TAP. If it fails, at least one case has.
+# record STAGE COMMAND...: runs a command that prints TAP. If it fails, or gives no verdict, at least
+# one case has failed.
 record() {
   local stage=$results.stage
   step "$1"
-  if ! "${@:2}" | tee "$stage" && ! grep -q '^not ok' "$stage"; then
+  if { ! "${@:2}" | tee "$stage" || ! grep -q '^ok' "$stage"; } && ! grep -q '^not ok' "$stage"; then
     echo "not ok - $1" | tee -a "$stage"
   fi
   sed -n "s/^\(\(not \)\?ok\) [0-9 ]*- /\1 - $1: /p" "$stage" >>"$results"
   rm "$stage"
 }
 
+# Lists the failed runs, then counts each test once. A verdict's name is "SETTING: ...: TEST", and a
+# test that ran in several settings has the worst of its verdicts: failed, then skipped, then passed.
 summarize() {
   awk '
-    /^not ok/     { failed++; print }
-    /^ok.*# SKIP/ { skipped++; next }
-    /^ok/         { passed++ }
+    BEGIN { PASSED = 1; SKIPPED = 2; FAILED = 3 }
+    {
+      verdict = /^not ok/ ? FAILED : / # SKIP/ ? SKIPPED : PASSED
+      if (verdict == FAILED) print
+      sub(/ # .*/, "")
+      sub(/.*: /, "")
+      if (verdict > worst[$0]) worst[$0] = verdict
+    }
     END {
-      if (skipped) print skipped " skipped"
-      print passed + 0 " passed, " failed + 0 " failed"
-      exit failed || !passed
+      for (test in worst) { tests++; count[worst[test]]++ }
+      if (NR > tests) print NR " runs of " tests " tests"
+      printf "%d passed, %d failed", count[PASSED], count[FAILED]
+      print count[SKIPPED] ? ", " count[SKIPPED] " skipped" : ""
+      exit count[FAILED] || !count[PASSED]
     }' "$results"
 }

@@ -49,14 +49,10 @@ cancelled_connects_leave_nothing() {
   wait_until is_at_rest client
 }
 
-# The kernel lends a starved worker some time, in which it may just keep up.
+# The burst is larger than QP1's receive queue, which the stalled worker cannot refill.
 a_burst_overruns_the_peer_without_the_window() {
-  local _
   mad_window 0
-  for _ in 1 2 3 4 5 6; do
-    STALL=1 storm $BURST
-    counter_is server gsi_rx_dropped 0 || break
-  done
+  STALL=1 storm $BURST
   counted server gsi_rx_dropped
   never_counted client mad_backlog_peak
 }

@@ -28,24 +28,44 @@ client_link_is_empty() {
 }
 
 unplug_links() {
-  plug_links change release_indefinite
-  wait_until client_link_is_empty
+  plug_links change release_indefinite && wait_until client_link_is_empty
 }
 
-# with_mad_worker_stalled COMMAND [ARGUMENT...]: the stall ends 0.3 s after the command.
-with_mad_worker_stalled() {
-  local cpus=/sys/devices/virtual/workqueue/ib-comp-unb-wq/cpumask before
-  before=$(<$cpus)
-  echo 2 >$cpus
+# Holds CPU 1 as a real-time task until the file goes, and fails if that takes 30 s.
+hog_cpu_1() {
   # shellcheck disable=SC2016
-  chrt --fifo 1 taskset 2 bash -c ': >"$0"; while [[ -e $0 ]]; do :; done' "$SCRATCH/stalled" &
-  wait_until test -e "$SCRATCH/stalled"
-  # On the stalled CPU it would run only when the worker does too.
-  (taskset --pid 1 $BASHPID >/dev/null && "$@")
-  sleep 0.3
-  rm "$SCRATCH/stalled"
-  wait $!
-  echo "$before" >$cpus
+  chrt --fifo 1 taskset 2 bash -c \
+    ': >"$0"; while [[ -e $0 ]]; do ((SECONDS < 30)) || exit; done' "$SCRATCH/stalled"
+}
+
+# set_ksoftirqd_policy POLICY PRIORITY
+set_ksoftirqd_policy() {
+  local pid
+  for pid in $(pgrep '^ksoftirqd/'); do chrt "$1" --pid "$2" "$pid"; done
+}
+
+# with_mad_worker_stalled COMMAND [ARGUMENT...]: the worker gets no time at all until 0.3 s after the
+# command, while packets are still received.
+with_mad_worker_stalled() {
+  local cpus=/sys/devices/virtual/workqueue/ib-comp-unb-wq/cpumask cpus_before share_before status=0
+  # The kernel keeps a share of each second for starved tasks, in which the worker might catch up.
+  local share=/sys/kernel/debug/sched/fair_server/cpu1/runtime no_share=0
+  [[ -e $share ]] || share=/proc/sys/kernel/sched_rt_runtime_us no_share=-1
+  cpus_before=$(<$cpus) share_before=$(<$share)
+  echo 2 >$cpus
+  echo $no_share >$share
+  set_ksoftirqd_policy --fifo 2
+  (
+    taskset --pid 1 $BASHPID >/dev/null || exit
+    hog_cpu_1 &
+    wait_until test -e "$SCRATCH/stalled" && "$@" && sleep 0.3 || status=$?
+    rm -f "$SCRATCH/stalled"
+    wait $! && exit $status
+  ) || status=$?
+  set_ksoftirqd_policy --other 0
+  echo "$share_before" >$share
+  echo "$cpus_before" >$cpus
+  return $status
 }
 
 # storm CLIENT_CONNECTS [SERVER_CONNECTS]: every connection is made, and then ended. With

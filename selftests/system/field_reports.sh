@@ -57,16 +57,9 @@ rping_is_told_of() {
   wait_until has_exited client
 }
 
-refuses_to_unload_or_unloads() {
-  local status=0
-  start_endless_rping
-  timeout 30 rmmod hnsx_soft || status=$?
-  if ((status)); then
-    expect_equal "the status of rmmod" $status 1
-    pingpong rc
-  else
-    await_output client 'device removal'
-  fi
+unloads_under_rping() {
+  rping_is_told_of rmmod hnsx_soft
+  [[ ! -e /sys/class/infiniband/${DEV[client]} ]] || fail "the device outlived its module"
 }
 
 # start_writer NAME PORT [OPTION...]: the programs stay in the initial namespace.
@@ -157,14 +150,26 @@ pingpong_on_a_global_gid() {
   pingpong rc
 }
 
-# The GID outlives the address. Either may give up, but neither may wait for ever.
-ends_on_gid_0_without_its_address() {
+# refuses_rtr_on_a_stale_gid SIDE: the client's GID 0 outlives its link-local address.
+refuses_rtr_on_a_stale_gid() {
   GID=([server]=0 [client]=0)
   on client ip -6 address flush dev "${NETDEV[client]}" scope link
   start_pair ibv_rc_pingpong -g -n 10
-  wait_until has_exited client
-  cat "$SCRATCH/client"
-  has_printed client '^10 iters in|retry counter exceeded|Failed to modify QP'
+  wait_until has_exited "$1"
+  ! wait "${PID[$1]}" || fail "the $1 succeeded"
+  expect_match "$(<"$SCRATCH/$1")" 'Failed to modify QP to RTR'
+}
+
+# The server moves to RTR first, which it can while it has a neighbour entry for the client.
+cannot_connect_from_a_stale_gid() {
+  on server ip neighbour replace "$(<"/sys/class/infiniband/${DEV[client]}/ports/1/gids/0")" \
+    lladdr "$(on client cat "/sys/class/net/${NETDEV[client]}/address")" dev "${NETDEV[server]}"
+  refuses_rtr_on_a_stale_gid client
+}
+
+cannot_connect_to_a_stale_gid() {
+  on server ip -6 neighbour flush dev "${NETDEV[server]}" nud all
+  refuses_rtr_on_a_stale_gid server
 }
 
 io_counts() {
@@ -210,13 +215,14 @@ check "udaddy to the device's own address" exchanges_datagrams
 load_nvme
 check_nvme "fio verifies across forced reconnections" verifies_across_reconnections
 unload_nvme
-check "rmmod under rping does not hang" refuses_to_unload_or_unloads
+check "rmmod succeeds under rping, which is told" unloads_under_rping
 load_hnsx
 
 two_namespaces
 check "ibv_rc_pingpong on the link-local GID" pingpong_on_gid_0
 check "ibv_rc_pingpong on a global IPv6 GID" pingpong_on_a_global_gid
-check "GID 0 without its address ends in time" ends_on_gid_0_without_its_address
+check "a QP on GID 0 without its address cannot move to RTR" cannot_connect_from_a_stale_gid
+check "a QP whose peer's GID 0 lacks its address cannot move to RTR" cannot_connect_to_a_stale_gid
 check "frames carry a VLAN's tag, and its GIDs go with it" uses_a_vlan_while_it_exists
 check "a transfer outlasts a link flap of 2 s" outlasts_a_link_flap
 check "rping is told that its device was deleted" rping_is_told_of rdma link delete "${DEV[client]}"

@@ -22,10 +22,13 @@ over_hnsx() {
 
 # serve PORT COMMAND [ARGUMENT...]: until it ends. The other guest meets this one, then connects.
 serve() {
+  local listened=yes
   start server "${@:2}"
-  wait_until listens_on "$1" || true
+  # The other guest must be met even so, or the two would be out of step for the later cases.
+  wait_until listens_on "$1" || listened=no
   meet
   await_own
+  [[ $listened == yes ]] || fail "the server did not listen on port $1 in time"
 }
 
 call() {

@@ -57,7 +57,7 @@ TEST(frame, fields_are_decoded) {
   EXPECT_EQ(header.psn, 0xabcdef);
   EXPECT_EQ(header.address, 0x1122334455667788);
   EXPECT_EQ(header.rkey, 0x1234);
-  EXPECT_EQ(header.rider_value, 0xdeadbeef);
+  EXPECT_EQ(header.immediate_or_key, 0xdeadbeef);
   ASSERT_EQ(header.length, 5);
   EXPECT_MEMEQ(packet->payload.data(), "hello", 5);
 }

@@ -65,12 +65,12 @@ void DcaPool::settle_minimum_locked() {
 }
 
 // Sends in flight finish without the program's help, unless their peer has no receive for them.
-void DcaPool::await_room(const DcaTenant& tenant, u32 part, std::unique_lock<std::mutex>& guard) {
+void DcaPool::await_room(const DcaQp& qp, u32 part, std::unique_lock<std::mutex>& guard) {
   const Time deadline = now() + kLongestWait;
   for (auto nap = kFirstNap; now() < deadline; nap = std::min(2 * nap, kLongestNap)) {
-    const u32 parts = tenant.missing_for(part);
-    if (parts == 0 || make_room_locked(tenant.bytes_of(parts)) == 0) return;
-    if (tenants(Standing::Sending).size() + tenants(Standing::Idle).size() == 0) return;
+    const u32 parts = qp.missing_for(part);
+    if (parts == 0 || make_room_locked(qp.bytes_of(parts)) == 0) return;
+    if (qps(Standing::Sending).size() + qps(Standing::Idle).size() == 0) return;
     guard.unlock();
     std::this_thread::sleep_for(nap);
     guard.lock();

@@ -37,21 +37,21 @@ void DcaPool::require_room_for(u64 bytes) const {
   fail(ENOMEM);
 }
 
-int DcaPool::attach(DcaTenant& tenant, u32 part, std::unique_lock<SpinLock>& ring_lock) {
+int DcaPool::attach(DcaQp& qp, u32 part, std::unique_lock<SpinLock>& ring_lock) {
   ring_lock.unlock();
   std::unique_lock guard(mutex_);
-  if (is_automatic()) await_room(tenant, part, guard);
+  if (is_automatic()) await_room(qp, part, guard);
   int error = 0;
-  if (const u32 parts = tenant.missing_for(part)) {
-    const u64 bytes = tenant.bytes_of(parts);
+  if (const u32 parts = qp.missing_for(part)) {
+    const u64 bytes = qp.bytes_of(parts);
     // Asked even if there is no room, so that the kernel counts the failure.
     const int shortage = make_room_locked(bytes);
-    error = tenant.attach(parts);
+    error = qp.attach(parts);
     if (!error) lent_bytes_ += bytes;
     if (error && shortage) error = explain_locked(shortage, lent_bytes_ + bytes);
     // Pages that are wanted again so soon show a load that comes and goes.
-    tenant.short_stay_ = now() > last_dismissal_ + kGrace;
-    relist_locked(tenant, part);
+    qp.short_stay_ = now() > last_dismissal_ + kGrace;
+    relist_locked(qp, part);
     schedule_review_locked();
   }
   // Before the pool is unlocked, or the pages could be gone again.
@@ -63,8 +63,8 @@ int DcaPool::make_room_locked(u64 bytes) {
   const auto enough = [&] { return lent_bytes_ + bytes <= chunks_.bytes(); };
   const auto grow = [&] { return grow_to_locked(lent_bytes_ + bytes); };
   const auto evict = [&](Standing standing, size_t attempts, bool insist) {
-    for (size_t left = std::min(attempts, tenants(standing).size()); left > 0 && !enough(); left--)
-      evict_locked(*tenants(standing).front(), insist);
+    for (size_t left = std::min(attempts, qps(standing).size()); left > 0 && !enough(); left--)
+      evict_locked(*qps(standing).front(), insist);
   };
 
   evict(Standing::Idle, SIZE_MAX, false);
@@ -87,26 +87,26 @@ int DcaPool::explain_locked(int error, u64 pool_bytes) const {
 }
 
 // A single burst is over as soon as it has been polled, and may be the last call for a long time.
-void DcaPool::on_empty(DcaTenant& tenant) {
+void DcaPool::on_empty(DcaQp& qp) {
   const std::lock_guard guard(mutex_);
-  if (tenant.short_stay_ && chunks_.above_minimum())
-    dismiss_locked(tenant);
+  if (qp.short_stay_ && chunks_.above_minimum())
+    dismiss_locked(qp);
   else
-    relist_locked(tenant);
+    relist_locked(qp);
   schedule_review_locked();
 }
 
-void DcaPool::on_stop(DcaTenant& tenant) {
+void DcaPool::on_stop(DcaQp& qp) {
   const std::lock_guard guard(mutex_);
-  tenant.set_running(false);
-  evict_locked(tenant, true);
+  qp.set_running(false);
+  evict_locked(qp, true);
   chunks_.shrink();
   schedule_review_locked();
 }
 
-void DcaPool::on_start(DcaTenant& tenant) {
+void DcaPool::on_start(DcaQp& qp) {
   const std::lock_guard guard(mutex_);
-  tenant.set_running(true);
+  qp.set_running(true);
 }
 
 // Another thread that has the pool is not waited for: the next poll will do.
@@ -114,58 +114,58 @@ void DcaPool::review() {
   const std::unique_lock guard(mutex_, std::try_to_lock);
   if (!guard) return;
   for (size_t left = kReviewsPerPoll; left > 0; left--) {
-    DcaTenant* tenant = first_to_review_locked();
-    if (!tenant || tenant->review_at_ > now()) break;
-    if (tenant->was_used()) {
-      tenant->short_stay_ = false;
-      relist_locked(*tenant);
+    DcaQp* qp = first_to_review_locked();
+    if (!qp || qp->review_at_ > now()) break;
+    if (qp->was_used()) {
+      qp->short_stay_ = false;
+      relist_locked(*qp);
     } else {
-      dismiss_locked(*tenant);
+      dismiss_locked(*qp);
     }
   }
   schedule_review_locked();
 }
 
-DcaTenant* DcaPool::first_to_review_locked() {
+DcaQp* DcaPool::first_to_review_locked() {
   if (!chunks_.above_minimum()) return nullptr;
-  DcaTenant* idle = tenants(Standing::Idle).front();
-  DcaTenant* sending = tenants(Standing::Sending).front();
+  DcaQp* idle = qps(Standing::Idle).front();
+  DcaQp* sending = qps(Standing::Sending).front();
   return !idle || (sending && sending->review_at_ < idle->review_at_) ? sending : idle;
 }
 
 void DcaPool::schedule_review_locked() {
-  const DcaTenant* first = first_to_review_locked();
+  const DcaQp* first = first_to_review_locked();
   next_review_.store(first ? first->review_at_ : kNever, std::memory_order_relaxed);
 }
 
-void DcaPool::evict_locked(DcaTenant& tenant, bool insist) {
-  const u64 before = tenant.held_bytes();
-  tenant.detach(insist);
-  lent_bytes_ -= before - tenant.held_bytes();
-  relist_locked(tenant);
+void DcaPool::evict_locked(DcaQp& qp, bool insist) {
+  const u64 before = qp.held_bytes();
+  qp.detach(insist);
+  lent_bytes_ -= before - qp.held_bytes();
+  relist_locked(qp);
 }
 
-// Evicts for the system's sake, not another tenant's.
-void DcaPool::dismiss_locked(DcaTenant& tenant) {
+// Evicts for the system's sake, not another QP's.
+void DcaPool::dismiss_locked(DcaQp& qp) {
   const u64 before = lent_bytes_;
-  evict_locked(tenant, false);
+  evict_locked(qp, false);
   if (lent_bytes_ == before) return;
   last_dismissal_ = now();
   chunks_.shrink();
 }
 
-void DcaPool::forget_locked(DcaTenant& tenant) {
-  lent_bytes_ -= tenant.held_bytes();
-  tenant.forget();
-  relist_locked(tenant);
+void DcaPool::forget_locked(DcaQp& qp) {
+  lent_bytes_ -= qp.held_bytes();
+  qp.forget();
+  relist_locked(qp);
   chunks_.shrink();
 }
 
-void DcaPool::relist_locked(DcaTenant& tenant, u32 posting) {
-  if (tenant.standing_ != Standing::Absent) tenants(tenant.standing_).remove(tenant);
-  tenant.standing_ = tenant.assess(posting);
-  tenant.review_at_ = now() + kGrace;
-  if (tenant.standing_ != Standing::Absent) tenants(tenant.standing_).push_back(tenant);
+void DcaPool::relist_locked(DcaQp& qp, u32 posting) {
+  if (qp.standing_ != Standing::Absent) qps(qp.standing_).remove(qp);
+  qp.standing_ = qp.assess(posting);
+  qp.review_at_ = now() + kGrace;
+  if (qp.standing_ != Standing::Absent) qps(qp.standing_).push_back(qp);
 }
 
 }  // namespace hnsx::provider

@@ -8,7 +8,7 @@
 
 #include "dca_chunks.hpp"
 #include "dca_demand.hpp"
-#include "dca_tenant.hpp"
+#include "dca_qp.hpp"
 #include "memlock.hpp"
 
 namespace hnsx::provider {
@@ -43,24 +43,24 @@ class DcaPool {
 
   // Makes `part` ready for posting, or returns an errno. `ring_lock` is that part's, and is let go
   // in between. An automatic pool that cannot grow waits a while for sends in flight.
-  int attach(DcaTenant& tenant, u32 part, std::unique_lock<SpinLock>& ring_lock);
+  int attach(DcaQp& qp, u32 part, std::unique_lock<SpinLock>& ring_lock);
 
-  // A ring that the tenant is watching has been polled empty.
-  void on_empty(DcaTenant& tenant);
+  // A ring that the QP is watching has been polled empty.
+  void on_empty(DcaQp& qp);
   // The QP has entered RESET or ERR; or has left RESET.
-  void on_stop(DcaTenant& tenant);
-  void on_start(DcaTenant& tenant);
+  void on_stop(DcaQp& qp);
+  void on_start(DcaQp& qp);
 
   // Calls `destroy`, which returns an errno, while nobody else can use the QP's handle.
   template <class Destroy>
-  int remove(DcaTenant& tenant, Destroy destroy) {
+  int remove(DcaQp& qp, Destroy destroy) {
     const std::lock_guard guard(mutex_);
     const int error = destroy();
-    if (!error) forget_locked(tenant);
+    if (!error) forget_locked(qp);
     return error;
   }
 
-  // For every poll: takes back the pages of tenants that have gone quiet.
+  // For every poll: takes back the pages of QPs that have gone quiet.
   void tidy() {
     const Time due = next_review_.load(std::memory_order_relaxed);
     if (due != kNever && now() >= due) [[unlikely]]
@@ -73,12 +73,10 @@ class DcaPool {
   static constexpr Time kNever = Time::max();
   static Time now();
 
-  util::List<DcaTenant>& tenants(Standing standing) {
-    return tenants_[static_cast<size_t>(standing)];
-  }
+  util::List<DcaQp>& qps(Standing standing) { return qps_[static_cast<size_t>(standing)]; }
 
   void review();
-  DcaTenant* first_to_review_locked();
+  DcaQp* first_to_review_locked();
   void schedule_review_locked();
 
   void reserve(const DcaDemand::Parts& parts);
@@ -86,27 +84,27 @@ class DcaPool {
   void release_locked(const DcaDemand::Parts& parts);
   u64 wanted_locked() const;
   void settle_minimum_locked();
-  void await_room(const DcaTenant& tenant, u32 part, std::unique_lock<std::mutex>& guard);
+  void await_room(const DcaQp& qp, u32 part, std::unique_lock<std::mutex>& guard);
 
   int make_room_locked(u64 bytes);
   int grow_to_locked(u64 pool_bytes);
   int explain_locked(int error, u64 pool_bytes) const;
-  void evict_locked(DcaTenant& tenant, bool insist);
-  void dismiss_locked(DcaTenant& tenant);
-  void forget_locked(DcaTenant& tenant);
-  void relist_locked(DcaTenant& tenant, u32 posting = 0);
+  void evict_locked(DcaQp& qp, bool insist);
+  void dismiss_locked(DcaQp& qp);
+  void forget_locked(DcaQp& qp);
+  void relist_locked(DcaQp& qp, u32 posting = 0);
 
   const DcaSettings settings_;
   const DcaCommands commands_;
   const Memlock memlock_;
   std::atomic<Time> next_review_ = kNever;
 
-  std::mutex mutex_;  // guards all below, the tenants, and changes to what their rings hold
+  std::mutex mutex_;  // guards all below, the QPs, and changes to what their rings hold
   DcaChunks chunks_;
   DcaDemand demand_;
   u64 lent_bytes_ = 0;
   // By standing, for all but the absent; in each, the one that was looked at last is last.
-  std::array<util::List<DcaTenant>, static_cast<size_t>(Standing::Absent)> tenants_;
+  std::array<util::List<DcaQp>, static_cast<size_t>(Standing::Absent)> qps_;
   Time last_dismissal_ = Time::min();
 };
 

@@ -95,15 +95,15 @@ void Qp::claim_pool_memory() {
 // pages, and then wait for receives that cannot be posted.
 void Qp::join_pool(u64 capabilities) {
   DcaPool& pool = *context_.dca();
-  const DcaTenant::Terms terms{
+  const DcaQp::Terms terms{
       .parts_apart = context_.has(HNSX_FEATURE_DCA_PARTS),
       .leaves_while_running = (capabilities & HNSX_QP_CAP_DYNAMIC_CTX_DETACH) != 0,
       .keeps_receive = pool.is_automatic()};
-  DcaTenant& tenant = tenant_.emplace(pool.commands(), handle, rings_, terms);
+  DcaQp& qp = dca_.emplace(pool.commands(), handle, rings_, terms);
   if (!terms.keeps_receive || shape_.layout.rq_depth == 0) return;
 
   std::unique_lock guard(rings_.receive_lock);
-  if (const int error = pool.attach(tenant, HNSX_DCA_RECEIVE, guard)) {
+  if (const int error = pool.attach(qp, HNSX_DCA_RECEIVE, guard)) {
     u32 events = 0;
     destroy_in_kernel(*this, events);
     fail(error);
@@ -157,8 +157,7 @@ int Qp::destroy() {
   const auto command = [&] { return destroy_in_kernel(*this, events); };
   {
     const std::lock_guard guard(transition_mutex_);
-    if (const int error = tenant_ ? context_.dca()->remove(*tenant_, command) : command())
-      return error;
+    if (const int error = dca_ ? context_.dca()->remove(*dca_, command) : command()) return error;
     apply_locked({.qp_state = IBV_QPS_RESET}, IBV_QP_STATE);
   }
   // Once this has had the CQs' locks, no poller holds the QP, and no CQE leads to it.
@@ -186,9 +185,9 @@ int Qp::modify(const ibv_qp_attr& attributes, int mask) {
 }
 
 void Qp::tell_pool(ibv_qp_state state) {
-  if (!tenant_) return;
-  if (state == IBV_QPS_INIT) context_.dca()->on_start(*tenant_);
-  if (state == IBV_QPS_RESET || state == IBV_QPS_ERR) context_.dca()->on_stop(*tenant_);
+  if (!dca_) return;
+  if (state == IBV_QPS_INIT) context_.dca()->on_start(*dca_);
+  if (state == IBV_QPS_RESET || state == IBV_QPS_ERR) context_.dca()->on_stop(*dca_);
 }
 
 int Qp::query(ibv_qp_attr& attributes, int mask, ibv_qp_init_attr& creation) {

@@ -71,8 +71,8 @@ class Qp : public libibverbs::Qp {
 
   template <class Ring>
   u64 retired(u64 wr_id, const Ring& ring, u32 part) {
-    if (tenant_ && tenant_->is_watching(part) && ring.outstanding() == 0) [[unlikely]]
-      context_.dca()->on_empty(*tenant_);
+    if (dca_ && dca_->is_watching(part) && ring.outstanding() == 0) [[unlikely]]
+      context_.dca()->on_empty(*dca_);
     return wr_id;
   }
 
@@ -123,8 +123,8 @@ class Qp : public libibverbs::Qp {
   Rings rings_;
   // The rings have one or the other.
   std::optional<RingMemory> buffer_;
-  std::optional<DcaTenant> tenant_;
-  std::optional<DcaPool::Reservation> reservation_;  // of a tenant of an automatic pool
+  std::optional<DcaQp> dca_;
+  std::optional<DcaPool::Reservation> reservation_;  // of a QP of an automatic pool
   Block records_;
   std::unique_ptr<Batch> batch_;
   std::optional<Slot> slot_;

@@ -109,7 +109,7 @@ int Qp::bind(ibv_mw& window, const ibv_mw_bind& binding) {
 inline int Qp::attach_for_sending(std::unique_lock<SpinLock>& guard) {
   if ((rings_.held() & HNSX_DCA_SEND) || known_state() < IBV_QPS_RTS) [[likely]]
     return 0;
-  return context_.dca()->attach(*tenant_, HNSX_DCA_SEND, guard);
+  return context_.dca()->attach(*dca_, HNSX_DCA_SEND, guard);
 }
 
 inline ChainResult Qp::post_sends_locked(ibv_send_wr* first, ibv_send_wr** refused) {
@@ -133,7 +133,7 @@ inline void Qp::announce_sends(std::unique_lock<SpinLock>& guard) {
 int Qp::post_recv(ibv_recv_wr* first, ibv_recv_wr** refused) {
   std::unique_lock guard(rings_.receive_lock);
   if (!(rings_.held() & HNSX_DCA_RECEIVE) && first && can_receive_locked()) [[unlikely]] {
-    if (const int error = context_.dca()->attach(*tenant_, HNSX_DCA_RECEIVE, guard))
+    if (const int error = context_.dca()->attach(*dca_, HNSX_DCA_RECEIVE, guard))
       return refuse_chain(first, refused, error);
   }
   const ChainResult chain = post_chain(first, refused, [this](const ibv_recv_wr& request) {
@@ -154,7 +154,7 @@ int Qp::post_recv(ibv_recv_wr* first, ibv_recv_wr** refused) {
 
 inline hw::SendWqe Qp::begin_wqe(hw::WqeOpcode opcode, const ibv_send_wr& request) const {
   hw::SendWqe wqe = queue::begin_wqe(opcode, request.send_flags | forced_send_flags_);
-  if (tenant_) hw::tag_with_qpn(wqe, qp_num);
+  if (dca_) hw::tag_with_qpn(wqe, qp_num);
   return wqe;
 }
 

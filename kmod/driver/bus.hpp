@@ -9,7 +9,7 @@
 #include "driver/lease.hpp"
 #include "hw/registers.hpp"
 #include "os/log.h"
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 #include "os/result.hpp"
 
 namespace hnsx::driver {
@@ -37,7 +37,7 @@ class Bus;
 using DmaBlock = Lease<Bus, DmaSpan>;
 using Interrupt = Lease<Bus, Vector>;
 
-class Bus : os::Pinned {
+class Bus : os::NonMovable {
  public:
   explicit Bus(hnsx_bus& bus) : bus_(bus) {}
 

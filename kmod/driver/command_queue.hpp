@@ -10,7 +10,7 @@
 
 namespace hnsx::driver {
 
-class CommandQueue : os::Pinned {
+class CommandQueue : os::NonMovable {
  public:
   explicit CommandQueue(Bus& bus) : bus_(bus) {}
   ~CommandQueue();

@@ -10,7 +10,7 @@ struct hnsx_cq {};
 
 namespace hnsx::driver {
 
-class Cq : public hnsx_cq, os::Pinned {
+class Cq : public hnsx_cq, os::NonMovable {
  public:
   using UserCall = FromUser<hnsx_ib_create_cq, hnsx_ib_create_cq_resp>;
 

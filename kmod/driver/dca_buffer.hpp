@@ -9,7 +9,7 @@
 namespace hnsx::driver {
 
 // All under the QP's lock. `parts` holds enum hnsx_dca_parts, and names only rings that exist.
-class DcaBuffer : os::Pinned {
+class DcaBuffer : os::NonMovable {
  public:
   // `mtt` is built. It starts out hidden.
   DcaBuffer(DcaPool& pool, Mtt& mtt, const hw::QpLayout& layout);

@@ -56,7 +56,7 @@ struct DcaPage {
   u32 index;
 };
 
-class DcaPool : os::Pinned {
+class DcaPool : os::NonMovable {
  public:
   explicit DcaPool(Counters& counters) : counters_(counters) {}
 

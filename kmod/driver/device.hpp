@@ -23,7 +23,7 @@ struct Limit {
   u64 most;
 };
 
-class Device : public hnsx_device, os::Pinned {
+class Device : public hnsx_device, os::NonMovable {
   using Op = hw::MailboxOp;
 
   Caps caps_{};

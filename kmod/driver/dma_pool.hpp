@@ -9,7 +9,7 @@
 
 namespace hnsx::driver {
 
-class DmaPool : os::Pinned {
+class DmaPool : os::NonMovable {
   struct Page : util::Link<> {
     DmaBlock block;
     u64 all;   // a bit for each piece

@@ -9,7 +9,7 @@
 
 namespace hnsx::driver {
 
-class EventQueue : os::Pinned {
+class EventQueue : os::NonMovable {
  public:
   enum class Kind : u8 { Completion, Async };
   // `entry` is a hw::Ceqe or a hw::Aeqe. Interrupts are off.

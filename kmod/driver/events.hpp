@@ -17,7 +17,7 @@ using Notify = void (*)(void* owner, hnsx_event event);
 
 // Finds objects by number. Once a listing has ended, no interrupt holds its object.
 template <class T>
-class Directory : os::Pinned {
+class Directory : os::NonMovable {
  public:
   using Listing = Lease<Directory>;
 
@@ -40,7 +40,7 @@ class Directory : os::Pinned {
   os::XArray<T> objects_;
 };
 
-class Events : os::Pinned {
+class Events : os::NonMovable {
  public:
   Events(Bus& bus, Mailbox& mailbox, Notify notify, void* device_owner)
       : bus_(bus), mailbox_(mailbox), notify_(notify), device_owner_(device_owner) {}

@@ -17,7 +17,7 @@ struct HemProtocol {
   bool roots_only = false;  // lower levels are not announced, and the tag is the root slot
 };
 
-class Hem : os::Pinned {
+class Hem : os::NonMovable {
  public:
   struct Place {
     u32 object;

@@ -9,7 +9,7 @@ namespace hnsx::driver {
 
 // hip08 may go on using a region whose entry is destroyed, for requests that are already in its
 // pipeline. An empty WRITE that has looped back on each service level proves that there are none.
-class PipelineFence : os::Pinned {
+class PipelineFence : os::NonMovable {
  public:
   explicit PipelineFence(Device& device) : device_(device), pd_(device), cq_(device, nullptr) {}
 
@@ -29,7 +29,7 @@ class PipelineFence : os::Pinned {
 };
 
 // A new QP must not inherit the congestion state of the last one with its number.
-class CongestionState : os::Pinned {
+class CongestionState : os::NonMovable {
  public:
   explicit CongestionState(CommandQueue& commands) : commands_(commands) {}
 

@@ -10,7 +10,7 @@
 
 namespace hnsx::driver {
 
-class IntegrityMap : os::Pinned {
+class IntegrityMap : os::NonMovable {
  public:
   Errno create(DmaPool& pool, u32 data_extents, u32 tuple_extents);
   u64 dma() const { return table_->dma; }

@@ -12,7 +12,7 @@
 
 namespace hnsx::driver {
 
-class KeyPool : os::Pinned {
+class KeyPool : os::NonMovable {
  public:
   static constexpr u32 kBlock = 1024;
 

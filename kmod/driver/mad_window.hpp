@@ -23,7 +23,7 @@ struct Mad {
   u32 lkey;
 };
 
-class MadWindow : os::Pinned {
+class MadWindow : os::NonMovable {
  public:
   static constexpr u32 kMaxBacklog = 32768;
   static constexpr u64 kSecond = 1'000'000'000;

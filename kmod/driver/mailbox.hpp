@@ -13,7 +13,7 @@
 
 namespace hnsx::driver {
 
-class Mailbox : os::Pinned {
+class Mailbox : os::NonMovable {
  public:
   struct Operation {
     hw::MailboxOp op;

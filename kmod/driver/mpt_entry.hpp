@@ -7,7 +7,7 @@
 
 namespace hnsx::driver {
 
-class MptEntry : os::Pinned {
+class MptEntry : os::NonMovable {
  public:
   explicit MptEntry(Device& device) : device_(device) {}
   ~MptEntry() { withdraw(); }

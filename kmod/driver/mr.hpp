@@ -13,7 +13,7 @@ struct hnsx_mr {};
 
 namespace hnsx::driver {
 
-class Mr : public hnsx_mr, os::Pinned {
+class Mr : public hnsx_mr, os::NonMovable {
  public:
   explicit Mr(const Pd& pd) : device_(pd.device()), pdn_(pd.number()) {}
 

@@ -52,7 +52,7 @@ struct Placement {
   u64 next_page;  // 0 if there is only one
 };
 
-class Mtt : os::Pinned {
+class Mtt : os::NonMovable {
  public:
   // Builds the tables. The caller then fills in the pages.
   Errno build(DmaPool& pool, const MttShape& shape);

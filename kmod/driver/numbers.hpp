@@ -26,7 +26,7 @@ constexpr Banks qp_banks_for(u32 send_cqn) {
 }
 
 // Each bank goes round its numbers, so that a late packet, event or key seldom meets a new object.
-class NumberPool : os::Pinned {
+class NumberPool : os::NonMovable {
  public:
   using Number = Lease<NumberPool>;
 
@@ -61,7 +61,7 @@ class NumberPool : os::Pinned {
 };
 
 // On hip09 all the CQs of a user lie in one bank, and the kernel's in bank 0.
-class CqBanks : os::Pinned {
+class CqBanks : os::NonMovable {
  public:
   using Bank = Lease<CqBanks>;
   static constexpr u32 kKernel = 0;

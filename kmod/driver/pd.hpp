@@ -10,7 +10,7 @@ struct hnsx_xrcd {};
 namespace hnsx::driver {
 
 template <class Handle, NumberPool Device::*Pool>
-class Domain : public Handle, os::Pinned {
+class Domain : public Handle, os::NonMovable {
  public:
   explicit Domain(Device& device) : device_(device) {}
 

@@ -31,7 +31,7 @@ constexpr hw::QpLayout layout_for(const Caps& caps, hw::Service service,
       .rq_sges = receives ? queue::ReceiveFormat::holding(sizes.max_recv_sge, caps.hip08).sges : 0};
 }
 
-class Qp : public hnsx_qp, os::Pinned {
+class Qp : public hnsx_qp, os::NonMovable {
  public:
   using UserCall = FromUser<hnsx_ib_create_qp, hnsx_ib_create_qp_resp>;
 

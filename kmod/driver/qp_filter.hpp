@@ -9,7 +9,7 @@
 #include "hw/qpc.hpp"
 #include "hw/wqe.hpp"
 #include "os/memory.hpp"
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 
 namespace hnsx::driver {
 
@@ -18,7 +18,7 @@ class Device;
 class WorkQueues;
 
 // Any context, except for the destructor, which may sleep and needs the QP to be in RESET.
-class QpFilter : os::Pinned {
+class QpFilter : os::NonMovable {
  public:
   // How many sends of its own it may have posted. The send queue and its CQ get that much more
   // room.

@@ -13,7 +13,7 @@ constexpr MttRun run_of(u64 bytes, u32 hops) {
   return {static_cast<u32>(div_round_up(bytes, hw::kPageSize)), hops};
 }
 
-class RingBuffer : os::Pinned {
+class RingBuffer : os::NonMovable {
  public:
   Errno allocate(Bus& bus, DmaPool& pool, const MttShape& shape);
   Errno pin(ib_device* device, DmaPool& pool, const MttShape& shape, u64 address, Use use);

@@ -8,7 +8,7 @@
 
 namespace hnsx::driver {
 
-class Scratch : os::Pinned {
+class Scratch : os::NonMovable {
  public:
   Scratch(Bus& bus, CommandQueue& commands, Mailbox& mailbox)
       : bus_(bus), commands_(commands), mailbox_(mailbox) {}

@@ -7,7 +7,7 @@
 
 namespace hnsx::driver {
 
-class SharedPages : os::Pinned {
+class SharedPages : os::NonMovable {
   struct Page;
 
  public:

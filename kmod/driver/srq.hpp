@@ -11,7 +11,7 @@ struct hnsx_srq {};
 
 namespace hnsx::driver {
 
-class Srq : public hnsx_srq, os::Pinned {
+class Srq : public hnsx_srq, os::NonMovable {
  public:
   using UserCall = FromUser<hnsx_ib_create_srq, hnsx_ib_create_srq_resp>;
 

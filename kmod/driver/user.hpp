@@ -19,7 +19,7 @@ struct FromUser {
   Response& response;
 };
 
-class User : public hnsx_user, os::Pinned {
+class User : public hnsx_user, os::NonMovable {
  public:
   // A send queue's doorbell slot. The binding ends before the page is let go.
   struct Slot {

@@ -7,7 +7,7 @@
 
 namespace hnsx::driver {
 
-class UserRegion : os::Pinned {
+class UserRegion : os::NonMovable {
  public:
   // `access` holds enum hnsx_access, here and below.
   static Result<os::Box<UserRegion>> pin(Device& device, const hnsx_user_range& range, u32 access);

@@ -10,7 +10,7 @@ struct hnsx_window {};
 
 namespace hnsx::driver {
 
-class Window : public hnsx_window, os::Pinned {
+class Window : public hnsx_window, os::NonMovable {
  public:
   explicit Window(const Pd& pd) : pd_(pd), entry_(pd.device()) {}
 

@@ -12,7 +12,7 @@
 
 namespace hnsx::driver {
 
-class WorkQueues : os::Pinned {
+class WorkQueues : os::NonMovable {
  public:
   // `wr_ids` has an entry for each WQE of both rings. `rq_record` is null if there is none.
   WorkQueues(Bus& bus, const Caps& caps, const QpDescription& qp, const hnsx_qp_sizes& sizes,

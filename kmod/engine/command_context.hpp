@@ -13,10 +13,10 @@
 
 namespace hnsx::engine {
 
-class CommandContext : os::Pinned {
+class CommandContext : os::NonMovable {
  public:
   // Takes the command lock. Bottom halves may still be on.
-  class [[nodiscard]] Guard : os::Pinned {
+  class [[nodiscard]] Guard : os::NonMovable {
    public:
     explicit Guard(CommandContext& context) : context_(context) { context_.lock(); }
     ~Guard() { context_.unlock(); }

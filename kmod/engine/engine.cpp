@@ -42,7 +42,7 @@ int hnsx_engine_request_irq(hnsx_engine* engine, u32 vector, void (*handler)(voi
 void hnsx_engine_free_irq(hnsx_engine* engine, u32 vector) { engine->free_irq(vector); }
 
 hnsx_slot_set* hnsx_engine_slots_open(hnsx_engine* engine, u64 root_dma) {
-  return hnsx::os::make<hnsx_slot_set>(engine->fabric(), engine->poller(), root_dma).release();
+  return hnsx::os::make<hnsx_slot_set>(engine->state(), engine->poller(), root_dma).release();
 }
 
 void hnsx_engine_slots_close(hnsx_slot_set* set) { hnsx::os::Delete{}(set); }
@@ -56,19 +56,19 @@ void hnsx_engine_slot_unbind(hnsx_slot_set* set, u32 slot) { set->unbind(slot); 
 void hnsx_engine_slots_wake(hnsx_slot_set* set) { set->wake(); }
 
 int hnsx_engine_group_attach(hnsx_engine* engine, const u8* gid, u32 qpn) {
-  return to_kernel(engine->fabric().groups.attach(hnsx::gid_at(gid), qpn));
+  return to_kernel(engine->state().groups.attach(hnsx::gid_at(gid), qpn));
 }
 
 int hnsx_engine_group_detach(hnsx_engine* engine, const u8* gid, u32 qpn) {
-  return to_kernel(engine->fabric().groups.detach(hnsx::gid_at(gid), qpn));
+  return to_kernel(engine->state().groups.detach(hnsx::gid_at(gid), qpn));
 }
 
 void hnsx_engine_wipe(hnsx_engine* engine) { engine->commands().wipe(); }
 void hnsx_engine_fail_command(hnsx_engine* engine, u32 nth) { engine->commands().fail(nth); }
 void hnsx_engine_stall_commands(hnsx_engine* engine) { engine->commands().stall(); }
 
-void hnsx_engine_release_routes(hnsx_engine* engine) { engine->fabric().release_routes(); }
+void hnsx_engine_release_routes(hnsx_engine* engine) { engine->state().release_routes(); }
 
 void hnsx_engine_receive(hnsx_engine* engine, hnsx_arrival* arrival) {
-  engine->fabric().receive(hnsx::engine::Arrival(arrival));
+  engine->state().receive(hnsx::engine::Arrival(arrival));
 }

@@ -4,7 +4,7 @@
 #include <rdma/rdma_netlink.h>
 
 #include "engine/net/crc.h"
-#include "engine/net/train.h"
+#include "engine/net/gso.h"
 #include "engine/soft.h"
 
 #define MIN_LOG_OBJECTS 6
@@ -114,7 +114,7 @@ static void __exit hnsx_soft_exit(void)
 	hnsx_resets_exit();
 	hnsx_faults_exit();
 	unregister_netdevice_notifier(&netdev_notifier);
-	hnsx_train_exit();
+	hnsx_gso_exit();
 	hnsx_crc_exit();
 }
 

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "os/mutex.h"
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 #include "os/spinlock.hpp"
 
 namespace hnsx::os {
 
 // `Kind` is any type, usually the owner: lockdep tells locks apart by it.
 template <class Kind>
-class Mutex : public hnsx_mutex, Pinned {
+class Mutex : public hnsx_mutex, NonMovable {
  public:
   explicit Mutex(const char* name) { hnsx_mutex_init(this, &kind_, name); }
   ~Mutex() { hnsx_mutex_destroy(this); }
@@ -23,7 +23,7 @@ class Mutex : public hnsx_mutex, Pinned {
   static inline hnsx_lock_class kind_;
 };
 
-class [[nodiscard]] MutexGuard : Pinned {
+class [[nodiscard]] MutexGuard : NonMovable {
  public:
   explicit MutexGuard(hnsx_mutex& mutex) : mutex_(mutex) { hnsx_mutex_lock(&mutex_); }
   ~MutexGuard() { hnsx_mutex_unlock(&mutex_); }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "os/memory.hpp"
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 #include "os/rcu.h"
 
 namespace hnsx::os {
 
-class [[nodiscard]] RcuGuard : Pinned {
+class [[nodiscard]] RcuGuard : NonMovable {
  public:
   RcuGuard() { hnsx_rcu_read_lock(); }
   ~RcuGuard() { hnsx_rcu_read_unlock(); }
@@ -20,7 +20,7 @@ void delete_after_readers(T* object) {
 }
 
 // As it ends, waits for all that has been left to RCU.
-struct RcuBarrier : Pinned {
+struct RcuBarrier : NonMovable {
   ~RcuBarrier() { hnsx_rcu_barrier(); }
 };
 

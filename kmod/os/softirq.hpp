@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #pragma once
 
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 #include "os/softirq.h"
 
 namespace hnsx::os {
 
 // Keeps bottom halves off. Work raised meanwhile runs when the outermost guard ends.
-class [[nodiscard]] BhGuard : Pinned {
+class [[nodiscard]] BhGuard : NonMovable {
  public:
   BhGuard() { hnsx_bh_disable(); }
   ~BhGuard() { hnsx_bh_enable(); }
@@ -19,7 +19,7 @@ void call(void* owner) {
   (static_cast<Owner*>(owner)->*Method)();
 }
 
-class Tasklet : Pinned {
+class Tasklet : NonMovable {
  public:
   Tasklet(void (*run)(void*), void* arg) { hnsx_tasklet_init(&tasklet_, run, arg); }
   ~Tasklet() { wait(); }

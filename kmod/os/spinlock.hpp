@@ -2,7 +2,7 @@
 // Spinlocks and their scoped guards.
 #pragma once
 
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 #include "os/spinlock.h"
 
 namespace hnsx::os {
@@ -16,7 +16,7 @@ inline constexpr bool kCheckLocks = false;
 
 // `Kind` is any type, usually the owner: lockdep tells locks apart by it.
 template <class Kind>
-class SpinLock : public hnsx_spinlock, Pinned {
+class SpinLock : public hnsx_spinlock, NonMovable {
  public:
   explicit SpinLock(const char* name) { hnsx_spin_init(this, &kind_, name); }
 
@@ -29,7 +29,7 @@ class SpinLock : public hnsx_spinlock, Pinned {
 };
 
 // For callers that have bottom halves off.
-class [[nodiscard]] SpinGuard : Pinned {
+class [[nodiscard]] SpinGuard : NonMovable {
  public:
   explicit SpinGuard(hnsx_spinlock& lock) : lock_(lock) { hnsx_spin_lock(&lock_); }
   ~SpinGuard() { hnsx_spin_unlock(&lock_); }
@@ -39,7 +39,7 @@ class [[nodiscard]] SpinGuard : Pinned {
 };
 
 // For any context.
-class [[nodiscard]] IrqSpinGuard : Pinned {
+class [[nodiscard]] IrqSpinGuard : NonMovable {
  public:
   explicit IrqSpinGuard(hnsx_spinlock& lock) : lock_(lock), flags_(hnsx_spin_lock_irqsave(&lock)) {}
   ~IrqSpinGuard() { hnsx_spin_unlock_irqrestore(&lock_, flags_); }

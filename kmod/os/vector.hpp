@@ -3,13 +3,13 @@
 #pragma once
 
 #include "os/memory.hpp"
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 #include "os/result.hpp"
 
 namespace hnsx::os {
 
 template <class T>
-class Vector : Pinned {
+class Vector : NonMovable {
  public:
   Vector() = default;
   ~Vector() {

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 #include "os/workqueue.h"
 
 namespace hnsx::os {
@@ -16,7 +16,7 @@ struct DestroyWorkqueue {
 using Workqueue = std::unique_ptr<hnsx_workqueue, DestroyWorkqueue>;
 
 // Whatever schedules it must have stopped before it is destroyed.
-class Work : Pinned {
+class Work : NonMovable {
  public:
   Work(void (*run)(void*), void* arg) { hnsx_work_init(&work_, run, arg); }
   ~Work() { hnsx_work_cancel(&work_); }

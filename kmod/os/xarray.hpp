@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #pragma once
 
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 #include "os/result.hpp"
 #include "os/xarray.h"
 
@@ -9,7 +9,7 @@ namespace hnsx::os {
 
 // Finds objects by number. It does not own them. Lockdep tells maps apart by `T`.
 template <class T>
-class XArray : Pinned {
+class XArray : NonMovable {
  public:
   XArray() { hnsx_xa_init(&map_, &kind_); }
   ~XArray() { hnsx_xa_destroy(&map_); }

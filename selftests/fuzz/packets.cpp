@@ -100,7 +100,8 @@ class Session {
     header.solicited = input_.rarely();
     header.qkey = test::Qp::kQkey + input_.rarely();
     if (header.is_response()) header.syndrome ^= input_.any<u8>();
-    if (header.rider == engine::Rider::Invalidate) header.rider_value = scene_.any_key();
+    if (header.suffix == engine::OpcodeSuffix::Invalidate)
+      header.immediate_or_key = scene_.any_key();
     if (role_.service == Service::Xrc) header.srqn = scene_.any_srqn();
 
     const test::Sge memory = scene_.any_sge(scene_.any_length());

@@ -9,7 +9,7 @@
 
 namespace hnsx::fuzz {
 
-class Scene : os::Pinned {
+class Scene : os::NonMovable {
  public:
   static constexpr u32 kRegionSize = 5000;  // in two pages, with room on either side
   static constexpr u32 kMtu = 256;

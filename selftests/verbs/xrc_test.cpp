@@ -8,8 +8,8 @@ namespace verbs {
 namespace {
 
 // An SRQ, with a CQ of its own.
-struct Inbox {
-  Inbox(Node& node, ibv_xrcd* xrcd)
+struct SharedQueue {
+  SharedQueue(Node& node, ibv_xrcd* xrcd)
       : cq(std::make_shared<Cq>(node, kDepth)), srq(node.pd(), xrcd, *cq) {}
 
   std::shared_ptr<Cq> cq;
@@ -21,10 +21,11 @@ class Xrc : public TwoNodes {
   Connection xrc_connected(const QpShape& initiator = {}) {
     return {Qp(local, {.type = IBV_QPT_XRC_SEND, .sges = 3, .batches = initiator.batches}),
             Qp(remote,
-               {.type = IBV_QPT_XRC_RECV, .srq = &inbox.srq, .cq = inbox.cq, .xrcd = xrcd.get()})};
+               {.type = IBV_QPT_XRC_RECV, .srq = &queue.srq, .cq = queue.cq, .xrcd = xrcd.get()})};
   }
 
-  testing::AssertionResult sends_to(const Connection& connection, Node& node, const Inbox& to) {
+  testing::AssertionResult sends_to(const Connection& connection, Node& node,
+                                    const SharedQueue& to) {
     const Slice source = local.take(5000);
     const Slice buffer = node.take(source.length);
     expect_copy({source}, {buffer});
@@ -44,7 +45,7 @@ class Xrc : public TwoNodes {
 
   const std::unique_ptr<FILE, int (*)(FILE*)> file{std::tmpfile(), std::fclose};
   const Handle<ibv_xrcd> xrcd = open_xrcd(remote, fileno(file.get()));
-  const Inbox inbox{remote, xrcd.get()};
+  const SharedQueue queue{remote, xrcd.get()};
 };
 
 using HnsxXrc = Xrc;
@@ -67,12 +68,12 @@ TEST_F(HnsxXrcTransfer, EveryOperationWorks) {
 TEST_F(HnsxXrc, EachMessageGoesToTheSrqThatItNames) {
   Node other(options().remote);
   const auto shared = open_xrcd(other, fileno(file.get()));
-  const Inbox others(other, shared.get());
+  const SharedQueue others(other, shared.get());
   const Connection connection = xrc_connected();
 
   for (int round = 0; round < 3; ++round) {
     ASSERT_TRUE(sends_to(connection, other, others));
-    ASSERT_TRUE(sends_to(connection, remote, inbox));
+    ASSERT_TRUE(sends_to(connection, remote, queue));
   }
   EXPECT_TRUE(other.memory().matches_model());
   EXPECT_TRUE(is_denied(connection, IBV_WR_RDMA_READ, other.take(8))) << "the SRQ chooses the PD";
@@ -80,7 +81,7 @@ TEST_F(HnsxXrc, EachMessageGoesToTheSrqThatItNames) {
 
 TEST_F(HnsxXrc, AnSrqOfAnotherDomainOrOfNoneIsRefused) {
   const auto foreign = open_xrcd(remote);
-  const Inbox foreigners(remote, foreign.get());
+  const SharedQueue foreigners(remote, foreign.get());
   const Srq plain(remote, kDepth);
   for (const Srq* srq : {&foreigners.srq, &plain}) {
     srq->receive({0, {remote.take(8)}});
@@ -96,9 +97,9 @@ TEST_F(HnsxXrc, ATargetLivesUntilItsLastHandleGoes) {
   auto second = own(ibv_open_qp(remote.context(), &attributes), "handle");
   connection.responder = Qp(remote);
 
-  inbox.srq.receive({});
+  queue.srq.receive({});
   connection.requester.post({});
-  EXPECT_TRUE(inbox.cq->yields({.qpn = attributes.qp_num}));
+  EXPECT_TRUE(queue.cq->yields({.qpn = attributes.qp_num}));
   EXPECT_EQ(post_chain(second.get(), {Request{}}).error, EINVAL);
   EXPECT_EQ(post_chain(second.get(), {Receive{}}).error, EINVAL);
   second.reset();
@@ -108,24 +109,24 @@ TEST_F(HnsxXrc, ATargetLivesUntilItsLastHandleGoes) {
 TEST_F(HnsxXrc, AnSrqTakesItsCompletionsWithIt) {
   const Connection connection = xrc_connected();
   {
-    const Srq brief(remote.pd(), xrcd.get(), *inbox.cq);
+    const Srq brief(remote.pd(), xrcd.get(), *queue.cq);
     brief.receive({});
     connection.requester.post({.srqn = brief.number()});
     ASSERT_TRUE(connection.requester.sends().yields({}));
   }
-  EXPECT_TRUE(sends_to(connection, remote, inbox));
+  EXPECT_TRUE(sends_to(connection, remote, queue));
 }
 
 TEST_F(HnsxXrc, ABatchNamesItsSrq) {
   const Connection connection = xrc_connected({.batches = true});
   ibv_qp_ex* const qp = ibv_qp_to_qp_ex(connection.requester.get());
-  inbox.srq.receive({4});
+  queue.srq.receive({4});
   ibv_wr_start(qp);
   qp->wr_flags = 0;
   ibv_wr_send_imm(qp, htobe32(77));
-  ibv_wr_set_xrc_srqn(qp, inbox.srq.number());
+  ibv_wr_set_xrc_srqn(qp, queue.srq.number());
   ASSERT_EQ(ibv_wr_complete(qp), 0);
-  EXPECT_TRUE(inbox.cq->yields({.id = 4, .immediate = 77}));
+  EXPECT_TRUE(queue.cq->yields({.id = 4, .immediate = 77}));
 }
 
 }  // namespace

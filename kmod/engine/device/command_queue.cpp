@@ -36,13 +36,13 @@ bool is_supported(const EntrySize& size) {
 }  // namespace
 
 u32 CommandQueue::read(u32 offset) {
-  const CommandContext::Guard guard(fabric_.command_context);
+  const CommandContext::Guard guard(device_.command_context);
   if (offset == kRegCmdqProducer) return producer_;
   return offset == kRegCmdqConsumer ? consumer_ : 0;
 }
 
 void CommandQueue::write(u32 offset, u32 value) {
-  const CommandContext::Guard guard(fabric_.command_context);
+  const CommandContext::Guard guard(device_.command_context);
   switch (offset) {
     case kRegCmdqBaseLow:
       base_low_ = value;
@@ -67,7 +67,7 @@ void CommandQueue::write(u32 offset, u32 value) {
 }
 
 void CommandQueue::run_chain_locked() {
-  fabric_.command_context.assert_held();
+  device_.command_context.assert_held();
   auto* ring = translate<CommandDescriptor>(u64{base_high_} << 32 | base_low_);
   const auto descriptor = [&](u32 index) -> auto& { return ring[(consumer_ + index) % depth_]; };
   const u32 posted = (producer_ + depth_ - consumer_) % depth_;
@@ -92,10 +92,10 @@ void CommandQueue::run_chain_locked() {
 
 CommandStatus CommandQueue::execute_locked(const CommandHeader& header,
                                            std::span<CommandBody> bodies) {
-  fabric_.command_context.assert_held();
+  device_.command_context.assert_held();
   CommandBody& body = bodies.front();
   const Command command = hr_reg_read(header, CMD_OPCODE);
-  if (!knows(fabric_.model, command)) return CommandStatus::Unknown;
+  if (!knows(device_.model, command)) return CommandStatus::Unknown;
   switch (command) {
     case Command::PostMailbox:
       return post_mailbox_locked(std::bit_cast<MailboxPost>(body));
@@ -108,7 +108,7 @@ CommandStatus CommandQueue::execute_locked(const CommandHeader& header,
     case Command::ConfigureSgid:
       return set_sgid_locked(std::bit_cast<SgidEntry>(body));
     case Command::ConfigureSmac:
-      return status_if(fabric_.gids.set_port_mac(
+      return status_if(device_.gids.set_port_mac(
           hr_reg_read(std::bit_cast<SmacEntry>(body), CFG_SMAC_TB_VF_SMAC)));
     case Command::ConfigureTableShapes:
       return status_if(contexts_.reshape(std::bit_cast<TableShapes>(body)));
@@ -135,24 +135,24 @@ CommandStatus CommandQueue::execute_locked(const CommandHeader& header,
     case Command::ClearExtendedDoorbells:
       return CommandStatus::Success;
     default:
-      return describe(fabric_.model, command, contexts_.ceq_count(), bodies);
+      return describe(device_.model, command, contexts_.ceq_count(), bodies);
   }
 }
 
 bool CommandQueue::run_mailbox_locked(const MailboxPost& post) {
-  fabric_.command_context.assert_held();
+  device_.command_context.assert_held();
   const bool doomed = mailboxes_until_failure_ != 0 && --mailboxes_until_failure_ == 0;
   return !doomed && contexts_.execute(post);
 }
 
 // The mailbox is busy until the event that ends its last operation has found room in the AEQ.
 CommandStatus CommandQueue::post_mailbox_locked(const MailboxPost& post) {
-  fabric_.command_context.assert_held();
+  device_.command_context.assert_held();
   if (contexts_.aeq().owes_mailbox_done()) return CommandStatus::Timeout;
-  CommandContext& context = fabric_.command_context;
+  CommandContext& context = device_.command_context;
   context.take_shortage();
   mailbox_status_ = run_mailbox_locked(post) ? kMailboxSuccess : kMailboxFailure;
-  if (context.take_shortage() && !imitates_silicon(fabric_.model))
+  if (context.take_shortage() && !imitates_silicon(device_.model))
     mailbox_status_ = kMailboxNoMemory;
 
   const os::BhGuard bh;  // so that the interrupt comes now, and not from ksoftirqd
@@ -162,7 +162,7 @@ CommandStatus CommandQueue::post_mailbox_locked(const MailboxPost& post) {
 }
 
 CommandStatus CommandQueue::read_mailbox_status_locked(CommandBody& body) {
-  fabric_.command_context.assert_held();
+  device_.command_context.assert_held();
   MailboxStatus status{};
   hr_reg_write(status, MB_ST_COMPLETE, mailbox_status_);
   hr_reg_write(status, MB_ST_HW_RUN, contexts_.aeq().owes_mailbox_done());
@@ -171,28 +171,28 @@ CommandStatus CommandQueue::read_mailbox_status_locked(CommandBody& body) {
 }
 
 CommandStatus CommandQueue::set_gid_locked(std::span<const CommandBody> bodies) {
-  fabric_.command_context.assert_held();
+  device_.command_context.assert_held();
   if (bodies.size() != 2) return CommandStatus::BadChain;
   const auto a = std::bit_cast<GmvEntryA>(bodies[0]);
   const auto b = std::bit_cast<GmvEntryB>(bodies[1]);
   const u32 vlan =
       hr_reg_read(a, GMV_TB_A_VF_VLAN_EN) ? hr_reg_read(a, GMV_TB_A_VF_VLAN_ID) : kNoVlan;
-  return status_if(fabric_.gids.set(
+  return status_if(device_.gids.set(
       hr_reg_read(b, GMV_TB_B_SGID_IDX),
       usable(hr_reg_read(a, GMV_TB_A_VF_SGID), hr_reg_read(a, GMV_TB_A_VF_SGID_TYPE)),
       hr_reg_read(b, GMV_TB_B_SMAC), vlan));
 }
 
 CommandStatus CommandQueue::set_sgid_locked(const SgidEntry& entry) {
-  fabric_.command_context.assert_held();
+  device_.command_context.assert_held();
   const Gid gid =
       usable(hr_reg_read(entry, CFG_SGID_TB_VF_SGID), hr_reg_read(entry, CFG_SGID_TB_VF_SGID_TYPE));
-  return status_if(fabric_.gids.set_gid(hr_reg_read(entry, CFG_SGID_TB_TABLE_IDX), gid));
+  return status_if(device_.gids.set_gid(hr_reg_read(entry, CFG_SGID_TB_TABLE_IDX), gid));
 }
 
 CommandStatus CommandQueue::configure_global_locked(const GlobalParameters& parameters) {
-  fabric_.command_context.assert_held();
-  contexts_.set_fast_clock(fabric_.model.hip08 &&
+  device_.command_context.assert_held();
+  contexts_.set_fast_clock(device_.model.hip08 &&
                            hr_reg_read(parameters, CFG_GLOBAL_PARAM_1US_CYCLES) == 0);
   return status_if(hr_reg_read(parameters, CFG_GLOBAL_PARAM_UDP_PORT) == kRoceUdpPort);
 }
@@ -201,8 +201,8 @@ CommandStatus CommandQueue::configure_global_locked(const GlobalParameters& para
 CommandStatus CommandQueue::read_port_counters(std::span<CommandBody> bodies) const {
   if (bodies.size() != kPortCounterBodies) return CommandStatus::BadChain;
   PortCounters values{};
-  values[kRxPacketsCounter] = fabric_.counters.read(Counter::RxPackets);
-  values[kTxPacketsCounter] = fabric_.counters.read(Counter::TxPackets);
+  values[kRxPacketsCounter] = device_.counters.read(Counter::RxPackets);
+  values[kTxPacketsCounter] = device_.counters.read(Counter::TxPackets);
   std::ranges::copy(std::bit_cast<PortCounterBodies>(values), bodies.begin());
   return CommandStatus::Success;
 }
@@ -210,30 +210,30 @@ CommandStatus CommandQueue::read_port_counters(std::span<CommandBody> bodies) co
 CommandStatus CommandQueue::read_counter(CommandBody& body) const {
   const Counter counter = hr_reg_read(std::bit_cast<CounterQuery>(body), COUNTER_INDEX);
   if (static_cast<size_t>(counter) >= Counters::kCount) return CommandStatus::BadParameter;
-  return answer_with(body, COUNTER_VALUE, fabric_.counters.read(counter));
+  return answer_with(body, COUNTER_VALUE, device_.counters.read(counter));
 }
 
 void CommandQueue::wipe() {
-  const CommandContext::Guard guard(fabric_.command_context);
+  const CommandContext::Guard guard(device_.command_context);
   clear_function_locked();
   depth_ = producer_ = consumer_ = 0;
   stalled_ = false;
 }
 
 void CommandQueue::fail(u32 nth) {
-  const CommandContext::Guard guard(fabric_.command_context);
+  const CommandContext::Guard guard(device_.command_context);
   mailboxes_until_failure_ = nth;
 }
 
 void CommandQueue::stall() {
-  const CommandContext::Guard guard(fabric_.command_context);
+  const CommandContext::Guard guard(device_.command_context);
   stalled_ = true;
 }
 
 void CommandQueue::clear_function_locked() {
-  fabric_.command_context.assert_held();
+  device_.command_context.assert_held();
   contexts_.clear();
-  fabric_.gids.clear();
+  device_.gids.clear();
 }
 
 }  // namespace hnsx::engine

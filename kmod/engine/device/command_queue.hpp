@@ -7,9 +7,9 @@
 
 namespace hnsx::engine {
 
-class CommandQueue : os::Pinned {
+class CommandQueue : os::NonMovable {
  public:
-  CommandQueue(Fabric& fabric, Contexts& contexts) : fabric_(fabric), contexts_(contexts) {}
+  CommandQueue(DeviceState& device, Contexts& contexts) : device_(device), contexts_(contexts) {}
 
   u32 read(u32 offset);
   void write(u32 offset, u32 value);
@@ -35,7 +35,7 @@ class CommandQueue : os::Pinned {
   hw::CommandStatus read_port_counters(std::span<hw::CommandBody> bodies) const;
   void clear_function_locked();
 
-  Fabric& fabric_;
+  DeviceState& device_;
   Contexts& contexts_;
 
   // Under the command lock, as is every change to contexts and GIDs.

@@ -64,9 +64,9 @@ bool query(const os::XArray<Object>& objects, HemTable& hem, u32 number, Context
 
 }  // namespace
 
-Contexts::Contexts(Fabric& fabric)
-    : fabric_(fabric),
-      command_(fabric.command_context),
+Contexts::Contexts(DeviceState& device)
+    : device_(device),
+      command_(device.command_context),
       ceq_count_(std::min(hnsx_cpu_count(), kMaxCeqs)) {}
 
 bool Contexts::reshape(const TableShapes& shapes) {
@@ -95,7 +95,7 @@ bool Contexts::execute(const MailboxPost& post) {
       return query_qp(tag, translate<u8>(out));
     case MailboxOp::CreateMpt:
       return create(command_, regions_, mpts_, tag, *translate<const Mpt>(in),
-                    *translate<const Mpt>(in), fabric_.counters);
+                    *translate<const Mpt>(in), device_.counters);
     case MailboxOp::QueryMpt:
       return query(regions_, mpts_, tag, *translate<Mpt>(out));
     case MailboxOp::DestroyMpt:
@@ -158,20 +158,20 @@ bool Contexts::create_cq(u32 cqn, const Cqc& cqc) {
   const u32 ceqn = hr_reg_read(cqc, CQC_CEQN);
   if (hr_reg_read(cqc, CQC_CQ_ST) != CqState::Valid || ceqn >= ceq_count_ ||
       hr_reg_read(cqc, CQC_SHIFT) > kLogCqDepth ||
-      (fabric_.model.hip08 && hr_reg_read(cqc, CQC_CQE_SIZE) != CqeSize::B32))
+      (device_.model.hip08 && hr_reg_read(cqc, CQC_CQE_SIZE) != CqeSize::B32))
     return false;
   EventSource completions(command_, event_queues_[ceqn], cqn);
   EventSource errors(command_, aeq(), cqn);
   if (!completions || !errors ||
       !create(command_, cqs_, cqcs_, cqn, cqc, cqc, std::move(completions), std::move(errors)))
     return false;
-  if (imitates_silicon(fabric_.model)) cq(cqn)->stay_armed();
+  if (imitates_silicon(device_.model)) cq(cqn)->stay_armed();
   return true;
 }
 
 // The mainline driver never resets QP1, and destroys its CQ regardless.
 bool Contexts::destroy_cq(u32 cqn) {
-  Qp* const gsi = fabric_.qps.load(kGsiQpn);
+  Qp* const gsi = device_.qps.load(kGsiQpn);
   if (gsi && gsi->endpoint().rq.cq() == cq(cqn)) destroy_qp(*gsi);
   return destroy<Cqc>(cqs_, cqcs_, cqn);
 }
@@ -215,7 +215,7 @@ bool Contexts::modify_srq(u32 srqn, const Change<Srqc>& change) {
 
 void Contexts::clear() {
   command_.assert_held();
-  for (u32 qpn = 0; Qp* qp = fabric_.qps.find_from(qpn); qpn++) {
+  for (u32 qpn = 0; Qp* qp = device_.qps.find_from(qpn); qpn++) {
     destroy_qp(*qp);
     command_.offer_cpu();
   }

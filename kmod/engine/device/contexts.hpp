@@ -11,9 +11,9 @@ namespace hnsx::engine {
 
 // Under the command lock, but for the lookups that doorbells make as RCU readers. Bottom
 // halves are turned off only around each call into an object.
-class Contexts : os::Pinned {
+class Contexts : os::NonMovable {
  public:
-  explicit Contexts(Fabric& fabric);
+  explicit Contexts(DeviceState& device);
 
   bool reshape(const hw::TableShapes& shapes);
   // With its clock sped up, a device takes longer ACK timeouts for the same time.
@@ -41,18 +41,18 @@ class Contexts : os::Pinned {
   bool modify_qp(u32 qpn, const u8* mailbox);
   void apply_change(Qp& qp, const hw::Qpc& qpc);
   bool query_qp(u32 qpn, u8* mailbox);
-  u32 eqe_size(u32 compact) const { return fabric_.model.hip08 ? compact : hw::kWideEqeSize; }
+  u32 eqe_size(u32 compact) const { return device_.model.hip08 ? compact : hw::kWideEqeSize; }
   Qp* create_qp(u32 qpn, const hw::Qpc& qpc);
   void destroy_qp(Qp& qp);
   static void count_users(const Qp& qp, int change);
 
-  Fabric& fabric_;
+  DeviceState& device_;
   CommandContext& command_;
   const u32 ceq_count_;
   std::array<EventQueue, kMaxCeqs + 1> event_queues_;
   bool fast_clock_ = false;
   hw::Change<hw::Qpc> change_;  // too large for the stack
-  HemTable qpcs_{fabric_.model.hip08 ? hw::kQpcBaseSize : u32{sizeof(hw::Qpc)}, kLogQps};
+  HemTable qpcs_{device_.model.hip08 ? hw::kQpcBaseSize : u32{sizeof(hw::Qpc)}, kLogQps};
   HemTable cqcs_{sizeof(hw::Cqc), kLogCqs};
   HemTable srqcs_{sizeof(hw::Srqc), kLogSrqs};
   HemTable mpts_{sizeof(hw::Mpt), kLogRegions};

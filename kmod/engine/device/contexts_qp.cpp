@@ -30,7 +30,7 @@ bool Contexts::modify_qp(u32 qpn, const u8* mailbox) {
   __builtin_memcpy(&change_.keep, mailbox + size, size);
   change_.apply_to(qpc);
 
-  Qp* qp = fabric_.qps.load(qpn);
+  Qp* qp = device_.qps.load(qpn);
   switch (hr_reg_read(qpc, QPC_QP_ST)) {
     case QpState::Reset:
       if (qp) destroy_qp(*qp);
@@ -76,7 +76,7 @@ bool Contexts::query_qp(u32 qpn, u8* mailbox) {
   Qpc qpc{};
   __builtin_memcpy(&qpc, stored, qpcs_.entry_size());
   const os::BhGuard bh;
-  if (Qp* qp = fabric_.qps.load(qpn)) qp->report(qpc);
+  if (Qp* qp = device_.qps.load(qpn)) qp->report(qpc);
   __builtin_memcpy(mailbox, &qpc, qpcs_.entry_size());
   return true;
 }
@@ -93,10 +93,10 @@ Qp* Contexts::create_qp(u32 qpn, const Qpc& qpc) {
 
   EventSource events(command_, aeq(), qpn);
   if (!events) return nullptr;
-  auto qp = Qp::create(fabric_, qpn, qpc,
-                       {regions_, srqs_, send_cq, receive_cq, shared, events, fabric_.counters,
-                        fabric_.atomics, imitates_silicon(fabric_.model)});
-  if (!qp || !command_.insert(fabric_.qps, qpn, qp.get())) return nullptr;
+  auto qp = Qp::create(device_, qpn, qpc,
+                       {regions_, srqs_, send_cq, receive_cq, shared, events, device_.counters,
+                        device_.atomics, imitates_silicon(device_.model)});
+  if (!qp || !command_.insert(device_.qps, qpn, qp.get())) return nullptr;
   count_users(*qp, 1);
   return qp.release();
 }
@@ -105,7 +105,7 @@ void Contexts::destroy_qp(Qp& qp) {
   const os::BhGuard bh;
   // Retired first: once the number is free, a QP that takes it must be the only live one.
   qp.retire();
-  fabric_.qps.erase(qp.endpoint().qpn);
+  device_.qps.erase(qp.endpoint().qpn);
   count_users(qp, -1);
   Scheduler::dispose(qp);
 }

@@ -30,10 +30,10 @@ void Device::ring(const Doorbell& doorbell) {
   const u32 producer = hr_reg_read(doorbell, DB_PI);
   switch (const DoorbellCommand command = hr_reg_read(doorbell, DB_CMD)) {
     case DoorbellCommand::Sq:
-      if (Qp* qp = fabric_.qps.load(tag)) qp->ring_send(producer);
+      if (Qp* qp = state_.qps.load(tag)) qp->ring_send(producer);
       return;
     case DoorbellCommand::Rq:
-      if (Qp* qp = fabric_.qps.load(tag)) qp->ring_receive(producer);
+      if (Qp* qp = state_.qps.load(tag)) qp->ring_receive(producer);
       return;
     case DoorbellCommand::Srq:
       if (SharedReceiveQueue* srq = contexts_.srq(tag)) srq->ring(producer);

@@ -10,14 +10,14 @@
 
 namespace hnsx::engine {
 
-class Device : os::Pinned {
+class Device : os::NonMovable {
  public:
-  Device(hnsx_port* port, const hnsx_engine_model& model) : fabric_(port, model) {
-    if (imitates_silicon(model)) watch_.emplace(fabric_);
+  Device(hnsx_port* port, const hnsx_engine_model& model) : state_(port, model) {
+    if (imitates_silicon(model)) watch_.emplace(state_);
   }
   ~Device();
 
-  bool start() { return fabric_.scheduler.start() && poller_.start(); }
+  bool start() { return state_.scheduler.start() && poller_.start(); }
 
   u32 read32(u32 offset) { return commands_.read(offset); }
   void write32(u32 offset, u32 value);
@@ -27,7 +27,7 @@ class Device : os::Pinned {
   Errno request_irq(u32 vector, EventQueue::Interrupt interrupt);
   void free_irq(u32 vector);
 
-  Fabric& fabric() { return fabric_; }
+  DeviceState& state() { return state_; }
   CommandQueue& commands() { return commands_; }
   Poller& poller() { return poller_; }
 
@@ -36,9 +36,9 @@ class Device : os::Pinned {
   void ring(const hw::Doorbell& doorbell);
   void ring(const hw::EqDoorbell& doorbell);
 
-  Fabric fabric_;
-  Contexts contexts_{fabric_};
-  CommandQueue commands_{fabric_, contexts_};
+  DeviceState state_;
+  Contexts contexts_{state_};
+  CommandQueue commands_{state_, contexts_};
   Poller poller_;
   std::optional<RegisterWatch> watch_;
 };

@@ -5,12 +5,12 @@
 #pragma once
 
 #include "engine/device/arrival.hpp"
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 
 namespace hnsx::engine {
 
 // All under the QP's lock. `expected` is the responder's next PSN.
-class EarlyFrames : os::Pinned {
+class EarlyFrames : os::NonMovable {
  public:
   static constexpr u32 kFurthestAhead = 128;
   static constexpr u32 kMostInDevice = 1024;

@@ -21,7 +21,7 @@ struct OwnAddress : hnsx_rcu_head {
   u16 vlan;
 };
 
-class GidTable : os::Pinned {
+class GidTable : os::NonMovable {
  public:
   explicit GidTable(CommandContext& context) : context_(context) {}
   ~GidTable() { clear(); }

@@ -14,7 +14,7 @@
 namespace hnsx::engine {
 
 // Every attach is undone by a detach, before the table goes.
-class GroupTable : os::Pinned {
+class GroupTable : os::NonMovable {
  public:
   using Members = std::array<u32, kMaxQpsPerGroup>;
 

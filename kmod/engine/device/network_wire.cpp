@@ -25,36 +25,37 @@ void Flow::aim(const Path& path, const Mac& from, u16 on_vlan) {
 
 void NetworkWire::send(const Header& header, Cursor& payload) {
   const u32 size = inner_size(header);
-  std::span<u8> inner = room_in_train(header, size);
-  if (inner.empty()) inner = start_train(size);
-  if (inner.empty()) return fabric_.counters.count(hw::Counter::TxErrors);
+  std::span<u8> inner = room_in_batch(header, size);
+  if (inner.empty()) inner = start_batch(size);
+  if (inner.empty()) return device_.counters.count(hw::Counter::TxErrors);
 
   // The ICRC is taken of this copy, which cannot change as the source might.
   Cursor body(write_inner(inner, header));
   if (!transfer(body, payload, header.length)) {
-    if (packets_ == 0) hnsx_frame_free(std::exchange(train_, nullptr));
-    return fabric_.counters.count(hw::Counter::TxErrors);
+    if (packets_ == 0) hnsx_frame_free(std::exchange(batch_, nullptr));
+    return device_.counters.count(hw::Counter::TxErrors);
   }
   write_icrc({outer_, inner}, packets_);
-  if (packets_++ != 0) hnsx_train_append(train_, size);
+  if (packets_++ != 0) hnsx_gso_append(batch_, size);
   if (size < first_size_) flush();
 }
 
-// A shorter packet ends a train, so one with more of its kind behind it starts its own.
-std::span<u8> NetworkWire::room_in_train(const Header& header, u32 size) {
-  if (train_ == nullptr || size > first_size_ || (size < first_size_ && !header.last)) return {};
-  if (limit_ == 0) limit_ = ends_.to ? 1 : hnsx_train_limit(fabric_.port);
-  u8* const room = packets_ < limit_ ? hnsx_train_room(train_, size) : nullptr;
+// GSO needs equal segments, except the last. A short packet that has more of its message after it
+// therefore starts a new batch.
+std::span<u8> NetworkWire::room_in_batch(const Header& header, u32 size) {
+  if (batch_ == nullptr || size > first_size_ || (size < first_size_ && !header.last)) return {};
+  if (limit_ == 0) limit_ = ends_.to ? 1 : hnsx_gso_limit(device_.port);
+  u8* const room = packets_ < limit_ ? hnsx_gso_room(batch_, size) : nullptr;
   return {room, room ? size : 0};
 }
 
-std::span<u8> NetworkWire::start_train(u32 size) {
+std::span<u8> NetworkWire::start_batch(u32 size) {
   flush();
   if (ends_.from == nullptr || is_ipv4(path_.source) != is_ipv4(path_.destination)) return {};
   const u32 outer = outer_size(path_);
   u8* bytes = nullptr;
-  train_ = hnsx_frame_alloc(outer, size, &bytes);
-  if (train_ == nullptr) return {};
+  batch_ = hnsx_frame_alloc(outer, size, &bytes);
+  if (batch_ == nullptr) return {};
   outer_ = {bytes, outer};
   first_size_ = size;
   write_outer(outer_, path_, size);
@@ -62,16 +63,16 @@ std::span<u8> NetworkWire::start_train(u32 size) {
 }
 
 void NetworkWire::flush() {
-  if (train_ == nullptr) return;
-  const bool sent = transmit(std::exchange(train_, nullptr));
-  fabric_.counters.count(sent ? hw::Counter::TxPackets : hw::Counter::TxErrors,
+  if (batch_ == nullptr) return;
+  const bool sent = transmit(std::exchange(batch_, nullptr));
+  device_.counters.count(sent ? hw::Counter::TxPackets : hw::Counter::TxErrors,
                          std::exchange(packets_, 0));
 }
 
 bool NetworkWire::transmit(sk_buff* frame) {
-  if (ends_.to) return hnsx_port_loop(fabric_.port, frame, ends_.arrival_vlan());
+  if (ends_.to) return hnsx_port_loop(device_.port, frame, ends_.arrival_vlan());
   flow_.aim(path_, ends_.from->mac, ends_.vlan);
-  const bool sent = hnsx_port_transmit(fabric_.port, &flow_, frame);
+  const bool sent = hnsx_port_transmit(device_.port, &flow_, frame);
   // A route to a group remembers whether this host was a member when it was made.
   if (is_multicast(path_.destination)) hnsx_flow_release(&flow_);
   return sent;

@@ -2,13 +2,13 @@
 // The wire that makes RoCEv2 packets.
 #pragma once
 
-#include "engine/device/fabric.hpp"
+#include "engine/device/device_state.hpp"
 #include "engine/transport/frame.hpp"
 
 namespace hnsx::engine {
 
 // A QP's cached route. It follows the path that it was last aimed at.
-class Flow : public hnsx_flow, os::Pinned {
+class Flow : public hnsx_flow, os::NonMovable {
  public:
   Flow() : hnsx_flow{} {}
   ~Flow() { hnsx_flow_release(this); }
@@ -31,10 +31,10 @@ struct Ends {
 };
 
 // Gathers packets of one size into a GSO batch, which leaves when the next packet does not fit.
-class NetworkWire final : public Wire, os::Pinned {
+class NetworkWire final : public Wire, os::NonMovable {
  public:
-  NetworkWire(Fabric& fabric, Flow& flow, const Path& path, const Ends& ends)
-      : fabric_(fabric), flow_(flow), path_(path), ends_(ends) {}
+  NetworkWire(DeviceState& device, Flow& flow, const Path& path, const Ends& ends)
+      : device_(device), flow_(flow), path_(path), ends_(ends) {}
 
   void send(const Header& header, Cursor& payload) override;
   u32 longest_run(u32 mtu) const override { return mtu; }
@@ -42,16 +42,16 @@ class NetworkWire final : public Wire, os::Pinned {
   void flush();
 
  private:
-  std::span<u8> room_in_train(const Header& header, u32 size);
-  std::span<u8> start_train(u32 size);
+  std::span<u8> room_in_batch(const Header& header, u32 size);
+  std::span<u8> start_batch(u32 size);
   bool transmit(sk_buff* frame);
 
-  Fabric& fabric_;
+  DeviceState& device_;
   Flow& flow_;
   const Path& path_;
   const Ends& ends_;
 
-  sk_buff* train_ = nullptr;
+  sk_buff* batch_ = nullptr;
   std::span<u8> outer_;
   u32 first_size_ = 0;
   u32 packets_ = 0;

@@ -13,7 +13,7 @@
 
 namespace hnsx::engine {
 
-class Pollable : os::Pinned {
+class Pollable : os::NonMovable {
  public:
   // With bottom halves off. True if there was work.
   virtual bool poll() = 0;
@@ -35,7 +35,7 @@ class Pollable : os::Pinned {
   u64 last_work_ = 0;
 };
 
-class Poller : os::Pinned {
+class Poller : os::NonMovable {
  public:
   // How long, in nanoseconds, to spin for a user who has stopped posting.
   static constexpr u64 kPatience = 50'000;

@@ -6,14 +6,15 @@ namespace hnsx::engine {
 
 using namespace hw;
 
-os::Box<Qp> Qp::create(Fabric& fabric, u32 qpn, const Qpc& qpc, const Attachments& attachments) {
+os::Box<Qp> Qp::create(DeviceState& device, u32 qpn, const Qpc& qpc,
+                       const Attachments& attachments) {
   const size_t room = ReceiveQueue::sges_per_wqe(qpc, attachments.srq) * sizeof(Segment);
-  return os::construct_in<Qp>(fabric.command_context.allocate(sizeof(Qp) + room), fabric, qpn, qpc,
+  return os::construct_in<Qp>(device.command_context.allocate(sizeof(Qp) + room), device, qpn, qpc,
                               attachments);
 }
 
-Qp::Qp(Fabric& fabric, u32 qpn, const Qpc& qpc, const Attachments& attachments)
-    : fabric_(fabric),
+Qp::Qp(DeviceState& device, u32 qpn, const Qpc& qpc, const Attachments& attachments)
+    : device_(device),
       goes_by_owner_bits_(hr_reg_read(qpc, QPC_OWNER_MODE)),
       endpoint_(qpn, qpc, attachments, reinterpret_cast<Segment*>(this + 1)) {
   hnsx_timer_init(&timer_, os::call<Qp, &Qp::timer_expired>, this);
@@ -51,14 +52,14 @@ bool Qp::flush_slice(const Change<Qpc>& change, const Qpc& qpc) {
 
 void Qp::take_path(const Qpc& qpc) {
   lock_.assert_held();
-  local_copy_ = fabric_.local_copy();
+  local_copy_ = device_.local_copy();
   if (!is_connected(endpoint_.service)) return;
   loopback_ = hr_reg_read(qpc, QPC_LBI);
   if (loopback_) return local_peer_.store(endpoint_.settings.dest_qpn);
 
   gid_index_ = hr_reg_read(qpc, QPC_GMV_IDX);
   if (hr_reg_read(qpc, QPC_SQ_VLAN_EN)) vlan_ = hr_reg_read(qpc, QPC_VLAN_ID);
-  const OwnAddress* from = fabric_.gids.at(gid_index_);
+  const OwnAddress* from = device_.gids.at(gid_index_);
   path_ = {
       .source = from ? from->gid : Gid{},
       .destination = hr_reg_read(qpc, QPC_DGID),
@@ -67,7 +68,7 @@ void Qp::take_path(const Qpc& qpc) {
       .traffic_class = traffic_class_of(hr_reg_read(qpc, QPC_TC)),
       .hop_limit = static_cast<u8>(hr_reg_read(qpc, QPC_HOPLIMIT)),
   };
-  if (local_copy_ && fabric_.gids.find(path_.destination, kNoVlan))
+  if (local_copy_ && device_.gids.find(path_.destination, kNoVlan))
     local_peer_ = endpoint_.settings.dest_qpn;
 }
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "engine/device/early_frames.hpp"
-#include "engine/device/inbox.hpp"
 #include "engine/device/network_wire.hpp"
+#include "engine/device/rx_backlog.hpp"
 #include "engine/transport/requester.hpp"
 #include "engine/transport/responder.hpp"
 #include "hw/change.hpp"
@@ -17,9 +17,9 @@ namespace hnsx::engine {
 class Qp final : public Runnable {
  public:
   // For a command, with bottom halves as they are.
-  static os::Box<Qp> create(Fabric& fabric, u32 qpn, const hw::Qpc& qpc,
+  static os::Box<Qp> create(DeviceState& device, u32 qpn, const hw::Qpc& qpc,
                             const Attachments& attachments);
-  Qp(Fabric& fabric, u32 qpn, const hw::Qpc& qpc, const Attachments& attachments);
+  Qp(DeviceState& device, u32 qpn, const hw::Qpc& qpc, const Attachments& attachments);
 
   // `qpc` is the context with `change` applied.
   void modify(const hw::Change<hw::Qpc>& change, const hw::Qpc& qpc);
@@ -59,11 +59,11 @@ class Qp final : public Runnable {
   void timer_expired();
   void ask_for_turn() {
     const bool streaming = streaming_.load(std::memory_order_relaxed);
-    fabric_.scheduler.schedule(*this, streaming ? Place::AsBefore : Place::Here);
+    device_.scheduler.schedule(*this, streaming ? Place::AsBefore : Place::Here);
   }
 
   bool receive_at_once(Arrival& arrival);
-  void empty_inbox_locked(Budget& budget);
+  void drain_backlog_locked(Budget& budget);
   // These are true if the QP now needs a turn.
   bool receive_locked(Arrival arrival);
   bool accept_locked(const Packet& packet, u16 vlan);
@@ -80,7 +80,7 @@ class Qp final : public Runnable {
   bool resume_sending();
   void arm_timer(u64 deadline);
 
-  Fabric& fabric_;
+  DeviceState& device_;
   const bool goes_by_owner_bits_;
   std::atomic<bool> streaming_{false};
   // The QP of this device that the next turn may copy into, and must therefore lock as well.
@@ -92,8 +92,8 @@ class Qp final : public Runnable {
   Endpoint endpoint_;
   Requester requester_{endpoint_};
   Responder responder_{endpoint_};
-  Inbox inbox_{fabric_.waiting_frames};
-  EarlyFrames early_{fabric_.early_frames};
+  RxBacklog backlog_{device_.waiting_frames};
+  EarlyFrames early_{device_.early_frames};
   Path path_{};
   Flow flow_;
   u16 vlan_ = hw::kNoVlan;

@@ -11,26 +11,26 @@ using namespace hw;
 void Qp::receive(Arrival arrival, bool mid_message) {
   constexpr u32 kMostWaitingPerCpu = 128;
   if (!is_connected(endpoint_.service)) {
-    if (const std::optional<Packet> packet = fabric_.admit(*arrival))
+    if (const std::optional<Packet> packet = device_.admit(*arrival))
       receive_unconnected(*packet, arrival->vlan);
     return;
   }
   if (!mid_message && receive_at_once(arrival)) return;
 
   // If the others cannot keep up, doing their work slows this CPU down, and nothing is dropped.
-  if (inbox_.push(std::move(arrival)) > kMostWaitingPerCpu * fabric_.scheduler.lanes()) {
+  if (backlog_.push(std::move(arrival)) > kMostWaitingPerCpu * device_.scheduler.cpus()) {
     const os::SpinGuard guard(lock_);
     Budget budget(Scheduler::kTurn);
-    empty_inbox_locked(budget);
+    drain_backlog_locked(budget);
   }
-  if (mid_message) return fabric_.scheduler.schedule(*this, Place::NotHere);
+  if (mid_message) return device_.scheduler.schedule(*this, Place::NotHere);
   ask_for_turn();
 }
 
 // Unless frames are waiting, or a turn is under way, which may be long.
 bool Qp::receive_at_once(Arrival& arrival) {
   if (!hnsx_spin_trylock(&lock_)) return false;
-  const bool is_next = inbox_.empty();
+  const bool is_next = backlog_.empty();
   if (is_next && receive_locked(std::move(arrival))) ask_for_turn();
   hnsx_spin_unlock(&lock_);
   return is_next;
@@ -46,14 +46,14 @@ void Qp::deliver_locked(const Path& path, u16 vlan, const Header& header, Cursor
   if (dispatch_locked(path, vlan, header, payload)) ask_for_turn();
 }
 
-void Qp::empty_inbox_locked(Budget& budget) {
+void Qp::drain_backlog_locked(Budget& budget) {
   lock_.assert_held();
-  for (; !budget.spent() && !inbox_.empty(); budget.spend(1)) receive_locked(inbox_.pop());
+  for (; !budget.spent() && !backlog_.empty(); budget.spend(1)) receive_locked(backlog_.pop());
 }
 
 bool Qp::receive_locked(Arrival arrival) {
   lock_.assert_held();
-  const std::optional<Packet> packet = fabric_.admit(*arrival);
+  const std::optional<Packet> packet = device_.admit(*arrival);
   if (!packet) return false;
   const Header& header = packet->header;
   const bool early = header.psn != responder_.expected_psn() && !header.is_response() &&

@@ -24,7 +24,7 @@ Path datagram_path(const SendWqe& wqe, const OwnAddress* from) {
 }  // namespace
 
 // Locks a QP and its local peer, which may be absent or the QP itself.
-class Qp::PairGuard : os::Pinned {
+class Qp::PairGuard : os::NonMovable {
  public:
   PairGuard(Qp& qp, Qp* peer) : first_(&qp), second_(peer == &qp ? nullptr : peer) {
     if (second_ && second_->endpoint_.qpn < first_->endpoint_.qpn) std::swap(first_, second_);
@@ -44,16 +44,16 @@ class Qp::PairGuard : os::Pinned {
 
 bool Qp::take_turn(Budget& budget) {
   const u32 peer_qpn = local_peer_.load(std::memory_order_relaxed);
-  Qp* peer = peer_qpn == kNoPeer ? nullptr : fabric_.qps.load(peer_qpn);
+  Qp* peer = peer_qpn == kNoPeer ? nullptr : device_.qps.load(peer_qpn);
   const PairGuard guard(*this, peer);
   // Each direction has a whole share.
   const s32 share = budget.left();
   Budget received = budget;
-  empty_inbox_locked(received);
+  drain_backlog_locked(received);
   if (endpoint_.state() == QpState::Error) endpoint_.fail();
   if (!endpoint_.can_receive()) {
     early_.clear();
-    if (!endpoint_.is_flushing()) return !inbox_.empty();
+    if (!endpoint_.is_flushing()) return !backlog_.empty();
     budget.spend(share);
     return true;
   }
@@ -82,13 +82,13 @@ bool Qp::resume_sending() {
 
 bool Qp::connected_turn(Qp* peer, Budget& budget) {
   lock_.assert_held();
-  const Ends ends(fabric_.gids, gid_index_, vlan_, path_.destination);
+  const Ends ends(device_.gids, gid_index_, vlan_, path_.destination);
   // Both sides count the packets of a run, so they must agree on the size of one.
   if ((ends.to || loopback_) && peer && peer->endpoint_.settings.mtu == endpoint_.settings.mtu) {
-    LocalWire wire(fabric_.counters, peer, path_, ends.arrival_vlan());
+    LocalWire wire(device_.counters, peer, path_, ends.arrival_vlan());
     transmit(wire, budget);
   } else {
-    NetworkWire wire(fabric_, flow_, path_, ends);
+    NetworkWire wire(device_, flow_, path_, ends);
     transmit(wire, budget);
     wire.flush();
   }
@@ -118,23 +118,23 @@ bool Qp::datagram_turn(Qp* peer, Budget& budget) {
       endpoint_.complete_oldest_send();
       break;
     }
-    const Ends ends(fabric_.gids, hr_reg_read(wqe, UD_WQE_SGID_IDX),
+    const Ends ends(device_.gids, hr_reg_read(wqe, UD_WQE_SGID_IDX),
                     hr_reg_read(wqe, UD_WQE_VLAN_EN) ? hr_reg_read(wqe, UD_WQE_VLAN) : kNoVlan,
                     hr_reg_read(wqe, UD_WQE_DGID));
     const Path path = datagram_path(wqe, ends.from);
     if (!ends.to || !local_copy_ || is_ipv4(path.source) != is_ipv4(path.destination)) {
-      NetworkWire wire(fabric_, flow_, path, ends);
+      NetworkWire wire(device_, flow_, path, ends);
       send_datagram(endpoint_, wire, budget);
       wire.flush();
       continue;
     }
 
-    Qp* target = fabric_.qps.load(hr_reg_read(wqe, UD_WQE_DQPN));
+    Qp* target = device_.qps.load(hr_reg_read(wqe, UD_WQE_DQPN));
     if (target && target != peer) {
       local_peer_.store(target->endpoint_.qpn, std::memory_order_relaxed);
       return true;
     }
-    LocalWire wire(fabric_.counters, target, path, ends.arrival_vlan());
+    LocalWire wire(device_.counters, target, path, ends.arrival_vlan());
     send_datagram(endpoint_, wire, budget);
   }
   return false;

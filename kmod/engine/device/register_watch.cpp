@@ -14,9 +14,9 @@ constexpr u64 kIdleAfter = 100'000'000;
 
 }  // namespace
 
-RegisterWatch::RegisterWatch(Fabric& fabric)
-    : fabric_(fabric),
-      doorbell_(static_cast<u64*>(fabric.model.register_page)[hw::kRegDoorbell / sizeof(u64)]) {
+RegisterWatch::RegisterWatch(DeviceState& device)
+    : device_(device),
+      doorbell_(static_cast<u64*>(device.model.register_page)[hw::kRegDoorbell / sizeof(u64)]) {
   hnsx_timer_init(&timer_, os::call<RegisterWatch, &RegisterWatch::tick>, this);
   hnsx_timer_start(&timer_, hnsx_now() + kIdleInterval);
 }
@@ -33,7 +33,7 @@ void RegisterWatch::tick() {
 }
 
 void RegisterWatch::scan() {
-  for (u32 qpn = 0; Qp* qp = fabric_.qps.find_from(qpn); qpn++) qp->look_for_work();
+  for (u32 qpn = 0; Qp* qp = device_.qps.find_from(qpn); qpn++) qp->look_for_work();
 }
 
 }  // namespace hnsx::engine

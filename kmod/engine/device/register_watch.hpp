@@ -5,21 +5,21 @@
 // bits of the send queues then say who has work.
 #pragma once
 
-#include "engine/device/fabric.hpp"
+#include "engine/device/device_state.hpp"
 #include "os/timer.h"
 
 namespace hnsx::engine {
 
-class RegisterWatch : os::Pinned {
+class RegisterWatch : os::NonMovable {
  public:
-  explicit RegisterWatch(Fabric& fabric);
+  explicit RegisterWatch(DeviceState& device);
   ~RegisterWatch();
 
  private:
   void tick();
   void scan();
 
-  Fabric& fabric_;
+  DeviceState& device_;
   u64& doorbell_;
   u64 last_store_ = 0;  // the timer's alone
   hnsx_timer timer_;

@@ -6,7 +6,7 @@
 // interrupt to another CPU, and may ask for that.
 //
 // Frames that leave from two CPUs can overtake each other in the network stack's per-CPU queues.
-// So a QP stays with its lane until that CPU has been round its softirqs once since the last turn.
+// So a QP stays on its CPU until that has been round its softirqs once since the last turn.
 #pragma once
 
 #include <atomic>
@@ -18,7 +18,7 @@
 
 namespace hnsx::engine {
 
-class Runnable : public hnsx_rcu_head, os::Pinned {
+class Runnable : public hnsx_rcu_head, os::NonMovable {
  public:
   Runnable() : hnsx_rcu_head{} {}
 
@@ -38,7 +38,7 @@ class Runnable : public hnsx_rcu_head, os::Pinned {
 
   std::atomic<u8> flags_{0};
   // Where and when the last turn was. Written by whoever has marked the object as queued.
-  std::atomic<u32> lane_{0};
+  std::atomic<u32> last_cpu_{0};
   u64 pass_ = 0;
 };
 
@@ -49,13 +49,13 @@ enum class Place : u8 {
   NotHere,  // as before, unless that is here; needs bottom halves off
 };
 
-class Scheduler : os::Pinned {
+class Scheduler : os::NonMovable {
  public:
   static constexpr s32 kTurn = 32;
 
   ~Scheduler();
   bool start();
-  u32 lanes() const { return lanes_.size(); }
+  u32 cpus() const { return queues_.size(); }
 
   // Any context, for an RCU reader.
   void schedule(Runnable& runnable, Place place = Place::Here);
@@ -70,10 +70,10 @@ class Scheduler : os::Pinned {
   static constexpr u8 kDisposed = 2;
   static constexpr u8 kLeaving = 4;
 
-  class alignas(64) Lane : os::Pinned {
+  class alignas(64) CpuQueue : os::NonMovable {
    public:
-    Lane(Scheduler& scheduler, u32 cpu) : scheduler_(scheduler), cpu_(cpu) {}
-    ~Lane();
+    CpuQueue(Scheduler& scheduler, u32 cpu) : scheduler_(scheduler), cpu_(cpu) {}
+    ~CpuQueue();
 
     void push(Runnable& runnable);
     bool push_if_recent(Runnable& runnable);
@@ -86,18 +86,18 @@ class Scheduler : os::Pinned {
 
     Scheduler& scheduler_;
     const u32 cpu_;
-    os::SpinLock<Lane> lock_{"hnsx_soft lane"};  // guards the next three
+    os::SpinLock<CpuQueue> lock_{"hnsx_soft run queue"};  // guards the next three
     util::Fifo<Runnable> queue_;
     u64 pass_ = 0;
     bool active_ = false;  // the tasklet will look at the queue again
-    os::Tasklet tasklet_{os::call<Lane, &Lane::run>, this};
+    os::Tasklet tasklet_{os::call<CpuQueue, &CpuQueue::run>, this};
   };
 
   static bool mark_queued(Runnable& runnable) {
     return (runnable.flags_.fetch_or(kQueued) & (kQueued | kDisposed)) == 0;
   }
 
-  std::span<Lane> lanes_;
+  std::span<CpuQueue> queues_;
 };
 
 }  // namespace hnsx::engine

@@ -3,7 +3,7 @@
 // user's, so a scribble on it may cost that user's QPs and nothing else.
 #pragma once
 
-#include "engine/device/fabric.hpp"
+#include "engine/device/device_state.hpp"
 #include "engine/device/poller.hpp"
 #include "uapi/hnsx-abi.h"
 
@@ -11,7 +11,7 @@ namespace hnsx::engine {
 
 class SlotSet : public Pollable {
  public:
-  SlotSet(Fabric& fabric, Poller& poller, u64 root_dma);
+  SlotSet(DeviceState& device, Poller& poller, u64 root_dma);
   ~SlotSet();
 
   // These three are for process context. The driver has pinned the page.
@@ -33,7 +33,7 @@ class SlotSet : public Pollable {
 
   bool scan_locked(const Page& page);
 
-  Fabric& fabric_;
+  DeviceState& device_;
   Poller& poller_;
   hnsx_slot_root& root_;
   std::atomic<u64> last_wake_{0};

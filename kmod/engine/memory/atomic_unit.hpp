@@ -13,7 +13,7 @@ namespace hnsx::engine {
 using AtomicValue = std::array<u64, hw::kWidestAtomicBytes / sizeof(u64)>;
 
 // With bottom halves off. Both return the value that `target` had.
-class AtomicUnit : os::Pinned {
+class AtomicUnit : os::NonMovable {
  public:
   AtomicValue fetch_add(std::span<u64> target, const u64* addend);
   AtomicValue compare_swap(std::span<u64> target, const u64* compare, const u64* swap);

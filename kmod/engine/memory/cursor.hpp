@@ -6,7 +6,7 @@
 
 namespace hnsx::engine {
 
-class Cursor : os::Pinned {
+class Cursor : os::NonMovable {
  public:
   static constexpr u64 kWholeList = ~u64{0};
 

@@ -11,7 +11,7 @@
 
 #include "engine/counters.hpp"
 #include "hw/integrity.hpp"
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 
 namespace hnsx::engine {
 
@@ -20,7 +20,7 @@ using TupleBytes = std::array<u8, hw::kTupleSize>;
 enum class Direction : u8 { ToWire, ToMemory };
 
 // For a region that is pinned. `staged` is the caller's room for a tuple on its way.
-class Integrity : os::Pinned {
+class Integrity : os::NonMovable {
  public:
   Integrity(hw::PiTable& table, u32 key, Counters& counters);
 

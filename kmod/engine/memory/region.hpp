@@ -39,7 +39,7 @@ struct Domain {
 };
 
 // region.cpp has what all entries do, window.cpp what only windows do.
-class Region : public hnsx_rcu_head, os::Pinned {
+class Region : public hnsx_rcu_head, os::NonMovable {
  public:
   Region(const hw::Mpt& mpt, Counters& counters);
 

@@ -8,7 +8,7 @@
 /* Before 6.14, crc32_le() is table-driven on x86 and only the crypto API uses the CPU's help. */
 static struct crypto_shash *crc32_hash;
 
-/* With fewer, the way there costs more than the help saves. */
+/* Below this length the crypto API's overhead outweighs the accelerated CRC. */
 #define MANY_BYTES 128
 
 MODULE_SOFTDEP("pre: crc32");

@@ -34,16 +34,16 @@ struct sk_buff *hnsx_frame_alloc(u32 outer, u32 inner, u8 **bytes);
 void hnsx_frame_free(struct sk_buff *frame);
 
 /*
- * A frame may pull a train of further UDP payloads through the stack, each as long as its own but
- * for the last, which may be shorter. The stack or the NIC makes packets of them: it copies the
- * headers, counts the IPv4 ID up, and sets the lengths and the checksums.
+ * UDP segmentation offload (GSO). A frame may carry a batch of further UDP payloads, each as long
+ * as its own but for the last, which may be shorter. The stack or the NIC makes packets of them: it
+ * copies the headers, counts the IPv4 ID up, and sets the lengths and the checksums.
  *
  * The limit counts the frame itself. The room is NULL if there is none, and is good until the
  * next call on this CPU.
  */
-u32 hnsx_train_limit(struct hnsx_port *port);
-u8 *hnsx_train_room(struct sk_buff *frame, u32 length);
-void hnsx_train_append(struct sk_buff *frame, u32 length);
+u32 hnsx_gso_limit(struct hnsx_port *port);
+u8 *hnsx_gso_room(struct sk_buff *frame, u32 length);
+void hnsx_gso_append(struct sk_buff *frame, u32 length);
 
 /* Both take the frame, and return false if they know that it was dropped. */
 bool hnsx_port_transmit(struct hnsx_port *port, struct hnsx_flow *flow, struct sk_buff *frame);

@@ -38,7 +38,7 @@ static struct hnsx_port *port_under(struct net_device *netdev)
 	return NULL;
 }
 
-/* The UDP payload in one piece, or NULL. NICs and trains leave it in a page, where it can stay. */
+/* The UDP payload in one piece, or NULL. NICs and GSO leave it in a page, where it can stay. */
 static u8 *payload_of(struct sk_buff *skb)
 {
 	const struct skb_shared_info *shared = skb_shinfo(skb);

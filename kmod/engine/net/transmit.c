@@ -10,7 +10,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "engine/net/netdev.h"
-#include "engine/net/train.h"
+#include "engine/net/gso.h"
 
 struct sk_buff *hnsx_frame_alloc(u32 outer, u32 inner, u8 **bytes)
 {
@@ -116,7 +116,7 @@ static int send_routed(struct net *net, const struct hnsx_flow *flow, struct sk_
 {
 	skb_dst_set(skb, dst_clone(flow->route));
 	if (skb_is_nonlinear(skb))
-		hnsx_train_finish(skb, flow);
+		hnsx_gso_finish(skb, flow);
 	return flow->ipv4 ? ip_local_out(net, NULL, skb) : ip6_local_out(net, NULL, skb);
 }
 

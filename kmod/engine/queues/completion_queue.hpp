@@ -10,7 +10,7 @@
 
 namespace hnsx::engine {
 
-class CompletionQueue : public hnsx_rcu_head, os::Pinned {
+class CompletionQueue : public hnsx_rcu_head, os::NonMovable {
  public:
   CompletionQueue(const hw::Cqc& cqc, EventSource completions, EventSource errors);
 

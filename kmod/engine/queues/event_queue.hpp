@@ -11,7 +11,7 @@
 
 namespace hnsx::engine {
 
-class EventQueue : os::Pinned {
+class EventQueue : os::NonMovable {
  public:
   struct Interrupt {
     void (*handler)(void*);

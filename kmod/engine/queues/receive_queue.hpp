@@ -14,7 +14,7 @@ constexpr bool is_xrc_target(const hw::Qpc& qpc) {
 }
 
 // Except for ring, all under the QP's lock.
-class ReceiveQueue : os::Pinned {
+class ReceiveQueue : os::NonMovable {
  public:
   static u32 sges_per_wqe(const hw::Qpc& qpc, const SharedReceiveQueue* srq);
 

@@ -8,7 +8,7 @@
 namespace hnsx::engine {
 
 // Except for ring, all under the QP's lock.
-class SendQueue : os::Pinned {
+class SendQueue : os::NonMovable {
  public:
   // An XRC target has no `cq`, and never any work.
   SendQueue(u32 qpn, const hw::Qpc& qpc, CompletionQueue* cq);

@@ -20,7 +20,7 @@ struct ExtendedSges {
 };
 
 // Its segments and any wide operands, or its inline data, follow it in memory.
-class SendWork : os::Pinned {
+class SendWork : os::NonMovable {
  public:
   // Empty only if memory is short: a malformed WQE gives work whose status says what is wrong.
   static os::Box<SendWork> copy_of(const hw::SendWqe& shared, const ExtendedSges& extended,

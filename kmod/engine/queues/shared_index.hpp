@@ -18,8 +18,9 @@ class SharedIndex {
   // Any context.
   void ring(u32 index) { rung_.store(index, std::memory_order_release); }
 
-  // For a work queue that has reached `index` with no doorbell. One left behind would seem to be
-  // ahead again when the index laps it. A doorbell that comes meanwhile wins.
+  // Moves the last doorbell's index up to `index`, which a flush has reached without a doorbell.
+  // Indices have 16 bits, so an old one would look like new work once the queue had wrapped round.
+  // A doorbell that arrives meanwhile takes precedence.
   void catch_up(u32 index) {
     u32 rung = rung_.load();
     if (static_cast<std::int16_t>(rung - index) < 0) rung_.compare_exchange_strong(rung, index);

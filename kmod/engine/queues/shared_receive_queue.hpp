@@ -9,7 +9,7 @@
 namespace hnsx::engine {
 
 // Except for ring, callers have bottom halves off.
-class SharedReceiveQueue : public hnsx_rcu_head, os::Pinned {
+class SharedReceiveQueue : public hnsx_rcu_head, os::NonMovable {
  public:
   // `xrc_cq` is null unless it is an XRC SRQ.
   SharedReceiveQueue(u32 srqn, const hw::Srqc& srqc, CompletionQueue* xrc_cq, EventSource events);

@@ -29,12 +29,13 @@ void send_datagram(Endpoint& endpoint, Wire& wire, Budget& budget) {
   const u32 qkey = hr_reg_read(work.wqe, UD_WQE_QKEY);
   const Header header{
       .operation = Operation::Datagram,
-      .rider = work.opcode() == WqeOpcode::SendWithImm ? Rider::Immediate : Rider::None,
+      .suffix =
+          work.opcode() == WqeOpcode::SendWithImm ? OpcodeSuffix::Immediate : OpcodeSuffix::None,
       .solicited = hr_reg_read(work.wqe, WQE_SE),
       .dest_qpn = hr_reg_read(work.wqe, UD_WQE_DQPN),
       .psn = endpoint.datagram_psn++,
       .length = work.length,
-      .rider_value = hr_reg_read(work.wqe, WQE_IMMTDATA),
+      .immediate_or_key = hr_reg_read(work.wqe, WQE_IMMTDATA),
       .qkey = (qkey & kControlledQkey) != 0 ? endpoint.settings.qkey : qkey,
       .source_qpn = endpoint.qpn,
   };

@@ -87,14 +87,14 @@ Cqe Endpoint::receive_completion(const Header& header, u32 bytes) {
   RecvOpcode opcode = RecvOpcode::Send;
   if (header.operation == Operation::Write)
     opcode = RecvOpcode::WriteWithImm;
-  else if (header.rider == Rider::Immediate)
+  else if (header.suffix == OpcodeSuffix::Immediate)
     opcode = RecvOpcode::SendWithImm;
-  else if (header.rider == Rider::Invalidate)
+  else if (header.suffix == OpcodeSuffix::Invalidate)
     opcode = RecvOpcode::SendWithInv;
 
   Cqe cqe{};
   hr_reg_write(cqe, CQE_RECV_OPCODE, opcode);
-  hr_reg_write(cqe, CQE_RKEY_IMMTDATA, header.rider_value);
+  hr_reg_write(cqe, CQE_RKEY_IMMTDATA, header.immediate_or_key);
   hr_reg_write(cqe, CQE_BYTE_CNT, bytes);
   return cqe;
 }

@@ -41,7 +41,7 @@ struct Settings {
 };
 
 // All under the QP's lock.
-class Endpoint : os::Pinned {
+class Endpoint : os::NonMovable {
  public:
   Endpoint(u32 number, const hw::Qpc& qpc, const Attachments& attachments, Segment* receive_room);
 

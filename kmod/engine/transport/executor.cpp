@@ -28,7 +28,7 @@ Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
 
   received_ += header.length;
   unfinished_ = header.last ? std::nullopt : std::optional(header.operation);
-  if (header.last && (header.operation == Operation::Send || header.rider != Rider::None))
+  if (header.last && (header.operation == Operation::Send || header.suffix != OpcodeSuffix::None))
     complete_receive(header);
   return verdict;
 }
@@ -58,9 +58,9 @@ Responder::Verdict Responder::execute_send(const Header& header, Cursor& payload
   if (!transfer(target, payload, header.length))
     return target.faulted() ? Verdict::ReceiveInaccessible : Verdict::Lost;
 
-  if (header.rider == Rider::Invalidate) {
-    Region* region = endpoint_.domain.find(header.rider_value);
-    if (!region || !region->invalidate(header.rider_value, Side::Remote, endpoint_.domain))
+  if (header.suffix == OpcodeSuffix::Invalidate) {
+    Region* region = endpoint_.domain.find(header.immediate_or_key);
+    if (!region || !region->invalidate(header.immediate_or_key, Side::Remote, endpoint_.domain))
       return Verdict::InvalidationDenied;
   }
   return Verdict::Accepted;
@@ -72,13 +72,13 @@ Responder::Verdict Responder::execute_write(const Header& header, Cursor& payloa
   const u32 remaining = write_target_.length - received_;
   if (header.last ? header.length != remaining : header.length >= remaining)
     return Verdict::InvalidRequest;
-  if (header.rider == Rider::Immediate && !endpoint_.rq.claim()) return Verdict::NotReady;
+  if (header.suffix == OpcodeSuffix::Immediate && !endpoint_.rq.claim()) return Verdict::NotReady;
 
   Cursor target(endpoint_.domain, {&write_target_, 1}, Access::RemoteWrite, received_);
   if (transfer(target, payload, header.length)) return Verdict::Accepted;
   if (!target.faulted()) return Verdict::Lost;
-  return header.rider == Rider::Immediate ? Verdict::WriteWithImmediateDenied
-                                          : Verdict::AccessError;
+  return header.suffix == OpcodeSuffix::Immediate ? Verdict::WriteWithImmediateDenied
+                                                  : Verdict::AccessError;
 }
 
 Responder::Verdict Responder::execute_read(const Header& header) {

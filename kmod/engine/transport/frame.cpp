@@ -162,9 +162,9 @@ std::span<u8> write_inner(std::span<u8> inner, const Header& header) {
   return padded.first(header.length);
 }
 
-void write_icrc(const Frame& frame, u16 number_in_train) {
+void write_icrc(const Frame& frame, u16 number_in_batch) {
   IcrcPrefix prefix(frame);
-  if (number_in_train != 0) prefix.renumber(number_in_train);
+  if (number_in_batch != 0) prefix.renumber(number_in_batch);
   const u32 icrc = prefix.icrc();
   __builtin_memcpy(frame.inner.last<kIcrcSize>().data(), &icrc, kIcrcSize);
 }

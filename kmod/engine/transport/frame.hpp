@@ -40,8 +40,8 @@ u32 inner_size(const Header& header);
 void write_outer(std::span<u8> outer, const Path& path, u32 inner_size);
 // Fills in all but the payload, which is returned, and the ICRC.
 std::span<u8> write_inner(std::span<u8> inner, const Header& header);
-// The packets of a train share the outer part of its first, which is number 0.
-void write_icrc(const Frame& frame, u16 number_in_train = 0);
+// The packets of a GSO batch share the outer part of its first, which is number 0.
+void write_icrc(const Frame& frame, u16 number_in_batch = 0);
 
 // Gives nothing for a malformed frame. Only a frame that parses may have its ICRC checked.
 std::optional<Packet> parse_frame(const Frame& frame);

@@ -14,22 +14,22 @@ struct Opcode {
   Operation operation;
   bool first;
   bool last;
-  Rider rider = Rider::None;
+  OpcodeSuffix suffix = OpcodeSuffix::None;
 };
 
 constexpr Opcode kOpcodes[] = {
     {0x00, Send, true, false},
     {0x01, Send, false, false},
     {0x02, Send, false, true},
-    {0x03, Send, false, true, Rider::Immediate},
+    {0x03, Send, false, true, OpcodeSuffix::Immediate},
     {0x04, Send, true, true},
-    {0x05, Send, true, true, Rider::Immediate},
+    {0x05, Send, true, true, OpcodeSuffix::Immediate},
     {0x06, Write, true, false},
     {0x07, Write, false, false},
     {0x08, Write, false, true},
-    {0x09, Write, false, true, Rider::Immediate},
+    {0x09, Write, false, true, OpcodeSuffix::Immediate},
     {0x0a, Write, true, true},
-    {0x0b, Write, true, true, Rider::Immediate},
+    {0x0b, Write, true, true, OpcodeSuffix::Immediate},
     {0x0c, Read, true, true},
     {0x0d, ReadResponse, true, false},
     {0x0e, ReadResponse, false, false},
@@ -39,11 +39,11 @@ constexpr Opcode kOpcodes[] = {
     {0x12, AtomicAck, true, true},
     {0x13, CompareSwap, true, true},
     {0x14, FetchAdd, true, true},
-    {0x16, Send, false, true, Rider::Invalidate},
-    {0x17, Send, true, true, Rider::Invalidate},
+    {0x16, Send, false, true, OpcodeSuffix::Invalidate},
+    {0x17, Send, true, true, OpcodeSuffix::Invalidate},
     {0x1d, AtomicWrite, true, true},
     {0x64, Datagram, true, true},
-    {0x65, Datagram, true, true, Rider::Immediate},
+    {0x65, Datagram, true, true, OpcodeSuffix::Immediate},
     // The specification leaves 0xc0 and above to manufacturers.
     {0xc0, WideCompareSwap, true, true},
     {0xc1, WideFetchAdd, true, true},
@@ -69,7 +69,7 @@ constexpr u16 kDefaultPkey = 0xffff;
 constexpr u16 kFullMember = 0x8000;
 
 constexpr u32 meaning_of(const auto& packet) {
-  return static_cast<u32>(packet.operation) << 4 | static_cast<u32>(packet.rider) << 2 |
+  return static_cast<u32>(packet.operation) << 4 | static_cast<u32>(packet.suffix) << 2 |
          static_cast<u32>(packet.first) << 1 | static_cast<u32>(packet.last);
 }
 
@@ -122,7 +122,8 @@ void walk_extensions(Io& io, H& header) {
     io.template field<3>(header.msn);
     if (operation == AtomicAck) io.template field<8>(header.original);
   }
-  if (header.rider != Rider::None) io.template field<4>(header.rider_value);  // ImmDt or IETH
+  if (header.suffix != OpcodeSuffix::None)
+    io.template field<4>(header.immediate_or_key);  // ImmDt or IETH
 }
 
 u8 opcode_of(const Header& header) {
@@ -141,7 +142,7 @@ bool decode_opcode(u8 code, Header& header) {
   header.operation = opcode.operation;
   header.first = opcode.first;
   header.last = opcode.last;
-  header.rider = opcode.rider;
+  header.suffix = opcode.suffix;
   return true;
 }
 

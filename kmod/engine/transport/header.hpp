@@ -35,8 +35,8 @@ constexpr u32 operand_bytes(Operation request, u32 width) {
   return request == Operation::WideCompareSwap ? 2 * width : width;
 }
 
-// What the last packet of a message may bring besides its payload.
-enum class Rider : u8 { None, Immediate, Invalidate };
+// As in "SEND Last with Immediate": what the last packet of a message brings besides its payload.
+enum class OpcodeSuffix : u8 { None, Immediate, Invalidate };
 
 // The AETH syndrome: a kind in the top three bits, and a detail below.
 enum class AckKind : u8 { Ack = 0x00, RnrNak = 0x20, Nak = 0x60 };
@@ -54,14 +54,14 @@ struct Header {
   hw::Service connection = hw::Service::Rc;  // a datagram has none, and ignores this
   bool first = true;
   bool last = true;
-  Rider rider = Rider::None;
+  OpcodeSuffix suffix = OpcodeSuffix::None;
   bool solicited = false;
   bool ack_request = false;
   u8 syndrome = kPlainAck;
   u32 dest_qpn = 0;
   u32 psn = 0;
   u32 length = 0;  // of the payload
-  u32 rider_value = 0;
+  u32 immediate_or_key = 0;
   u32 msn = 0;
   u32 qkey = 0;
   u32 source_qpn = 0;

@@ -12,19 +12,19 @@ namespace {
 
 struct Meaning {
   Operation operation;
-  Rider rider = Rider::None;
+  OpcodeSuffix suffix = OpcodeSuffix::None;
 };
 
 Meaning meaning_of(const SendWork& work) {
   switch (work.opcode()) {
     case WqeOpcode::SendWithInv:
-      return {Operation::Send, Rider::Invalidate};
+      return {Operation::Send, OpcodeSuffix::Invalidate};
     case WqeOpcode::SendWithImm:
-      return {Operation::Send, Rider::Immediate};
+      return {Operation::Send, OpcodeSuffix::Immediate};
     case WqeOpcode::Write:
       return {Operation::Write};
     case WqeOpcode::WriteWithImm:
-      return {Operation::Write, Rider::Immediate};
+      return {Operation::Write, OpcodeSuffix::Immediate};
     case WqeOpcode::Read:
       return {Operation::Read};
     case WqeOpcode::AtomicWrite:
@@ -134,9 +134,10 @@ bool Requester::send_data(SendWork& work, Wire& wire, Budget& budget) {
   header.ack_request = endpoint_.service != Service::Uc &&
                        (header.last || end / kAckInterval != next_ / kAckInterval);
   if (header.last) {
-    header.rider = meaning_of(work).rider;
-    header.rider_value = hr_reg_read(work.wqe, WQE_IMMTDATA);
-    const bool takes_receive = header.operation == Operation::Send || header.rider != Rider::None;
+    header.suffix = meaning_of(work).suffix;
+    header.immediate_or_key = hr_reg_read(work.wqe, WQE_IMMTDATA);
+    const bool takes_receive =
+        header.operation == Operation::Send || header.suffix != OpcodeSuffix::None;
     header.solicited = takes_receive && hr_reg_read(work.wqe, WQE_SE);
   }
 

@@ -11,7 +11,7 @@
 namespace hnsx::engine {
 
 // All under the QP's lock, and only while the endpoint can send.
-class Requester : os::Pinned {
+class Requester : os::NonMovable {
  public:
   explicit Requester(Endpoint& endpoint) : endpoint_(endpoint) {}
 

@@ -10,7 +10,7 @@
 namespace hnsx::engine {
 
 // All under the QP's lock, and only while the endpoint can receive.
-class Responder : os::Pinned {
+class Responder : os::NonMovable {
  public:
   explicit Responder(Endpoint& endpoint) : endpoint_(endpoint) {}
 

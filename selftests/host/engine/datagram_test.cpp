@@ -38,7 +38,7 @@ TEST_P(Datagrams, ArriveAfterTheirIpHeader) {
 
   const Completion received = next_receive(receiver);
   EXPECT_EQ(received.bytes(), kGrh + kPageSize);
-  EXPECT_EQ(received.rider(), 0xdeadbeef);
+  EXPECT_EQ(received.immediate_or_key(), 0xdeadbeef);
   EXPECT_EQ(hr_reg_read(received.cqe, CQE_RMT_QPN), sender.qpn);
   EXPECT_EQ(hr_reg_read(received.cqe, CQE_PORT_TYPE), NetworkType::Ipv4);
   EXPECT_EQ(remote.read(kGrh - 8, 8), (Bytes{192, 0, 2, 1, 192, 0, 2, far.address().back()}));

@@ -89,7 +89,7 @@ TEST_P(FastRegistration, SendWithInvalidateRevokesAndReportsTheKey) {
   link.client.post(naming(WqeOpcode::SendWithInv, key), {link.local.all()});
   const Completion received = next_receive(link.server);
   EXPECT_TRUE(queue::has_invalidated_key(received.cqe));
-  EXPECT_EQ(received.rider(), key);
+  EXPECT_EQ(received.immediate_or_key(), key);
   EXPECT_FALSE(opens(key));
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Frames in bulk: trains on the way out; the inbox and the early frames on the way in.
+// Frames in bulk: GSO batches on the way out; the backlog and the early frames on the way in.
 #include <deque>
 
 #include "engine/device/early_frames.hpp"
@@ -10,7 +10,7 @@ namespace {
 
 using engine::EarlyFrames;
 
-class Trains : public EngineTest {
+class Gso : public EngineTest {
  protected:
   // The receiver checks each ICRC against the headers that segmentation made.
   void write_between(const Gid& from, const Gid& to) {
@@ -28,26 +28,26 @@ class Trains : public EngineTest {
   }
 };
 
-TEST_F(Trains, AllButTheFirstPacketOfAWriteMakeOne) {
+TEST_F(Gso, AllButTheFirstPacketOfAWriteMakeOneBatch) {
   write_between(ipv4(1), ipv4(2));
-  EXPECT_EQ(network.trains, 1U);
+  EXPECT_EQ(network.gso_batches, 1U);
 }
 
-TEST_F(Trains, RunOverIpv6) {
+TEST_F(Gso, RunsOverIpv6) {
   write_between(ipv6(1), ipv6(2));
-  EXPECT_EQ(network.trains, 1U);
+  EXPECT_EQ(network.gso_batches, 1U);
 }
 
-TEST_F(Trains, KeepToThePortsLimit) {
-  network.train_limit = 4;
+TEST_F(Gso, KeepsToThePortsLimit) {
+  network.gso_limit = 4;
   write_between(ipv4(1), ipv4(2));
-  EXPECT_EQ(network.trains, 3U);
+  EXPECT_EQ(network.gso_batches, 3U);
 }
 
-TEST_F(Trains, DoNotFormAtALimitOfOne) {
-  network.train_limit = 1;
+TEST_F(Gso, IsOffAtALimitOfOne) {
+  network.gso_limit = 1;
   write_between(ipv4(1), ipv4(2));
-  EXPECT_EQ(network.trains, 0U);
+  EXPECT_EQ(network.gso_batches, 0U);
 }
 
 class Arrivals : public Scripted {

@@ -136,7 +136,7 @@ class Stream {
     EXPECT_EQ(completion.wr_id, received_++);
     EXPECT_EQ(completion.bytes(), work.data.size());
     EXPECT_EQ(queue::has_immediate(completion.cqe), work.opcode != WqeOpcode::Send);
-    EXPECT_TRUE(work.opcode == WqeOpcode::Send || completion.rider() == work.id);
+    EXPECT_TRUE(work.opcode == WqeOpcode::Send || completion.immediate_or_key() == work.id);
     check_data(work);
     arrivals_.pop_front();
   }

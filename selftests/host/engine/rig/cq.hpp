@@ -9,7 +9,7 @@
 
 namespace hnsx::test {
 
-class Cq : os::Pinned {
+class Cq : os::NonMovable {
  public:
   Cq(Device& device, u32 depth, const Tweak<hw::Cqc>& tweak = {});
   ~Cq() { device_.mailbox(hw::MailboxOp::DestroyCqc, cqn); }

@@ -26,7 +26,7 @@ struct AsyncEvent {
 // A hip09 with all the extensions. Null if memory is short.
 hnsx_engine* create_engine(hnsx_port& port, const bool& local_copy);
 
-class Device : os::Pinned {
+class Device : os::NonMovable {
  public:
   static constexpr u32 kEqDepth = 4;
 

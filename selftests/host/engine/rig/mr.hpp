@@ -18,7 +18,7 @@ struct Sge {
 template <class Context>
 using Tweak = std::function<void(Context&)>;
 
-class Mr : os::Pinned {
+class Mr : os::NonMovable {
  public:
   // Not at the start of a page, so that messages cross pages at odd places.
   static constexpr u64 kStart = 0x7f0000000128;

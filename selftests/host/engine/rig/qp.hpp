@@ -17,13 +17,13 @@ using Sges = std::vector<Sge>;
 struct Completion {
   hw::CqeStatus status() const { return hr_reg_read(cqe, hw::CQE_STATUS); }
   u32 bytes() const { return hr_reg_read(cqe, hw::CQE_BYTE_CNT); }
-  u32 rider() const { return hr_reg_read(cqe, hw::CQE_RKEY_IMMTDATA); }
+  u32 immediate_or_key() const { return hr_reg_read(cqe, hw::CQE_RKEY_IMMTDATA); }
 
   u64 wr_id;  // each queue counts its requests from 0
   hw::Cqe cqe;
 };
 
-class Qp : os::Pinned {
+class Qp : os::NonMovable {
  public:
   static constexpr u32 kDepth = 64;
   static constexpr u32 kMaxSges = 8;

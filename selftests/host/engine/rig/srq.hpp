@@ -8,7 +8,7 @@
 
 namespace hnsx::test {
 
-class Srq : os::Pinned {
+class Srq : os::NonMovable {
  public:
   static constexpr u32 kDepth = 64;
 

@@ -13,7 +13,7 @@ struct sk_buff {
   u32 outer_size;
   hnsx::Bytes bytes;
   hnsx::Bytes room = {};
-  std::vector<hnsx::Bytes> train = {};
+  std::vector<hnsx::Bytes> segments = {};
 };
 
 namespace hnsx::sim {
@@ -68,14 +68,14 @@ namespace {
 
 constexpr u8 kStale = 0xa5;  // the kernel does not clear a frame either
 
-// What segmentation makes of one payload of a train, but for the checksums, which nobody reads.
+// What segmentation makes of one payload of a GSO batch, but for the checksums, which nobody reads.
 Bytes segment(const sk_buff& frame, u16 number, bool ipv4) {
   constexpr u32 kUdpSize = 8;
-  const Bytes& payload = frame.train[number - 1];
+  const Bytes& payload = frame.segments[number - 1];
   const u32 first_size = frame.bytes.size() - frame.outer_size;
   sim::require(
-      number == frame.train.size() ? payload.size() <= first_size : payload.size() == first_size,
-      "only the last payload of a train is shorter than the first");
+      number == frame.segments.size() ? payload.size() <= first_size : payload.size() == first_size,
+      "only the last payload of a GSO batch is shorter than the first");
   Bytes packet(frame.bytes.begin(), frame.bytes.begin() + frame.outer_size);
   packet.insert(packet.end(), payload.begin(), payload.end());
   engine::HeaderWriter(&packet[frame.outer_size - 4]).field<2>(kUdpSize + payload.size());
@@ -86,9 +86,9 @@ Bytes segment(const sk_buff& frame, u16 number, bool ipv4) {
 
 bool forward(sim::Network& network, const Gid& destination, sk_buff* frame) {
   network.send(destination, frame->bytes);
-  for (size_t number = 1; number <= frame->train.size(); number++)
+  for (size_t number = 1; number <= frame->segments.size(); number++)
     network.send(destination, segment(*frame, number, is_ipv4(destination)));
-  network.trains += !frame->train.empty();
+  network.gso_batches += !frame->segments.empty();
   hnsx_frame_free(frame);
   return true;
 }
@@ -113,17 +113,17 @@ sk_buff* hnsx_frame_alloc(u32 outer, u32 inner, u8** bytes) {
 
 void hnsx_frame_free(sk_buff* frame) { os::Delete{}(frame); }
 
-u32 hnsx_train_limit(hnsx_port* port) { return port->network.train_limit; }
+u32 hnsx_gso_limit(hnsx_port* port) { return port->network.gso_limit; }
 
-u8* hnsx_train_room(sk_buff* frame, u32 length) {
+u8* hnsx_gso_room(sk_buff* frame, u32 length) {
   if (sim::allocation_fails()) return nullptr;
   frame->room.assign(length, kStale);
   return frame->room.data();
 }
 
-void hnsx_train_append(sk_buff* frame, u32 length) {
-  sim::require(length == frame->room.size(), "a train takes what it made room for");
-  frame->train.push_back(std::move(frame->room));
+void hnsx_gso_append(sk_buff* frame, u32 length) {
+  sim::require(length == frame->room.size(), "a GSO batch takes what it made room for");
+  frame->segments.push_back(std::move(frame->room));
 }
 
 void hnsx_arrival_free(hnsx_arrival* arrival) {
@@ -141,7 +141,7 @@ bool hnsx_port_transmit(hnsx_port* port, hnsx_flow* flow, sk_buff* frame) {
 }
 
 bool hnsx_port_loop(hnsx_port* port, sk_buff* frame, u16 /*vlan*/) {
-  sim::require(frame->train.empty(), "no train is looped");
+  sim::require(frame->segments.empty(), "no GSO batch is looped");
   return forward(port->network, port->address, frame);
 }
 

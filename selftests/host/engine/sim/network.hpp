@@ -7,7 +7,7 @@
 #include <random>
 #include <vector>
 
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 #include "sim/kernel.hpp"
 
 namespace hnsx {
@@ -27,7 +27,7 @@ struct Faults {
   double corruption = 0;
 };
 
-class Network : os::Pinned {
+class Network : os::NonMovable {
  public:
   static constexpr u64 kLatency = 5 * kMicrosecond;
 
@@ -37,8 +37,8 @@ class Network : os::Pinned {
   void send(const Gid& destination, Bytes frame);
 
   Faults faults;
-  u32 train_limit = 64;
-  u32 trains = 0;  // that have been sent, with more than one frame
+  u32 gso_limit = 64;
+  u32 gso_batches = 0;  // that have been sent, with more than one frame
 
  private:
   friend struct ::hnsx_port;
@@ -57,7 +57,7 @@ size_t live_routes();
 
 }  // namespace hnsx::sim
 
-struct hnsx_port : hnsx::os::Pinned {
+struct hnsx_port : hnsx::os::NonMovable {
   hnsx_port(hnsx::sim::Network& attached_to, const hnsx::Gid& own_address);
   ~hnsx_port();
 

@@ -10,7 +10,7 @@
 
 namespace hnsx::provider {
 
-// How likely a tenant is to have pages to spare, the likeliest first.
+// How likely a QP is to have pages to spare, the likeliest first.
 enum class Standing : u8 {
   Idle,     // a ring has been polled empty
   Sending,  // the device may have finished, though no completion has said so
@@ -19,7 +19,7 @@ enum class Standing : u8 {
 };
 
 // All under the pool's lock, unless noted. `parts` holds enum hnsx_dca_parts.
-class DcaTenant : public util::Link<> {
+class DcaQp : public util::Link<> {
  public:
   // What the device and the pool allow.
   struct Terms {
@@ -28,7 +28,7 @@ class DcaTenant : public util::Link<> {
     bool keeps_receive;         // the receive part stays until the QP is destroyed
   };
 
-  DcaTenant(const DcaCommands& commands, u32 handle, Rings& rings, Terms terms)
+  DcaQp(const DcaCommands& commands, u32 handle, Rings& rings, Terms terms)
       : commands_(commands), handle_(handle), rings_(rings), terms_(terms) {}
 
   // What must be attached before `part` can be posted to.

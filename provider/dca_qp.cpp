@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "dca_tenant.hpp"
+#include "dca_qp.hpp"
 
 #include <utility>
 
@@ -7,13 +7,13 @@
 
 namespace hnsx::provider {
 
-u32 DcaTenant::missing_for(u32 part) const {
+u32 DcaQp::missing_for(u32 part) const {
   return (terms_.parts_apart ? part : rings_.parts()) & ~rings_.held();
 }
 
-u64 DcaTenant::bytes_of(u32 parts) const { return queue::pages_of(rings_.layout(), parts).bytes(); }
+u64 DcaQp::bytes_of(u32 parts) const { return queue::pages_of(rings_.layout(), parts).bytes(); }
 
-int DcaTenant::attach(u32 parts) {
+int DcaQp::attach(u32 parts) {
   const Rings::Guard guard(rings_);
   const RingHeads heads{rings_.send.head_offset(), rings_.send.extended_head_offset(),
                         rings_.receive.head_offset()};
@@ -31,7 +31,7 @@ int DcaTenant::attach(u32 parts) {
 }
 
 // A run may go on into a part that is held already, where it changes nothing.
-int DcaTenant::find_pages(u32 parts) {
+int DcaQp::find_pages(u32 parts) {
   const auto [first, end] = queue::pages_of(rings_.layout(), parts);
   PageRun run{};
   for (u32 page = first; page < end; page += run.pages) {
@@ -42,7 +42,7 @@ int DcaTenant::find_pages(u32 parts) {
 }
 
 // The locks keep posters out, so the kernel's answer still holds when the pages go.
-void DcaTenant::detach(bool insist) {
+void DcaQp::detach(bool insist) {
   const Rings::Guard guard(rings_);
   const u32 hopeless = insist ? 0 : rings_.outstanding() & HNSX_DCA_RECEIVE;
   u32 detached = 0;
@@ -60,12 +60,12 @@ void DcaTenant::detach(bool insist) {
   rings_.let_go(detached);
 }
 
-void DcaTenant::forget() {
+void DcaQp::forget() {
   const Rings::Guard guard(rings_);
   rings_.let_go(HNSX_DCA_WHOLE);
 }
 
-Standing DcaTenant::assess(u32 posting) {
+Standing DcaQp::assess(u32 posting) {
   const Rings::Guard guard(rings_);
   rings_.let_go(0);
   const u32 held = rings_.held() & movable();
@@ -80,14 +80,14 @@ Standing DcaTenant::assess(u32 posting) {
   else if (may_leave() && (held & HNSX_DCA_SEND))
     standing = Standing::Sending;
 
-  // An idle tenant that goes back to work is left alone, so that its polls take no lock.
+  // An idle QP that goes back to work is left alone, so that its polls take no lock.
   const bool settled = standing == Standing::Idle || !may_leave();
   watched_.store(rings_.remembered() & movable() & ~(settled ? held : 0),
                  std::memory_order_relaxed);
   return standing;
 }
 
-bool DcaTenant::was_used() {
+bool DcaQp::was_used() {
   const u32 posts = rings_.send.head() + rings_.receive.head();
   return std::exchange(posts_seen_, posts) != posts;
 }

@@ -5,15 +5,15 @@
 #include <utility>
 
 #include "engine/device/arrival.hpp"
-#include "os/pinned.hpp"
+#include "os/non_movable.hpp"
 
 namespace hnsx::engine {
 
 // Except for push, all under the QP's lock.
-class Inbox : os::Pinned {
+class RxBacklog : os::NonMovable {
  public:
-  explicit Inbox(Tally& of_device) : tally_(of_device) {}
-  ~Inbox() {
+  explicit RxBacklog(Tally& of_device) : tally_(of_device) {}
+  ~RxBacklog() {
     while (pop()) {
     }
   }

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* A train is a UDP segmentation offload: the first packet is linear, and the rest are in pages. */
+/* A GSO batch is one skb: the first packet is linear, and the rest are in pages. */
 #include <linux/udp.h>
 #include <net/ip6_checksum.h>
 #include <net/sock.h>
 #include <net/udp.h>
 
 #include "engine/net/netdev.h"
-#include "engine/net/train.h"
+#include "engine/net/gso.h"
 
 /* Leaves room for any link's headers within GSO_LEGACY_MAX_SIZE. */
-#define MAX_TRAIN_BYTES (SZ_64K - SZ_1K)
+#define MAX_BATCH_BYTES (SZ_64K - SZ_1K)
 
-static DEFINE_PER_CPU(struct page_frag, train_page); /* used with bottom halves off */
+static DEFINE_PER_CPU(struct page_frag, batch_page); /* used with bottom halves off */
 
 /* A capture at either end of a virtual cable should show what a real one would carry. */
 static bool is_captured(struct net_device *netdev)
@@ -22,7 +22,7 @@ static bool is_captured(struct net_device *netdev)
 	return dev_nit_active(netdev) || (peer && dev_nit_active(peer));
 }
 
-u32 hnsx_train_limit(struct hnsx_port *port)
+u32 hnsx_gso_limit(struct hnsx_port *port)
 {
 	struct net_device *netdev;
 	u32 limit = 1;
@@ -35,11 +35,11 @@ u32 hnsx_train_limit(struct hnsx_port *port)
 	return limit;
 }
 
-u8 *hnsx_train_room(struct sk_buff *frame, u32 length)
+u8 *hnsx_gso_room(struct sk_buff *frame, u32 length)
 {
-	struct page_frag *page = this_cpu_ptr(&train_page);
+	struct page_frag *page = this_cpu_ptr(&batch_page);
 
-	if (frame->len + length > MAX_TRAIN_BYTES || skb_shinfo(frame)->nr_frags == MAX_SKB_FRAGS)
+	if (frame->len + length > MAX_BATCH_BYTES || skb_shinfo(frame)->nr_frags == MAX_SKB_FRAGS)
 		return NULL;
 	/* When memory is short a refill gives a single page, which may be too small. */
 	if (!skb_page_frag_refill(length, page, GFP_ATOMIC | __GFP_NOWARN) ||
@@ -48,9 +48,9 @@ u8 *hnsx_train_room(struct sk_buff *frame, u32 length)
 	return page_address(page->page) + page->offset;
 }
 
-void hnsx_train_append(struct sk_buff *frame, u32 length)
+void hnsx_gso_append(struct sk_buff *frame, u32 length)
 {
-	struct page_frag *page = this_cpu_ptr(&train_page);
+	struct page_frag *page = this_cpu_ptr(&batch_page);
 	int fragments = skb_shinfo(frame)->nr_frags;
 
 	if (skb_can_coalesce(frame, fragments, page->page, page->offset)) {
@@ -63,7 +63,7 @@ void hnsx_train_append(struct sk_buff *frame, u32 length)
 	page->offset += length;
 }
 
-void hnsx_train_finish(struct sk_buff *frame, const struct hnsx_flow *flow)
+void hnsx_gso_finish(struct sk_buff *frame, const struct hnsx_flow *flow)
 {
 	struct skb_shared_info *shared = skb_shinfo(frame);
 	u32 length = frame->len - skb_transport_offset(frame);
@@ -85,12 +85,12 @@ void hnsx_train_finish(struct sk_buff *frame, const struct hnsx_flow *flow)
 	frame->csum_offset = offsetof(struct udphdr, check);
 }
 
-void hnsx_train_exit(void)
+void hnsx_gso_exit(void)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		if (per_cpu(train_page, cpu).page)
-			put_page(per_cpu(train_page, cpu).page);
+		if (per_cpu(batch_page, cpu).page)
+			put_page(per_cpu(batch_page, cpu).page);
 	}
 }

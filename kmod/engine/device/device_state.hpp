@@ -14,9 +14,10 @@ namespace hnsx::engine {
 
 class Qp;
 
-class Fabric : os::Pinned {
+class DeviceState : os::NonMovable {
  public:
-  Fabric(hnsx_port* ethernet, const hnsx_engine_model& chosen) : port(ethernet), model(chosen) {}
+  DeviceState(hnsx_port* ethernet, const hnsx_engine_model& chosen)
+      : port(ethernet), model(chosen) {}
 
   // With bottom halves off.
   void receive(Arrival arrival);
@@ -33,7 +34,8 @@ class Fabric : os::Pinned {
   CommandContext command_context{model.atomic_commands};
   Tally waiting_frames{0};
   Tally early_frames{0};
-  // What comes after it, here and in the device, has left objects to RCU that need what is before.
+  // Members are destroyed from the last up. QPs are freed by RCU and update the two tallies above
+  // as they go, so this waits for RCU after the QPs' owners are gone and before the tallies are.
   os::RcuBarrier barrier;
   Counters counters;
   AtomicUnit atomics;

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# Long messages cross the link as trains, whose packets are sound once the kernel has cut them up.
+# Long messages cross the link as GSO batches, whose packets are sound once the kernel has cut them up.
 . "$(dirname "$0")/lib.sh"
 . "$TOP/selftests/system/lib/verbs.sh"
 
@@ -18,7 +18,7 @@ sends_take() {
   [[ ${DEV[server]} == rxe* ]] || counter_is server rx_icrc_errors 0
 }
 
-without_trains() {
+without_gso() {
   on client ip link set "${NETDEV[client]}" gso_max_segs 1
   sends_take 6400 64000
 }
@@ -26,13 +26,13 @@ without_trains() {
 two_namespaces
 for network in ipv4 vlan ipv6; do
   use_$network
-  check "$network: 64 KiB SENDs leave as trains" sends_take 200 3200
+  check "$network: 64 KiB SENDs leave as GSO batches" sends_take 200 3200
 done
-check "gso_max_segs 1 turns trains off" without_trains
+check "gso_max_segs 1 turns GSO off" without_gso
 
 # rxe drops a packet whose ICRC is wrong, and it would have to be sent again and again.
 rxe_and_hnsx
 for network in ipv4 ipv6; do
   use_$network
-  check "$network: rxe accepts the packets of trains" sends_take 200 3200
+  check "$network: rxe accepts the packets of GSO batches" sends_take 200 3200
 done

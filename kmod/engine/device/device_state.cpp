@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "engine/device/fabric.hpp"
+#include "engine/device/device_state.hpp"
 
 #include "engine/device/qp.hpp"
 #include "os/cpu.h"
@@ -8,7 +8,7 @@ namespace hnsx::engine {
 
 using hw::Counter;
 
-void Fabric::receive(Arrival arrival) {
+void DeviceState::receive(Arrival arrival) {
   counters.count(Counter::RxPackets);
   const std::optional<Label> label = label_of(frame_of(*arrival).inner);
   if (Qp* qp = label ? qps.load(label->dest_qpn) : nullptr)
@@ -17,7 +17,7 @@ void Fabric::receive(Arrival arrival) {
     receive_without_qp(*arrival);
 }
 
-std::optional<Packet> Fabric::admit(const hnsx_arrival& arrival) {
+std::optional<Packet> DeviceState::admit(const hnsx_arrival& arrival) {
   const Frame frame = frame_of(arrival);
   std::optional<Packet> packet = parse_frame(frame);
   const OwnAddress* address = packet ? gids.find(packet->path.destination, arrival.vlan) : nullptr;
@@ -29,7 +29,7 @@ std::optional<Packet> Fabric::admit(const hnsx_arrival& arrival) {
   return packet;
 }
 
-void Fabric::release_routes() {
+void DeviceState::release_routes() {
   for (u32 qpn = 0;; qpn++) {
     hnsx_cpu_offer();
     const os::BhGuard bh;
@@ -40,7 +40,7 @@ void Fabric::release_routes() {
 }
 
 // It may be for a group. Not inlined, so that other packets do not carry the list on the stack.
-[[gnu::noinline]] void Fabric::receive_without_qp(const hnsx_arrival& arrival) {
+[[gnu::noinline]] void DeviceState::receive_without_qp(const hnsx_arrival& arrival) {
   constexpr u32 kMulticastQpn = 0xffffff;
   const Frame frame = frame_of(arrival);
   const std::optional<Packet> packet = parse_frame(frame);

@@ -4,14 +4,14 @@
 namespace hnsx::os {
 
 // The base of an object whose address others hold, and which therefore never moves.
-class Pinned {
+class NonMovable {
  public:
-  Pinned(const Pinned&) = delete;
-  Pinned& operator=(const Pinned&) = delete;
+  NonMovable(const NonMovable&) = delete;
+  NonMovable& operator=(const NonMovable&) = delete;
 
  protected:
-  Pinned() = default;
-  ~Pinned() = default;
+  NonMovable() = default;
+  ~NonMovable() = default;
 };
 
 }  // namespace hnsx::os

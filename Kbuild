@@ -8,7 +8,7 @@ ccflags-y += -I$(src)/include -I$(src)/kmod
 # For os/compat.h, since sparse has no __has_include.
 ccflags-y += $(if $(wildcard $(srctree)/include/rdma/iter.h),-DHNSX_HAVE_RDMA_ITER_H)
 
-hnsx-y := $(call objects_in,kmod/os kmod/bus kmod/verbs kmod/driver)
+hnsx-y := $(call objects_in,kmod/os kmod/bus kmod/verbs kmod/driver kmod/driver/*)
 hnsx_soft-y := $(call objects_in,kmod/engine kmod/engine/*)
 # HNSX_HNAE3 is the directory of the kernel's hnae3.h, which is in no headers package.
 ifneq ($(HNSX_HNAE3),)

@@ -3,7 +3,7 @@
 // the mailbox operations that it is sent.
 #pragma once
 
-#include "driver/mailbox.hpp"
+#include "driver/fw/mailbox.hpp"
 #include "os/memory.hpp"
 
 namespace hnsx::driver {

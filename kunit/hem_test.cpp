@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Where contexts lie in HEM, and what the device is told as tables and chunks come and go.
-#include "driver/hem.hpp"
+#include "driver/memory/hem.hpp"
 
 #include "fake_bus.hpp"
 #include "harness/test.hpp"

@@ -3,8 +3,8 @@
 // kernel's own CRC and checksum.
 #include "engine/memory/integrity.hpp"
 
-#include "driver/caps.hpp"
-#include "driver/integrity_map.hpp"
+#include "driver/fw/caps.hpp"
+#include "driver/memory/integrity_map.hpp"
 #include "fake_bus.hpp"
 #include "harness/test.hpp"
 

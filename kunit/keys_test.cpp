@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The keys of regions and windows.
-#include "driver/keys.hpp"
+#include "driver/memory/keys.hpp"
 
 #include "harness/test.hpp"
 #include "hw/mpt.hpp"

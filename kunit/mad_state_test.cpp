@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Every event in every state of a MAD.
-#include "driver/mad_state.hpp"
+#include "driver/mad/state.hpp"
 
 #include "harness/test.hpp"
 

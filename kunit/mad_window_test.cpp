@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Which MADs the window lets go, and when.
-#include "driver/mad_window.hpp"
+#include "driver/mad/window.hpp"
 
 #include "harness/test.hpp"
 #include "os/memory.hpp"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Translation tables, walked as the device walks them, and the pool that they come from.
-#include "driver/mtt.hpp"
+#include "driver/memory/mtt.hpp"
 
 #include "fake_bus.hpp"
 #include "harness/test.hpp"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Object numbers and their banks.
-#include "driver/numbers.hpp"
+#include "driver/memory/numbers.hpp"
 
 #include "harness/test.hpp"
 #include "os/memory.hpp"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // QP attributes on their way into the context and back, and the sizes of a QP's rings.
-#include "driver/qp_context.hpp"
+#include "driver/contexts/qp_context.hpp"
 
-#include "driver/qp.hpp"
+#include "driver/objects/qp.hpp"
 #include "harness/test.hpp"
 
 namespace hnsx::driver {

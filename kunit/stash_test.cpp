@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The stash bits, for each capability and QPC size, in whole contexts spelt out byte by byte.
-#include "driver/qp_context.hpp"
+#include "driver/contexts/qp_context.hpp"
 #include "fake_bus.hpp"
 #include "harness/test.hpp"
 

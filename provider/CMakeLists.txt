@@ -11,7 +11,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # All but the registration. Whatever links this compiles it, so the tests get it with sanitizers.
 add_library(hnsx_provider_sources INTERFACE)
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/load\\.cpp$")
 target_sources(hnsx_provider_sources INTERFACE ${sources})
 target_include_directories(hnsx_provider_sources INTERFACE . include ../include)

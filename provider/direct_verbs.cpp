@@ -4,12 +4,12 @@
 #include <infiniband/hnsxdv.h>
 #pragma GCC visibility pop
 
-#include "batch_ops.hpp"
-#include "context.hpp"
-#include "error.hpp"
+#include "common/error.hpp"
 #include "hw/atomics.hpp"
+#include "objects/batch_ops.hpp"
+#include "objects/context.hpp"
+#include "objects/qp_extended.hpp"
 #include "ops.hpp"
-#include "qp_extended.hpp"
 
 namespace {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // What happens when libibverbs loads the provider.
+#include "abi/release.hpp"
 #include "ops.hpp"
-#include "release.hpp"
 
 namespace hnsx::provider {
 namespace {

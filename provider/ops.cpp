@@ -3,21 +3,21 @@
 
 #include <cstring>
 
-#include "ah.hpp"
-#include "cq.hpp"
-#include "cq_extended.hpp"
-#include "error.hpp"
-#include "mr.hpp"
-#include "mw.hpp"
-#include "ops_table.hpp"
+#include "abi/ops_table.hpp"
+#include "common/error.hpp"
+#include "objects/ah.hpp"
+#include "objects/cq.hpp"
+#include "objects/cq_extended.hpp"
+#include "objects/mr.hpp"
+#include "objects/mw.hpp"
+#include "objects/pd.hpp"
+#include "objects/qp.hpp"
+#include "objects/qp_commands.hpp"
+#include "objects/qp_extended.hpp"
+#include "objects/query.hpp"
+#include "objects/xrc_target.hpp"
+#include "objects/xrcd.hpp"
 #include "owner_only.hpp"
-#include "pd.hpp"
-#include "qp.hpp"
-#include "qp_commands.hpp"
-#include "qp_extended.hpp"
-#include "query.hpp"
-#include "xrc_target.hpp"
-#include "xrcd.hpp"
 
 namespace hnsx::provider {
 namespace {

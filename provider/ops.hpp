@@ -3,7 +3,7 @@
 // out.
 #pragma once
 
-#include "libibverbs.hpp"
+#include "abi/libibverbs.hpp"
 
 namespace hnsx::provider {
 

@@ -2,9 +2,9 @@
 // Keeps a child of fork() from using a verb on its parent's context.
 #pragma once
 
-#include "chain.hpp"
-#include "context.hpp"
-#include "error.hpp"
+#include "common/chain.hpp"
+#include "common/error.hpp"
+#include "objects/context.hpp"
 
 namespace hnsx::provider {
 

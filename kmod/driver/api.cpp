@@ -2,10 +2,10 @@
 // The C interface. Each handle is the base of the class that it stands for.
 #include "driver/api.h"
 
-#include "driver/mad_gate.hpp"
-#include "driver/mr.hpp"
-#include "driver/qp.hpp"
-#include "driver/window.hpp"
+#include "driver/mad/gate.hpp"
+#include "driver/objects/mr.hpp"
+#include "driver/objects/qp.hpp"
+#include "driver/objects/window.hpp"
 
 using namespace hnsx;
 using namespace hnsx::driver;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/engine.h"
 
-#include "engine/device/device.hpp"
+#include "engine/control/device.hpp"
 
 using hnsx::engine::Device;
 using hnsx::engine::SlotSet;

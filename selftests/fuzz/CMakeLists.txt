@@ -8,7 +8,7 @@ find_package(ZLIB REQUIRED)
 set(top ${PROJECT_SOURCE_DIR}/../..)
 set(host ${top}/selftests/host/engine)
 file(GLOB_RECURSE product CONFIGURE_DEPENDS ${top}/kmod/engine/*.cpp)
-list(APPEND product ${top}/kmod/driver/mad_window.cpp)
+list(APPEND product ${top}/kmod/driver/mad/window.cpp)
 file(GLOB targets CONFIGURE_DEPENDS *.cpp)
 file(GLOB harness CONFIGURE_DEPENDS ${host}/sim/*.cpp ${host}/rig/*.cpp)
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "driver/mad_window.hpp"
+#include "driver/mad/window.hpp"
 #include "os/log.h"
 #include "sim/kernel.hpp"
 #include "targets.hpp"

@@ -12,11 +12,11 @@ target_precompile_headers(hnsx_verbs_support PUBLIC <gtest/gtest.h> <chrono> <ra
 # The tests of the kernel's DCA methods send them as the provider does.
 set(provider ${PROJECT_SOURCE_DIR}/provider)
 add_executable(hnsx-verbs-test
-  main.cpp ${test_sources} ${provider}/dca_commands.cpp ${provider}/method.cpp
-  ${provider}/uverbs.cpp)
+  main.cpp ${test_sources} ${provider}/dca/commands.cpp ${provider}/abi/method.cpp
+  ${provider}/abi/uverbs.cpp)
 target_include_directories(hnsx-verbs-test PRIVATE ${provider} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(hnsx-verbs-test PRIVATE hnsx_verbs_support gmpxx gmp rdmacm)
-set_source_files_properties(${provider}/method.cpp ${provider}/uverbs.cpp PROPERTIES
+set_source_files_properties(${provider}/abi/method.cpp ${provider}/abi/uverbs.cpp PROPERTIES
   COMPILE_OPTIONS -Wno-missing-field-initializers)
 # Megabytes are filled and compared here, often on an emulated CPU.
 set_source_files_properties(support/memory.cpp support/random.cpp PROPERTIES

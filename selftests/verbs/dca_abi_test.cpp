@@ -3,7 +3,7 @@
 
 #include <sys/mman.h>
 
-#include "dca_commands.hpp"
+#include "dca/commands.hpp"
 #include "support/dca.hpp"
 #include "uapi/hnsx-abi.h"
 

@@ -9,11 +9,11 @@
 #include <fstream>
 #include <thread>
 
+#include "abi/uverbs.hpp"
 #include "support/dca.hpp"
 #include "support/recorder.hpp"
 #include "support/stranger.hpp"
 #include "uapi/hnsx-abi.h"
-#include "uverbs.hpp"
 
 namespace verbs {
 namespace {

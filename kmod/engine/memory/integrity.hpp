@@ -9,7 +9,7 @@
 #include <atomic>
 #include <span>
 
-#include "engine/counters.hpp"
+#include "engine/common/counters.hpp"
 #include "hw/integrity.hpp"
 #include "os/non_movable.hpp"
 

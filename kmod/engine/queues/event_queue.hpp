@@ -2,7 +2,7 @@
 // A completion or asynchronous event queue, and its interrupt.
 #pragma once
 
-#include "engine/command_context.hpp"
+#include "engine/common/command_context.hpp"
 #include "engine/memory/paged_buffer.hpp"
 #include "hw/eq.hpp"
 #include "os/softirq.hpp"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/queues/send_work.hpp"
 
-#include "engine/limits.hpp"
+#include "engine/common/limits.hpp"
 #include "engine/queues/receive_work.hpp"
 
 namespace hnsx::engine {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/transport/endpoint.hpp"
 
-#include "engine/limits.hpp"
+#include "engine/common/limits.hpp"
 #include "hw/qp_layout.hpp"
 
 namespace hnsx::engine {

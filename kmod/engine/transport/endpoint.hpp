@@ -2,7 +2,7 @@
 // The part of a QP that all its transport logic shares: state, settings, queues and memory.
 #pragma once
 
-#include "engine/counters.hpp"
+#include "engine/common/counters.hpp"
 #include "engine/memory/atomic_unit.hpp"
 #include "engine/queues/receive_queue.hpp"
 #include "engine/queues/send_queue.hpp"

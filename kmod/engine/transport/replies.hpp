@@ -2,7 +2,7 @@
 // A responder's answers to its latest READs and atomics: to be sent, and kept to be sent again.
 #pragma once
 
-#include "engine/limits.hpp"
+#include "engine/common/limits.hpp"
 #include "engine/transport/endpoint.hpp"
 #include "engine/transport/wire.hpp"
 

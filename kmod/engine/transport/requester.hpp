@@ -3,7 +3,7 @@
 // each packet counts as acknowledged once it is sent.
 #pragma once
 
-#include "engine/limits.hpp"
+#include "engine/common/limits.hpp"
 #include "engine/transport/endpoint.hpp"
 #include "engine/transport/retry.hpp"
 #include "engine/transport/wire.hpp"

@@ -2,7 +2,7 @@
 // Frames in bulk: GSO batches on the way out; the backlog and the early frames on the way in.
 #include <deque>
 
-#include "engine/device/early_frames.hpp"
+#include "engine/datapath/early_frames.hpp"
 #include "fixture.hpp"
 
 namespace hnsx::test {

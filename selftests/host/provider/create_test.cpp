@@ -7,7 +7,7 @@
 
 #include "fixture.hpp"
 #include "hw/qp_layout.hpp"
-#include "pool.hpp"
+#include "memory/pool.hpp"
 
 namespace hnsx::test {
 namespace {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The settings of a DCA pool, as people type them.
-#include "dca_settings.hpp"
+#include "dca/settings.hpp"
 
 #include <gmock/gmock.h>
 #include <infiniband/hnsxdv.h>
 
+#include "common/error.hpp"
 #include "environment.hpp"
-#include "error.hpp"
 
 namespace hnsx::test {
 namespace {

@@ -6,9 +6,9 @@
 
 #include <span>
 
+#include "abi/libibverbs.hpp"
 #include "fake_kernel.hpp"
 #include "hw/cqe.hpp"
-#include "libibverbs.hpp"
 
 namespace hnsx::test {
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "release.hpp"
+#include "abi/release.hpp"
 
 #include <gtest/gtest.h>
 
-#include "ops_table.hpp"
+#include "abi/ops_table.hpp"
 
 namespace hnsx::provider {
 namespace {

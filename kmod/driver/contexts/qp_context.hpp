@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Between the attributes of a QP and its context, as pure functions.
+#pragma once
+
+#include "driver/contexts/contexts.hpp"
+#include "hw/change.hpp"
+#include "hw/qp_layout.hpp"
+
+namespace hnsx::driver {
+
+// What is settled when a QP is created.
+struct QpDescription {
+  u32 qpn;
+  hw::Service service;
+  bool privileged;  // a kernel QP, which may register memory and use the DMA key
+  bool signal_all;
+  bool integrity;
+  bool dca;
+  u32 pdn;
+  u32 send_cqn;
+  u32 recv_cqn;
+  std::optional<u32> srqn;
+  std::optional<u32> xrcdn;  // of an XRC target
+  hw::QpLayout layout;
+  u64 rq_record;
+  u64 irrl;
+  u64 trrl;
+  Placement sq, sge, rq;  // under DCA, first_page follows the page of each ring's head
+};
+
+// What a context cannot give back. It holds the depths as powers of two, and the first two of these
+// share their bits, so that a change of one needs the other.
+struct RequestedAttributes {
+  u32 access = 0;  // enum hnsx_access
+  u8 max_dest_rd_atomic = 0;
+  u8 max_rd_atomic = 0;
+};
+
+Errno check_attributes(const Caps& caps, const hnsx_qp_attr& attr);
+
+// Adds what the move from `from` to attr.state needs, and the attributes in attr.mask. Updates
+// `requested`. The attributes must have been checked.
+void describe_change(hw::Change<hw::Qpc>& change, const Caps& caps, const QpDescription& qp,
+                     hw::QpState from, const hnsx_qp_attr& attr, RequestedAttributes& requested);
+
+// Tells the device where these parts (enum hnsx_dca_parts) of the buffer are now.
+void describe_buffer(hw::Change<hw::Qpc>& change, const QpDescription& qp, u32 parts);
+
+struct ProducerIndices {
+  u32 send;
+  u32 receive;
+};
+
+// Whether the device will read no more of these parts, having been given work up to `posted`.
+bool is_finished_with(const hw::Qpc& qpc, const Caps& caps, u32 parts, ProducerIndices posted);
+
+hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const Caps& caps,
+                           const RequestedAttributes& requested);
+
+}  // namespace hnsx::driver

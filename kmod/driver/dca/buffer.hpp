@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The buffer of a DCA QP: a translation table of full size, whose pages come and go.
+#pragma once
+
+#include "driver/api_types.h"
+#include "driver/dca/pool.hpp"
+#include "queue/dca_parts.hpp"
+
+namespace hnsx::driver {
+
+// All under the QP's lock. `parts` holds enum hnsx_dca_parts, and names only rings that exist.
+class DcaBuffer : os::NonMovable {
+ public:
+  // `mtt` is built. It starts out hidden.
+  DcaBuffer(DcaPool& pool, Mtt& mtt, const hw::QpLayout& layout);
+  ~DcaBuffer() { give_back(held_); }
+
+  u32 held() const { return held_; }
+  Counters& counters() const { return pool_.counters(); }
+
+  // For parts that are not held. NoSpace says that the pool is short.
+  Errno take(u32 parts);
+  // For parts that are, and that the device can no longer reach.
+  void give_back(u32 parts);
+
+  // These point the table at the parts' pages, or at the safe page.
+  void show(u32 parts);
+  void hide(u32 parts);
+
+  Result<hnsx_dca_run> run_from(u32 page) const;
+
+ private:
+  std::span<DcaPage> pages_of(u32 parts) const;
+  void point(u32 page, u64 dma) { __atomic_store_n(&mtt_.page(page), dma, __ATOMIC_RELAXED); }
+
+  DcaPool& pool_;
+  Mtt& mtt_;
+  const hw::QpLayout& layout_;
+  os::Array<DcaPage> pages_;  // of the whole buffer, while any part is held
+  u32 held_ = 0;
+};
+
+}  // namespace hnsx::driver

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Polling a kernel CQ, with the completions that the device did not write.
+#include "driver/objects/cq.hpp"
+#include "driver/objects/qp.hpp"
+#include "queue/completion.hpp"
+#include "queue/doorbell.hpp"
+
+namespace hnsx::driver {
+namespace {
+
+void describe_datagram(hnsx_wc& wc, const hw::Cqe& cqe) {
+  static_assert(HNSX_NETWORK_IPV4 == static_cast<int>(hw::NetworkType::Ipv4) &&
+                HNSX_NETWORK_IPV6 == static_cast<int>(hw::NetworkType::Ipv6));
+  wc.source_qpn = hr_reg_read(cqe, hw::CQE_RMT_QPN);
+  wc.service_level = hr_reg_read(cqe, hw::CQE_SL);
+  wc.network = static_cast<u8>(hr_reg_read(cqe, hw::CQE_PORT_TYPE));
+  wc.vlan = hr_reg_read(cqe, hw::CQE_VID);
+  if (hr_reg_read(cqe, hw::CQE_GRH)) wc.flags |= HNSX_WC_GRH;
+  if (hr_reg_read(cqe, hw::CQE_VID_VLD)) wc.flags |= HNSX_WC_VLAN;
+}
+
+hnsx_wc completion_of(const hw::Cqe& cqe, const Qp& qp, u64 wr_id) {
+  hnsx_wc wc{.wr_id = wr_id,
+             .qp_owner = qp.owner(),
+             .byte_len = hr_reg_read(cqe, hw::CQE_BYTE_CNT),
+             .status = static_cast<u8>(queue::wc_status(cqe)),
+             .opcode = static_cast<u8>(queue::wc_opcode(cqe)),
+             .vendor_error = static_cast<u8>(hr_reg_read(cqe, hw::CQE_SUB_STATUS))};
+  if (queue::wc_opcode(cqe) == queue::WcOpcode::FastRegister) wc.flags = HNSX_WC_REGISTRATION;
+  if (!queue::is_receive(cqe) || queue::wc_status(cqe) != queue::WcStatus::Success) return wc;
+
+  if (queue::has_immediate(cqe)) {
+    wc.flags |= HNSX_WC_IMMEDIATE;
+    wc.immediate_or_key = queue::big_endian_immediate(cqe);
+  } else if (queue::has_invalidated_key(cqe)) {
+    wc.flags |= HNSX_WC_INVALIDATED;
+    wc.immediate_or_key = hr_reg_read(cqe, hw::CQE_RKEY_IMMTDATA);
+  }
+  if (qp.service() == hw::Service::Ud) describe_datagram(wc, cqe);
+  return wc;
+}
+
+}  // namespace
+
+u32 Cq::poll(std::span<hnsx_wc> completions) {
+  const os::IrqSpinGuard guard(lock_);
+  const u32 tail = ring_->consumer_index();
+  u32 count = 0;
+  while (filter_ && count < completions.size()) {
+    const std::optional completion = filter_->take_completion();
+    if (!completion) break;
+    completions[count++] = *completion;
+  }
+  for (const hw::Cqe* cqe; count < completions.size() && (cqe = ring_->peek()); ring_->pop()) {
+    const u32 qpn = hr_reg_read(*cqe, hw::CQE_LCL_QPN);
+    Qp* const qp = device_.events.qps.find(qpn);
+    if (!qp || !qp->completes_in(*this, *cqe)) {
+      hnsx_log_error(device_.bus.log(), "CQ %#x holds a completion of the foreign QP %#x", number(),
+                     qpn);
+      continue;
+    }
+    if (const auto wr_id = qp->retire(*cqe))
+      completions[count++] = completion_of(*cqe, *qp, *wr_id);
+    if (queue::shows_qp_error(*cqe)) qp->on_error();
+  }
+  if (ring_->consumer_index() != tail) publish_tail();
+
+  for (std::optional<hw::Cqe> cqe; count < completions.size() && (cqe = next_flush());) {
+    Qp& qp = *device_.events.qps.find(hr_reg_read(*cqe, hw::CQE_LCL_QPN));
+    if (const auto wr_id = qp.retire(*cqe)) completions[count++] = completion_of(*cqe, qp, *wr_id);
+  }
+  return count;
+}
+
+std::optional<hw::Cqe> Cq::next_flush() const {
+  for (const Orphan* orphan = orphans_.front(); orphan; orphan = orphans_.after(*orphan))
+    if (const std::optional cqe = orphan->qp.next_flush(orphan->receive)) return cqe;
+  return std::nullopt;
+}
+
+void Cq::adopt(Orphan& orphan) {
+  {
+    const os::IrqSpinGuard guard(lock_);
+    if (!std::exchange(orphan.adopted, true)) orphans_.push_back(orphan);
+    if (!wants_events_) return;
+  }
+  announce_completion();
+}
+
+void Cq::forget(Qp& qp) {
+  const os::IrqSpinGuard guard(lock_);
+  const u32 removed = ring_->remove_if([&](const hw::Cqe& cqe) {
+    if (hr_reg_read(cqe, hw::CQE_LCL_QPN) != qp.number()) return false;
+    qp.discard(cqe);
+    return true;
+  });
+  if (removed > 0) publish_tail();
+  for (Orphan *orphan = orphans_.front(), *next; orphan; orphan = next) {
+    next = orphans_.after(*orphan);
+    if (&orphan->qp != &qp) continue;
+    orphans_.remove(*orphan);
+    orphan->adopted = false;
+  }
+}
+
+void Cq::set_filter(QpFilter* filter) {
+  const os::IrqSpinGuard guard(lock_);
+  filter_ = filter;
+}
+
+void Cq::publish_tail() {
+  queue::record_consumed(record_.word(), ring_->consumer_index());
+  if (!device_.caps().has(hw::Capability::CqRecordDoorbell))
+    device_.bus.ring(queue::cq_consume_doorbell(number(), ring_->consumer_index(), depth_));
+}
+
+}  // namespace hnsx::driver

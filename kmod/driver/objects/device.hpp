@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A running device: the channels to it, and what its objects are made from.
+#pragma once
+
+#include "driver/api.h"
+#include "driver/common/counters.hpp"
+#include "driver/fw/scratch.hpp"
+#include "driver/memory/hem.hpp"
+#include "driver/memory/keys.hpp"
+#include "driver/objects/events.hpp"
+#include "driver/objects/qp_filter.hpp"
+
+struct hnsx_device {};
+
+namespace hnsx::driver {
+
+struct Hip08;
+
+// A request, and the most that is allowed.
+struct Limit {
+  const char* what;
+  u64 asked;
+  u64 most;
+};
+
+class Device : public hnsx_device, os::NonMovable {
+  using Op = hw::MailboxOp;
+
+  Caps caps_{};
+  bool configured_ = false;
+
+ public:
+  Device(hnsx_bus& back_end, ib_device* verbs_device, Notify notify, QpFilter::Factory for_gsi);
+  ~Device();
+
+  Errno start();
+  // See hnsx_bus_halt.
+  void halt();
+
+  const Caps& caps() const { return caps_; }
+  Errno check(std::initializer_list<Limit> limits) const;
+
+  // Checks a path, and gives it the service level that the port will use. Any context.
+  Errno resolve(hnsx_path& path);
+  Errno set_mac(const Mac& mac);
+  Errno set_gid(u32 index, const hnsx_gid_entry& entry);
+  // The device's counters come first, then the driver's.
+  const char* counter_name(u32 index) const;
+  Errno read_counters(u64* values);
+  bool has_gsi_filter();
+  void set_gsi_filter(QpFilter* filter);
+
+  Result<u32> read_context(hnsx_context_kind kind, u32 number, void* context);
+
+  ib_device* const ibdev;
+  const QpFilter::Factory make_gsi_filter;
+  Bus bus;
+  CommandQueue commands{bus};
+  Mailbox mailbox{bus, commands};
+  DmaPool pool{bus};
+  Events events;
+  Counters counters;
+
+  NumberPool pdns{caps_.pds};
+  NumberPool xrcdns{caps_.xrcds};
+  KeyPool keys{caps_.mpts};
+  NumberPool cqns{caps_.cqs, kCqBanks};
+  NumberPool srqns{caps_.srqs};
+  NumberPool qpns{caps_.qps, kQpBanks};
+  CqBanks cq_banks;
+  os::Mutex<Cq> resize_lock{"hnsx CQ resize"};  // guards the buffers of users' CQs
+
+  Hem mpts{bus, mailbox, caps_.mpt, {Op::WriteMptBt0, Op::DestroyMptBt0}};
+  Hem cqcs{bus, mailbox, caps_.cqc, {Op::WriteCqcBt0, Op::DestroyCqcBt0}};
+  Hem srqcs{bus, mailbox, caps_.srqc, {Op::WriteSrqcBt0, Op::DestroySrqcBt0}};
+  Hem qpcs{bus, mailbox, caps_.qpc, {Op::WriteQpcBt0, Op::DestroyQpcBt0}};
+  Hem scccs{bus, mailbox, caps_.sccc, {.announce = Op::WriteScccBt0, .roots_only = true}};
+  Hem irrls{bus, mailbox, caps_.irrl, {}};
+  Hem trrls{bus, mailbox, caps_.trrl, {}};
+
+  os::Box<Hip08> hip08;  // null on hip09
+
+ private:
+  Scratch scratch_{bus, commands, mailbox};
+  os::Mutex<Device> gsi_lock_{"hnsx QP1"};  // guards gsi_filter_, and keeps it alive
+  QpFilter* gsi_filter_ = nullptr;
+};
+
+}  // namespace hnsx::driver

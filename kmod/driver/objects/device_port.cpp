@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The device's port: its paths, addresses and counters.
+#include "driver/contexts/path.hpp"
+#include "driver/objects/device.hpp"
+#include "hw/gmv.hpp"
+
+namespace hnsx::driver {
+
+Errno Device::resolve(hnsx_path& path) {
+  hnsx_bus& raw = bus.raw();
+  if (!path.roce_v1 && raw.ops->dscp_priority) {
+    const int priority = raw.ops->dscp_priority(&raw, path.traffic_class >> kEcnBits);
+    if (priority >= 0) path.service_level = priority;
+  }
+  return is_valid(path) && path.service_level < caps_.service_levels ? Errno::Ok : Errno::Invalid;
+}
+
+// hip09 has a MAC with each GID instead.
+Errno Device::set_mac(const Mac& mac) {
+  if (!caps_.hip08) return Errno::Ok;
+  hw::SmacEntry entry{};
+  hr_reg_write(entry, hw::CFG_SMAC_TB_VF_SMAC, mac);
+  return commands.write(hw::Command::ConfigureSmac, entry);
+}
+
+Errno Device::set_gid(u32 index, const hnsx_gid_entry& entry) {
+  {
+    // What waits to be sent from the old address must not go from the new one.
+    const os::MutexGuard guard(gsi_lock_);
+    if (gsi_filter_) gsi_filter_->on_gid_change(index);
+  }
+  const Gid gid = std::to_array(entry.gid);
+  const hw::GidType routable = is_ipv4(gid) ? hw::GidType::Ipv4 : hw::GidType::Ipv6;
+  const hw::GidType type = entry.roce_v1 ? hw::GidType::RoceV1 : routable;
+  if (caps_.hip08) {
+    hw::SgidEntry sgid{};
+    hr_reg_write(sgid, hw::CFG_SGID_TB_TABLE_IDX, index);
+    hr_reg_write(sgid, hw::CFG_SGID_TB_VF_SGID, gid);
+    hr_reg_write(sgid, hw::CFG_SGID_TB_VF_SGID_TYPE, type);
+    return commands.write(hw::Command::ConfigureSgid, sgid);
+  }
+  hw::GmvEntryA a{};
+  hr_reg_write(a, hw::GMV_TB_A_VF_SGID, gid);
+  hr_reg_write(a, hw::GMV_TB_A_VF_SGID_TYPE, type);
+  hr_reg_write(a, hw::GMV_TB_A_VF_VLAN_EN, entry.vlan != HNSX_NO_VLAN);
+  if (gid != Gid{}) hr_reg_write(a, hw::GMV_TB_A_VF_VLAN_ID, entry.vlan);
+  hw::GmvEntryB b{};
+  hr_reg_write(b, hw::GMV_TB_B_SMAC, std::to_array(entry.mac));
+  hr_reg_write(b, hw::GMV_TB_B_SGID_IDX, index);
+  return commands.write(hw::Command::ConfigureGmvEntry, a, b);
+}
+
+const char* Device::counter_name(u32 index) const {
+  const std::span names = caps_.counter_names();
+  return index < names.size() ? names[index] : kCounterNames[index - names.size()];
+}
+
+Errno Device::read_counters(u64* values) {
+  const u32 first_own = caps_.counter_names().size();
+  for (u32 index = 0; index < kCounterNames.size(); index++)
+    values[first_own + index] = counters.read(static_cast<Counter>(index));
+
+  if (caps_.has(hw::Extension::EngineCounters)) {
+    for (u32 index = 0; index < first_own; index++) {
+      hw::CounterQuery query{};
+      hr_reg_write(query, hw::COUNTER_INDEX, static_cast<hw::Counter>(index));
+      RETURN_IF_FAILED(commands.read(hw::Command::QueryEngineCounters, query));
+      values[index] = hr_reg_read(query, hw::COUNTER_VALUE);
+    }
+  } else if (first_own > 0) {
+    hw::PortCounterBodies bodies{};
+    RETURN_IF_FAILED(commands.read_all(hw::Command::QueryCounters, bodies));
+    __builtin_memcpy(values, &bodies, first_own * sizeof(u64));
+  }
+  return Errno::Ok;
+}
+
+}  // namespace hnsx::driver

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "driver/objects/user.hpp"
+
+namespace hnsx::driver {
+
+User::~User() {
+  if (slots_) back_end().slots_close(slots_);
+  // A process that is still there to see this has lost the device, and with it all its queues.
+  if (slot_root_)
+    __atomic_store_n(&slot_root_->as<hnsx_slot_root>()->device_lost, 1, __ATOMIC_RELEASE);
+}
+
+// Offers that the driver does not know are declined, not refused, so that providers can grow.
+Errno User::open(const hnsx_ib_alloc_ucontext& request, hnsx_ib_alloc_ucontext_resp& response) {
+  const Caps& caps = device_.caps();
+  const bool slots = caps.has(hw::Extension::DoorbellSlots);
+  const u32 config = HNSX_CONFIG_EXSGE | (slots ? HNSX_CONFIG_DOORBELL_SLOTS : 0);
+  if (request.reserved != 0) return Errno::Invalid;
+  if ((request.config & config) != config) {
+    hnsx_log_debug(device_.bus.log(), "the provider offers %#x, but the device needs %#x",
+                   request.config, config);
+    return Errno::NotSupported;
+  }
+  ASSIGN_OR_RETURN(slot_root_, slot_pages_.hold(request.slot_root_addr, HNSX_SLOT_PAGE_SIZE));
+  if (slots) RETURN_IF_FAILED(open_slots());
+  if ((request.config & HNSX_CONFIG_DCA) && caps.has(hw::Capability::Dca))
+    RETURN_IF_FAILED(open_dca_pool());
+
+  response.qp_tab_size = caps.qps.count;
+  response.srq_tab_size = caps.srqs.count;
+  response.cqe_size = caps.cqe_size;
+  response.config = config | (dca_ ? HNSX_CONFIG_DCA : 0);
+  response.max_inline_data = caps.max_inline;
+  response.features = caps.has(hw::Extension::LocalInvalidate) ? HNSX_FEATURE_LOCAL_INV : 0;
+  if (dca_ && caps.has(hw::Extension::DcaParts)) response.features |= HNSX_FEATURE_DCA_PARTS;
+  if (caps.has(hw::Capability::Atomic)) response.features |= HNSX_FEATURE_ATOMICS;
+  if (caps.wide_atomics) response.features |= HNSX_FEATURE_WIDE_ATOMICS;
+  if (caps.has(hw::Capability::Dca)) response.features |= HNSX_FEATURE_DCA;
+  if (caps.has(hw::Capability::Windows)) response.features |= HNSX_FEATURE_WINDOWS;
+  if (caps.has(hw::Extension::AtomicWrite)) response.features |= HNSX_FEATURE_ATOMIC_WRITE;
+  if (caps.has(hw::Extension::ResizeCq)) response.features |= HNSX_FEATURE_RESIZE_CQ;
+  response.revision = device_.bus.raw().revision;
+  return Errno::Ok;
+}
+
+Errno User::open_slots() {
+  slots_ = back_end().slots_open(&device_.bus.raw(), slot_root_->dma);
+  return slots_ ? Errno::Ok : Errno::NoMemory;
+}
+
+Errno User::open_dca_pool() {
+  dca_ = os::make<DcaPool>(device_.counters);
+  return dca_ ? dca_->open(device_.bus) : Errno::NoMemory;
+}
+
+Errno User::bind_slot(Slot& slot, const hnsx_ib_create_qp& request, u32 qpn) {
+  if (!slots_) return request.slot_page_addr == 0 && request.slot == 0 ? Errno::Ok : Errno::Invalid;
+  ASSIGN_OR_RETURN(slot.page, slot_pages_.hold(request.slot_page_addr, HNSX_SLOT_PAGE_SIZE));
+  RETURN_IF_FAILED(from_kernel(back_end().slot_bind(slots_, request.slot, slot.page->dma, qpn)));
+  slot.binding = {*this, request.slot};
+  return Errno::Ok;
+}
+
+}  // namespace hnsx::driver

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// What the QPs of one device share on the data path, and the way in for packets.
+#pragma once
+
+#include "engine/common/counters.hpp"
+#include "engine/datapath/arrival.hpp"
+#include "engine/datapath/gid_table.hpp"
+#include "engine/datapath/group_table.hpp"
+#include "engine/engine.h"
+#include "engine/memory/atomic_unit.hpp"
+#include "engine/scheduling/scheduler.hpp"
+
+namespace hnsx::engine {
+
+class Qp;
+
+class DeviceState : os::NonMovable {
+ public:
+  DeviceState(hnsx_port* ethernet, const hnsx_engine_model& chosen)
+      : port(ethernet), model(chosen) {}
+
+  // With bottom halves off.
+  void receive(Arrival arrival);
+  // For a frame to a QP that exists. Counts one that is not sound, or not for this device.
+  std::optional<Packet> admit(const hnsx_arrival& arrival);
+
+  // May sleep.
+  void release_routes();
+
+  bool local_copy() const { return __atomic_load_n(model.local_copy, __ATOMIC_RELAXED); }
+
+  hnsx_port* const port;
+  const hnsx_engine_model model;
+  CommandContext command_context{model.atomic_commands};
+  Tally waiting_frames{0};
+  Tally early_frames{0};
+  // Members are destroyed from the last up. QPs are freed by RCU and update the two tallies above
+  // as they go, so this waits for RCU after the QPs' owners are gone and before the tallies are.
+  os::RcuBarrier barrier;
+  Counters counters;
+  AtomicUnit atomics;
+  GidTable gids{command_context};
+  GroupTable groups;
+  os::XArray<Qp> qps;
+  Scheduler scheduler;
+
+ private:
+  void receive_without_qp(const hnsx_arrival& arrival);
+};
+
+}  // namespace hnsx::engine

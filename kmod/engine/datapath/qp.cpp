@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A QP's life: what the driver's commands and doorbells do to it.
+#include "engine/datapath/qp.hpp"
+
+namespace hnsx::engine {
+
+using namespace hw;
+
+os::Box<Qp> Qp::create(DeviceState& device, u32 qpn, const Qpc& qpc,
+                       const Attachments& attachments) {
+  const size_t room = ReceiveQueue::sges_per_wqe(qpc, attachments.srq) * sizeof(Segment);
+  return os::construct_in<Qp>(device.command_context.allocate(sizeof(Qp) + room), device, qpn, qpc,
+                              attachments);
+}
+
+Qp::Qp(DeviceState& device, u32 qpn, const Qpc& qpc, const Attachments& attachments)
+    : device_(device),
+      goes_by_owner_bits_(hr_reg_read(qpc, QPC_OWNER_MODE)),
+      endpoint_(qpn, qpc, attachments, reinterpret_cast<Segment*>(this + 1)) {
+  hnsx_timer_init(&timer_, os::call<Qp, &Qp::timer_expired>, this);
+}
+
+void Qp::modify(const Change<Qpc>& change, const Qpc& qpc) {
+  finish_rung_work();
+
+  const os::SpinGuard guard(lock_);
+  const QpState before = endpoint_.state();
+  if (before == QpState::Init && change.selects(QPC_RX_REQ_EPSN))
+    responder_.start_at(hr_reg_read(qpc, QPC_RX_REQ_EPSN));
+  if (!endpoint_.can_send() && change.selects(QPC_SQ_CUR_PSN)) {
+    endpoint_.datagram_psn = hr_reg_read(qpc, QPC_SQ_CUR_PSN);
+    requester_.start_at(endpoint_.datagram_psn);
+  }
+  endpoint_.configure(qpc);
+  if (before == QpState::Init && endpoint_.can_receive()) {
+    responder_.keep_replies_at(hr_reg_read(qpc, QPC_TRRL_BA));
+    take_path(qpc);
+  }
+  if (endpoint_.can_send() && !endpoint_.sq.idle()) ask_for_turn();
+}
+
+bool Qp::flush_slice(const Change<Qpc>& change, const Qpc& qpc) {
+  const os::SpinGuard guard(lock_);
+  bool more = false;
+  if (change.selects(QPC_SQ_PRODUCER_IDX))
+    more |= endpoint_.sq.flush_up_to(hr_reg_read(qpc, QPC_SQ_PRODUCER_IDX));
+  if (change.selects(QPC_RQ_PRODUCER_IDX))
+    more |= endpoint_.rq.flush_up_to(hr_reg_read(qpc, QPC_RQ_PRODUCER_IDX));
+  if (!more && endpoint_.is_flushing()) ask_for_turn();
+  return more;
+}
+
+void Qp::take_path(const Qpc& qpc) {
+  lock_.assert_held();
+  local_copy_ = device_.local_copy();
+  if (!is_connected(endpoint_.service)) return;
+  loopback_ = hr_reg_read(qpc, QPC_LBI);
+  if (loopback_) return local_peer_.store(endpoint_.settings.dest_qpn);
+
+  gid_index_ = hr_reg_read(qpc, QPC_GMV_IDX);
+  if (hr_reg_read(qpc, QPC_SQ_VLAN_EN)) vlan_ = hr_reg_read(qpc, QPC_VLAN_ID);
+  const OwnAddress* from = device_.gids.at(gid_index_);
+  path_ = {
+      .source = from ? from->gid : Gid{},
+      .destination = hr_reg_read(qpc, QPC_DGID),
+      .flow_label = hr_reg_read(qpc, QPC_FL),
+      .source_port = static_cast<u16>(hr_reg_read(qpc, QPC_UDPSPN)),
+      .traffic_class = traffic_class_of(hr_reg_read(qpc, QPC_TC)),
+      .hop_limit = static_cast<u8>(hr_reg_read(qpc, QPC_HOPLIMIT)),
+  };
+  if (local_copy_ && device_.gids.find(path_.destination, kNoVlan))
+    local_peer_ = endpoint_.settings.dest_qpn;
+}
+
+// An application may tear down as soon as it sees a receive complete, and the ACK for that
+// receive may still be waiting for its turn. One that shrinks a CQ counts on this too.
+void Qp::finish_rung_work() {
+  Budget budget(Scheduler::kTurn);
+  while (take_turn(budget) && !budget.spent()) budget.spend(1);
+}
+
+void Qp::report(Qpc& qpc) {
+  const os::SpinGuard guard(lock_);
+  hr_reg_write(qpc, QPC_QP_ST, endpoint_.state());
+  hr_reg_write(qpc, QPC_RX_REQ_EPSN, responder_.expected_psn());
+  hr_reg_write(qpc, QPC_RX_REQ_MSN, responder_.msn());
+  hr_reg_write(qpc, QPC_SQ_CUR_PSN,
+               is_connected(endpoint_.service) ? requester_.next_psn() : endpoint_.datagram_psn);
+  endpoint_.sq.report(qpc);
+  endpoint_.rq.report(qpc);
+}
+
+void Qp::retire() {
+  finish_rung_work();
+  {
+    const os::SpinGuard guard(lock_);
+    endpoint_.reset();
+    hnsx_flow_release(&flow_);
+  }
+  hnsx_timer_cancel(&timer_);
+}
+
+void Qp::release_route() {
+  const os::SpinGuard guard(lock_);
+  hnsx_flow_release(&flow_);
+}
+
+void Qp::ring_send(u32 producer) {
+  endpoint_.sq.ring(producer);
+  ask_for_turn();
+}
+
+void Qp::look_for_work() {
+  const os::SpinGuard guard(lock_);
+  if (goes_by_owner_bits_ && endpoint_.can_send() && endpoint_.sq.ring_by_owner_bits())
+    ask_for_turn();
+}
+
+// The timer may run early or for nothing, so it is restarted only to bring it forward.
+void Qp::arm_timer(u64 deadline) {
+  const u64 running = timer_deadline_.load();
+  if (deadline == 0 || (running != 0 && running <= deadline)) return;
+  timer_deadline_.store(deadline);
+  hnsx_timer_start(&timer_, deadline);
+}
+
+void Qp::timer_expired() {
+  timer_deadline_.store(0);
+  ask_for_turn();
+}
+
+}  // namespace hnsx::engine

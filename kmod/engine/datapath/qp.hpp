@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// A queue pair at run time: its lock, its turns and its timer, around the transport logic.
+#pragma once
+
+#include "engine/datapath/early_frames.hpp"
+#include "engine/datapath/network_wire.hpp"
+#include "engine/datapath/rx_backlog.hpp"
+#include "engine/transport/requester.hpp"
+#include "engine/transport/responder.hpp"
+#include "hw/change.hpp"
+#include "os/timer.h"
+
+namespace hnsx::engine {
+
+// Callers have bottom halves off, unless noted. The segments of its claimed receive follow it in
+// memory.
+class Qp final : public Runnable {
+ public:
+  // For a command, with bottom halves as they are.
+  static os::Box<Qp> create(DeviceState& device, u32 qpn, const hw::Qpc& qpc,
+                            const Attachments& attachments);
+  Qp(DeviceState& device, u32 qpn, const hw::Qpc& qpc, const Attachments& attachments);
+
+  // `qpc` is the context with `change` applied.
+  void modify(const hw::Change<hw::Qpc>& change, const hw::Qpc& qpc);
+  // After a change to the error state, flushes towards the indices that it names. True if it has
+  // not reached them yet.
+  bool flush_slice(const hw::Change<hw::Qpc>& change, const hw::Qpc& qpc);
+  void report(hw::Qpc& qpc);
+  // After this the QP touches no memory of the driver's or the user's.
+  void retire();
+  void release_route();
+
+  // Any context, for an RCU reader.
+  void ring_send(u32 producer);
+  void ring_receive(u32 producer) { endpoint_.rq.ring(producer); }
+
+  // For a doorbell that may have been overwritten: rings for the WQEs whose owner bits are set.
+  void look_for_work();
+
+  void receive(Arrival arrival, bool mid_message);
+  void receive_unconnected(const Packet& packet, u16 vlan);
+  // From a QP of this device.
+  void deliver_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload);
+
+  bool take_turn(Budget& budget) override;
+
+  const Endpoint& endpoint() const { return endpoint_; }
+
+ private:
+  class PairGuard;
+
+  static constexpr u32 kNoPeer = ~0U;
+  // A turn on the network that does this much is part of a stream.
+  static constexpr s32 kStreamingTurn = Scheduler::kTurn / 4;
+  static constexpr u64 kWaitForMemoryNs = 10'000'000;
+
+  void reclaim() override { os::delete_after_readers(this); }
+  void timer_expired();
+  void ask_for_turn() {
+    const bool streaming = streaming_.load(std::memory_order_relaxed);
+    device_.scheduler.schedule(*this, streaming ? Place::AsBefore : Place::Here);
+  }
+
+  bool receive_at_once(Arrival& arrival);
+  void drain_backlog_locked(Budget& budget);
+  // These are true if the QP now needs a turn.
+  bool receive_locked(Arrival arrival);
+  bool accept_locked(const Packet& packet, u16 vlan);
+  bool dispatch_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload);
+  bool is_from_peer(const Path& path) const {
+    return path.source == path_.destination && path.destination == path_.source;
+  }
+
+  void finish_rung_work();
+  void take_path(const hw::Qpc& qpc);
+  bool connected_turn(Qp* peer, Budget& budget);
+  void transmit(Wire& wire, Budget& budget);
+  bool datagram_turn(Qp* peer, Budget& budget);
+  bool resume_sending();
+  void arm_timer(u64 deadline);
+
+  DeviceState& device_;
+  const bool goes_by_owner_bits_;
+  std::atomic<bool> streaming_{false};
+  // The QP of this device that the next turn may copy into, and must therefore lock as well.
+  std::atomic<u32> local_peer_{kNoPeer};
+  std::atomic<u64> timer_deadline_{0};  // 0: not running
+  hnsx_timer timer_;
+
+  os::SpinLock<Qp> lock_{"hnsx_soft qp"};  // guards what follows; of two, the lower QPN goes first
+  Endpoint endpoint_;
+  Requester requester_{endpoint_};
+  Responder responder_{endpoint_};
+  RxBacklog backlog_{device_.waiting_frames};
+  EarlyFrames early_{device_.early_frames};
+  Path path_{};
+  Flow flow_;
+  u16 vlan_ = hw::kNoVlan;
+  u8 gid_index_ = 0;
+  bool loopback_ = false;
+  bool local_copy_ = false;
+};
+
+static_assert(sizeof(Qp) + 4 * sizeof(Segment) <= 1024,
+              "kmalloc would give an ordinary QP twice the memory");
+
+}  // namespace hnsx::engine

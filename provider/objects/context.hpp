@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// An open device: what its queues share.
+#pragma once
+
+#include <optional>
+
+#include "abi/libibverbs.hpp"
+#include "abi/uverbs.hpp"
+#include "dca/pool.hpp"
+#include "memory/fork_detector.hpp"
+#include "memory/memlock.hpp"
+#include "memory/pool.hpp"
+#include "memory/register_page.hpp"
+#include "memory/slots.hpp"
+#include "objects/qp_table.hpp"
+#include "queues/limits.hpp"
+
+namespace hnsx::provider {
+
+class Context {
+ public:
+  // `asked` is what hnsxdv_open_device was given, or null.
+  Context(ibv_context& verbs, const hnsxdv_context_attr* asked)
+      : Context(verbs, dca_settings(asked)) {}
+
+  const Uverbs& uverbs() const { return uverbs_; }
+  const Limits& limits() const { return limits_; }
+  Memlock memlock() const { return Memlock(has(HNSX_FEATURE_MEMLOCK_BINDS)); }
+  u32 cqe_size() const { return answer_.cqe_size; }
+  bool has(hnsx_context_features feature) const { return (answer_.features & feature) != 0; }
+
+  // In a child of fork(), the queues' memory is gone, the kernel's objects are still the parent's,
+  // and a thread that no longer exists may hold any lock. So nothing may be changed or locked.
+  bool is_inherited() const { return fork_detector_.is_in_child(); }
+
+  // Once this holds, no more CQEs will be written.
+  bool has_lost_device() const {
+    return __atomic_load_n(&slots_.root().device_lost, __ATOMIC_ACQUIRE) != 0;
+  }
+
+  // One or the other is in force.
+  bool uses_slots() const { return !registers_; }
+  SlotTable& slots() { return slots_; }
+  const RegisterPage& registers() const { return *registers_; }
+
+  Pool& pool() { return pool_; }
+  QpTable& qps() { return qps_; }
+  // Null if DCA is off.
+  DcaPool* dca() const { return dca_.get(); }
+
+ private:
+  Context(ibv_context& verbs, const std::optional<DcaSettings>& dca);
+
+  ForkDetector fork_detector_;
+  Uverbs uverbs_;
+  SlotTable slots_;
+  hnsx_ib_alloc_ucontext_resp answer_;
+  Limits limits_;
+  std::optional<RegisterPage> registers_;
+  Pool pool_;
+  QpTable qps_;
+  std::unique_ptr<DcaPool> dca_;
+};
+
+// What libibverbs allocates for each open device.
+struct VerbsContext : verbs_context {
+  static VerbsContext& of(ibv_context* context) {
+    // verbs_get_ctx() without its test for a legacy context, which ours never is.
+    u8* const start = reinterpret_cast<u8*>(context) - offsetof(verbs_context, context);
+    return *reinterpret_cast<VerbsContext*>(start);
+  }
+
+  Context* provider;
+};
+
+inline Context& context_of(ibv_context* context) { return *VerbsContext::of(context).provider; }
+
+inline bool is_inherited(ibv_context* context) { return context_of(context).is_inherited(); }
+
+template <class Object>
+bool is_inherited(const Object* object) {
+  return is_inherited(object->context);
+}
+
+}  // namespace hnsx::provider

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "objects/pd.hpp"
+
+namespace hnsx::provider {
+
+Pd::Pd(ibv_context* verbs) : ibv_pd{.context = verbs} {
+  const ib_uverbs_alloc_pd request{};
+  ib_uverbs_alloc_pd_resp answer{};
+  hnsx_ib_alloc_pd_resp driver_answer{};
+  check(context_of(context).uverbs().call(IB_USER_VERBS_CMD_ALLOC_PD, &request, &answer, {},
+                                          &driver_answer));
+  handle = answer.pd_handle;
+  number_ = driver_answer.pdn;
+}
+
+Pd::Pd(ibv_context* verbs, const ibv_parent_domain_init_attr& attributes)
+    : ibv_pd{.context = verbs},
+      base_(static_cast<Pd*>(require_from(verbs, attributes.pd))),
+      td_(attributes.td ? static_cast<Td*>(require_from(verbs, attributes.td)) : nullptr) {
+  constexpr u32 kKnown =
+      IBV_PARENT_DOMAIN_INIT_ATTR_ALLOCATORS | IBV_PARENT_DOMAIN_INIT_ATTR_PD_CONTEXT;
+  if ((attributes.comp_mask & ~kKnown) || base_->is_parent()) fail(EINVAL);
+
+  if (attributes.comp_mask & IBV_PARENT_DOMAIN_INIT_ATTR_ALLOCATORS) {
+    if (!attributes.alloc || !attributes.free) fail(EINVAL);
+    allocate_ = attributes.alloc;
+    free_ = attributes.free;
+  }
+  if (attributes.comp_mask & IBV_PARENT_DOMAIN_INIT_ATTR_PD_CONTEXT)
+    allocator_context_ = attributes.pd_context;
+  handle = base_->handle;
+  number_ = base_->number_;
+}
+
+int Pd::destroy() {
+  if (is_in_use()) return EBUSY;
+  if (is_parent()) return 0;
+  const ib_uverbs_dealloc_pd request{.pd_handle = handle};
+  return context_of(context).uverbs().destroy(IB_USER_VERBS_CMD_DEALLOC_PD, &request);
+}
+
+u8* Pd::allocate(size_t size, u64 resource) {
+  if (!allocate_) return nullptr;
+  void* memory = allocate_(this, allocator_context_, size, system_page_size(), resource);
+  if (!memory) fail(ENOMEM);
+  return address_of(memory) == UINTPTR_MAX ? nullptr
+                                           : static_cast<u8*>(memory);  // "use the default"
+}
+
+}  // namespace hnsx::provider

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The kernel's commands on a QP of any type. They return 0 or a positive errno.
+#pragma once
+
+#include "objects/context.hpp"
+
+namespace hnsx::provider {
+
+// Reads only what `mask` selects: the rest may be uninitialised.
+int modify_in_kernel(const ibv_qp& qp, const ibv_qp_attr& attributes, int mask);
+// Leaves out the capacities, which the provider knows best.
+int query_in_kernel(const ibv_qp& qp, ibv_qp_attr& attributes, int mask);
+// `events` is how many were reported for it.
+int destroy_in_kernel(const ibv_qp& qp, u32& events);
+
+int attach_to_group(const ibv_qp& qp, const ibv_gid& gid, u16 lid);
+int detach_from_group(const ibv_qp& qp, const ibv_gid& gid, u16 lid);
+
+}  // namespace hnsx::provider

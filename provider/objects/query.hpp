@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The attributes of the device and of its port.
+#pragma once
+
+#include "abi/uverbs.hpp"
+
+namespace hnsx::provider {
+
+int query_device(const Uverbs& uverbs, ibv_device_attr_ex& attributes);
+int query_port(const Uverbs& uverbs, u8 port, ibv_port_attr& attributes);
+
+}  // namespace hnsx::provider

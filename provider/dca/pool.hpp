@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // A context's DCA pool: who gets pages, who loses them, and when memory goes back to the system.
-// It has no thread. Posters make room, and pollers do the tidying. dca_automatic.cpp has what is
+// It has no thread. Posters make room, and pollers do the tidying. automatic.cpp has what is
 // particular to a pool that the program did not ask for.
 #pragma once
 

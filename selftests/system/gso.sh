@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# Long messages cross the link as GSO batches, whose packets are sound once the kernel has cut them up.
+# Long messages cross the link in GSO batches, whose packets are sound once the kernel has cut them.
 . "$(dirname "$0")/lib.sh"
 . "$TOP/selftests/system/lib/verbs.sh"
 

@@ -2,6 +2,7 @@
 #include "driver/objects/cq.hpp"
 
 #include "driver/contexts/contexts.hpp"
+#include "hw/qp_layout.hpp"
 #include "queue/doorbell.hpp"
 
 namespace hnsx::driver {

@@ -4,3 +4,4 @@ foreach(case IN ITEMS MissingHeaders UnsupportedKernel RealTimeKernel MissingLib
     UnsupportedLibibverbs)
   add_test(NAME Build.SaysWhatToDoAbout${case} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refusals ${case})
 endforeach()
+add_test(NAME Build.LintChecksTheDirectionOfIncludes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers)

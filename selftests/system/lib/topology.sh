@@ -226,8 +226,8 @@ lossy_tc() {
 }
 
 # netem on [LOSS]|off: 5% loss and 25% reordering in each direction, in the router if there is one.
-# It spares all but RoCE, so that neither ARP nor a tool's own TCP connection decides a case. Trains
-# are off meanwhile, so that it deals with each packet by itself.
+# It spares all but RoCE, so that neither ARP nor a tool's own TCP connection decides a case. GSO
+# is off meanwhile, so that it deals with each packet by itself.
 netem() {
   local side dev
   local -A segments=([on]=1 [off]=65535)

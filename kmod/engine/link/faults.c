@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The files in debugfs that inject faults. */
 #include <linux/debugfs.h>
 #include <linux/module.h>
 
-#include "engine/link/soft.h"
+#include "engine/link/faults.h"
+#include "engine/link/reset.h"
 
 static struct dentry *all_faults;
 

@@ -3,9 +3,12 @@
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 
+#include "engine/link/bare.h"
+#include "engine/link/faults.h"
+#include "engine/link/reset.h"
+#include "engine/link/soft_bus.h"
 #include "engine/net/crc.h"
 #include "engine/net/gso.h"
-#include "engine/link/soft.h"
 
 #define MIN_LOG_OBJECTS 6
 #define MAX_LOG_OBJECTS 20
@@ -14,8 +17,8 @@ MODULE_DESCRIPTION("hnsx software engine: RoCEv2 over any Ethernet interface");
 MODULE_LICENSE("Dual BSD/GPL");
 MODULE_ALIAS_RDMA_LINK("hnsx");
 
-bool hnsx_soft_local_copy = true;
-module_param_named(local_copy, hnsx_soft_local_copy, bool, 0644);
+static bool local_copy = true;
+module_param(local_copy, bool, 0644);
 MODULE_PARM_DESC(local_copy, "Copy traffic to the device's own address without making packets");
 
 static bool hip08;
@@ -47,11 +50,11 @@ static bool extensions = true;
 module_param(extensions, bool, 0644);
 MODULE_PARM_DESC(extensions, "For tests: when off, new devices offer only what silicon has");
 
-bool hnsx_soft_bus_addresses;
-module_param_named(bus_addresses, hnsx_soft_bus_addresses, bool, 0444);
+static bool bus_addresses;
+module_param(bus_addresses, bool, 0444);
 MODULE_PARM_DESC(bus_addresses, "For tests: use a real DMA device, and physical addresses");
 
-unsigned int hnsx_soft_log_objects = MAX_LOG_OBJECTS;
+static unsigned int log_objects = MAX_LOG_OBJECTS;
 
 static int set_log_objects(const char *text, const struct kernel_param *param)
 {
@@ -59,15 +62,56 @@ static int set_log_objects(const char *text, const struct kernel_param *param)
 }
 
 static const struct kernel_param_ops log_ops = { .set = set_log_objects, .get = param_get_uint };
-module_param_cb(log_objects, &log_ops, &hnsx_soft_log_objects, 0644);
+module_param_cb(log_objects, &log_ops, &log_objects, 0644);
 MODULE_PARM_DESC(log_objects, "New devices have at most 2^this objects of each kind (6 to 20)");
+
+static struct hnsx_soft *create(struct net_device *netdev, u8 revision, enum hnsx_soft_kind kind)
+{
+	const struct hnsx_soft_config config = {
+		.ops = &hnsx_soft_bus_ops,
+		.kind = kind,
+		.revision = revision,
+		.bus_addresses = bus_addresses,
+		.local_copy = &local_copy,
+		.log_objects = READ_ONCE(log_objects),
+	};
+
+	return hnsx_soft_create(netdev, &config);
+}
 
 static int new_link(const char *name, struct net_device *netdev)
 {
-	if (READ_ONCE(hip08))
-		return hnsx_soft_add(name, netdev, HNSX_REVISION_HIP08, false);
-	return hnsx_soft_add(name, netdev, HNSX_REVISION_HIP09, READ_ONCE(extensions));
+	u8 revision = READ_ONCE(hip08) ? HNSX_REVISION_HIP08 : HNSX_REVISION_HIP09;
+	bool native = revision == HNSX_REVISION_HIP09 && READ_ONCE(extensions);
+	struct hnsx_soft *soft;
+	int err;
+
+	soft = create(netdev, revision, native ? HNSX_SOFT_NATIVE : HNSX_SOFT_IMITATION);
+	if (IS_ERR(soft))
+		return PTR_ERR(soft);
+
+	mutex_lock(&soft->attach_lock);
+	hnsx_reset_prepare(soft);
+	hnsx_faults_prepare(soft);
+	err = hnsx_soft_attach(soft, name);
+	mutex_unlock(&soft->attach_lock);
+	hnsx_soft_put(soft);
+	return err;
 }
+
+struct hnsx_bus *hnsx_soft_open(struct net_device *netdev, u8 revision)
+{
+	struct hnsx_soft *soft = create(netdev, revision, HNSX_SOFT_BARE);
+
+	return IS_ERR(soft) ? ERR_CAST(soft) : &soft->bus;
+}
+EXPORT_SYMBOL_GPL(hnsx_soft_open);
+
+void hnsx_soft_wipe(struct hnsx_bus *bus)
+{
+	hnsx_engine_wipe(to_soft(bus)->port.engine);
+}
+EXPORT_SYMBOL_GPL(hnsx_soft_wipe);
 
 static struct rdma_link_ops link_ops = {
 	.type = "hnsx",
@@ -95,14 +139,14 @@ static int __init hnsx_soft_init(void)
 	if (err)
 		goto exit_resets;
 
-	if (hnsx_soft_bus_addresses)
+	if (bus_addresses)
 		hnsx_engine_set_dma_offset((uintptr_t)phys_to_virt(0));
 	hnsx_faults_init();
 	rdma_link_register(&link_ops);
 	return 0;
 
 exit_resets:
-	hnsx_resets_exit();
+	hnsx_resets_exit(&hnsx_soft_bus_ops);
 exit_crc:
 	hnsx_crc_exit();
 	return err;
@@ -111,7 +155,7 @@ exit_crc:
 static void __exit hnsx_soft_exit(void)
 {
 	rdma_link_unregister(&link_ops);
-	hnsx_resets_exit();
+	hnsx_resets_exit(&hnsx_soft_bus_ops);
 	hnsx_faults_exit();
 	unregister_netdevice_notifier(&netdev_notifier);
 	hnsx_gso_exit();

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Resets, which go as they do on a card. */
 #include <linux/workqueue.h>
 
-#include "engine/link/soft.h"
+#include "engine/link/reset.h"
 
 static struct workqueue_struct *resets;
 static bool unloading;
@@ -45,10 +44,10 @@ int hnsx_resets_init(void)
 	return resets ? 0 : -ENOMEM;
 }
 
-void hnsx_resets_exit(void)
+void hnsx_resets_exit(const struct hnsx_bus_ops *ops)
 {
 	WRITE_ONCE(unloading, true);
 	flush_workqueue(resets);
-	hnsx_bus_detach_all(&hnsx_soft_bus_ops);
+	hnsx_bus_detach_all(ops);
 	destroy_workqueue(resets);
 }

@@ -6,18 +6,11 @@
 #include <linux/slab.h>
 #include <rdma/ib_verbs.h>
 
-#include "engine/link/bare.h"
 #include "engine/link/soft.h"
 
 #define HIP08_DEVICE_ID 0xa222
 #define HIP09_DEVICE_ID 0xa228
 #define SOFT_DEVICE_ID 0x4801
-
-enum soft_kind {
-	SOFT_NATIVE, /* with the extensions */
-	SOFT_IMITATION, /* of a card, for hnsx */
-	SOFT_BARE, /* an imitation for another driver; see bare.h */
-};
 
 static int plug(struct hnsx_soft *soft, struct net_device *netdev)
 {
@@ -76,14 +69,14 @@ static u16 device_id(u8 revision, bool extensions)
 	return revision == HNSX_REVISION_HIP08 ? HIP08_DEVICE_ID : HIP09_DEVICE_ID;
 }
 
-static int start_engine(struct hnsx_soft *soft, u8 revision, enum soft_kind kind)
+static int start_engine(struct hnsx_soft *soft, const struct hnsx_soft_config *config)
 {
-	bool extensions = kind == SOFT_NATIVE;
+	bool extensions = config->kind == HNSX_SOFT_NATIVE;
 	struct hnsx_engine_model model = {
-		.hip08 = revision == HNSX_REVISION_HIP08,
-		.atomic_commands = kind == SOFT_BARE,
-		.local_copy = &hnsx_soft_local_copy,
-		.log_objects = READ_ONCE(hnsx_soft_log_objects),
+		.hip08 = config->revision == HNSX_REVISION_HIP08,
+		.atomic_commands = config->kind == HNSX_SOFT_BARE,
+		.local_copy = config->local_copy,
+		.log_objects = config->log_objects,
 	};
 
 	if (!extensions) {
@@ -97,20 +90,20 @@ static int start_engine(struct hnsx_soft *soft, u8 revision, enum soft_kind kind
 		return -ENOMEM;
 
 	soft->bus = (struct hnsx_bus){
-		.ops = &hnsx_soft_bus_ops,
+		.ops = config->ops,
 		.parent = soft->parent.device,
-		.dma_device = hnsx_soft_bus_addresses ? soft->parent.device : NULL,
+		.dma_device = config->bus_addresses ? soft->parent.device : NULL,
 		.doorbell_page = extensions ? 0 : virt_to_phys(soft->register_page),
 		.vectors = hnsx_engine_vectors(soft->port.engine),
-		.device_id = device_id(revision, extensions),
-		.revision = revision,
+		.device_id = device_id(config->revision, extensions),
+		.revision = config->revision,
 		.has_extensions = extensions,
 		.user_removable = true,
 	};
 	return soft->bus.dma_device ? hnsx_parent_enable_dma(&soft->parent) : 0;
 }
 
-static struct hnsx_soft *create(struct net_device *netdev, u8 revision, enum soft_kind kind)
+struct hnsx_soft *hnsx_soft_create(struct net_device *netdev, const struct hnsx_soft_config *config)
 {
 	struct hnsx_soft *soft = kzalloc(sizeof(*soft), GFP_KERNEL);
 	int err;
@@ -125,7 +118,7 @@ static struct hnsx_soft *create(struct net_device *netdev, u8 revision, enum sof
 		return ERR_PTR(err);
 	}
 
-	err = start_engine(soft, revision, kind);
+	err = start_engine(soft, config);
 	if (!err) {
 		rtnl_lock();
 		err = plug(soft, netdev);
@@ -155,38 +148,6 @@ int hnsx_soft_attach(struct hnsx_soft *soft, const char *name)
 	dev_put(soft->bus.netdev);
 	return err;
 }
-
-int hnsx_soft_add(const char *name, struct net_device *netdev, u8 revision, bool extensions)
-{
-	struct hnsx_soft *soft = create(netdev, revision,
-					extensions ? SOFT_NATIVE : SOFT_IMITATION);
-	int err;
-
-	if (IS_ERR(soft))
-		return PTR_ERR(soft);
-
-	mutex_lock(&soft->attach_lock);
-	hnsx_reset_prepare(soft);
-	hnsx_faults_prepare(soft);
-	err = hnsx_soft_attach(soft, name);
-	mutex_unlock(&soft->attach_lock);
-	hnsx_soft_put(soft);
-	return err;
-}
-
-struct hnsx_bus *hnsx_soft_open(struct net_device *netdev, u8 revision)
-{
-	struct hnsx_soft *soft = create(netdev, revision, SOFT_BARE);
-
-	return IS_ERR(soft) ? ERR_CAST(soft) : &soft->bus;
-}
-EXPORT_SYMBOL_GPL(hnsx_soft_open);
-
-void hnsx_soft_wipe(struct hnsx_bus *bus)
-{
-	hnsx_engine_wipe(to_soft(bus)->port.engine);
-}
-EXPORT_SYMBOL_GPL(hnsx_soft_wipe);
 
 void hnsx_soft_netdev_event(struct net_device *netdev, unsigned long event)
 {

@@ -10,6 +10,21 @@
 #include "engine/net/netdev.h"
 #include "engine/link/parent.h"
 
+enum hnsx_soft_kind {
+	HNSX_SOFT_NATIVE, /* with the extensions */
+	HNSX_SOFT_IMITATION, /* of a card, for hnsx */
+	HNSX_SOFT_BARE, /* an imitation for another driver; see bare.h */
+};
+
+struct hnsx_soft_config {
+	const struct hnsx_bus_ops *ops;
+	enum hnsx_soft_kind kind;
+	u8 revision;
+	bool bus_addresses;
+	const bool *local_copy;
+	u32 log_objects;
+};
+
 struct hnsx_soft {
 	struct hnsx_bus bus;
 	struct hnsx_port port;
@@ -24,32 +39,15 @@ struct hnsx_soft {
 
 #define to_soft(ptr) container_of(ptr, struct hnsx_soft, bus)
 
-/* module.c */
-extern bool hnsx_soft_local_copy;
-extern bool hnsx_soft_bus_addresses;
-extern unsigned int hnsx_soft_log_objects;
+/* Not under the RTNL. The caller has the one hold. Gives an ERR_PTR() on failure. */
+struct hnsx_soft *hnsx_soft_create(struct net_device *netdev,
+				   const struct hnsx_soft_config *config);
+void hnsx_soft_put(struct hnsx_soft *soft);
 
-/* soft.c */
-int hnsx_soft_add(const char *name, struct net_device *netdev, u8 revision, bool extensions);
 /* Under @attach_lock. The driver takes a hold of its own. */
 int hnsx_soft_attach(struct hnsx_soft *soft, const char *name);
-void hnsx_soft_put(struct hnsx_soft *soft);
+
 /* For the netdev notifier. */
 void hnsx_soft_netdev_event(struct net_device *netdev, unsigned long event);
-
-/* soft_bus.c */
-extern const struct hnsx_bus_ops hnsx_soft_bus_ops;
-
-/* reset.c */
-int hnsx_resets_init(void);
-/* Also removes every device, since a reset could otherwise bring one back. */
-void hnsx_resets_exit(void);
-void hnsx_reset_prepare(struct hnsx_soft *soft);
-void hnsx_soft_request_reset(struct hnsx_soft *soft);
-
-/* faults.c */
-void hnsx_faults_init(void);
-void hnsx_faults_exit(void);
-void hnsx_faults_prepare(struct hnsx_soft *soft);
 
 #endif /* HNSX_ENGINE_LINK_SOFT_H */

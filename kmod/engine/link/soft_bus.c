@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The driver's bus, on an engine. */
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "bus/dma.h"
-#include "engine/link/soft.h"
+#include "engine/link/reset.h"
+#include "engine/link/soft_bus.h"
 #include "os/memory.h"
 
 static struct hnsx_engine *engine_of(struct hnsx_bus *bus)

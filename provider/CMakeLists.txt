@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(libhnsx VERSION 1.0 LANGUAGES C CXX)
 
 include(GNUInstallDirs)
-include(libibverbs.cmake)
+include(abi/libibverbs.cmake)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

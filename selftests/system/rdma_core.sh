@@ -1,32 +1,36 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # rdma-core's own tests. They skip what a device lacks, so a feature that went missing would fail
-# none of them: hence the check of what is skipped.
+# none of them: hence a skip that is not expected is a failure.
 . "$(dirname "$0")/lib.sh"
 
-readonly LEAST_PASSES=110
+readonly LEAST_TESTS=170
 # Device memory, raw packet QPs, dma-buf, on-demand paging, importing a device, tag matching.
 readonly MAY_BE_SKIPPED='DMTest|DeviceMemory|test_flow|_raw_qp|test_rss|DmaBuf|test_odp|test_shared_pd|test_tag_matching'
 
-run_suite() {
-  "$TOP/selftests/rdma-core/run.py" --gid "${GID[client]}" "${DEV[client]}" "$@" | tee "$SCRATCH/tap"
-}
-
-covers_what_it_should() {
-  local passes
-  ! grep '# SKIP' "$SCRATCH/tap" | grep -vE "$MAY_BE_SKIPPED" || fail "those were skipped"
-  passes=$(grep '^ok' "$SCRATCH/tap" | grep -vc '# SKIP')
-  ((passes >= LEAST_PASSES)) || fail "only $passes passed"
-}
-
-# check_suite NAME
+# check_suite SETTING: a case for each test, and one more only if the run as a whole went wrong.
 check_suite() {
-  local name
-  check "$1: no test fails" run_suite
-  check "$1: $LEAST_PASSES or more pass, and only what hnsx lacks is skipped" covers_what_it_should
-  while read -r name; do
-    report 0 "$1: $name"
-  done < <(sed -n '/# SKIP/!s/^ok [0-9]* - //p' "$SCRATCH/tap")
+  local line name cases_before=$cases failures_before=$failures
+  run_case "$TOP/selftests/rdma-core/run.py" --gid "${GID[client]}" "${DEV[client]}"
+  while IFS= read -r line; do
+    name=${line#* - }
+    case $line in
+      'ok '*' # SKIP '*)
+        if [[ ${name%% *} =~ $MAY_BE_SKIPPED ]]; then
+          report 0 "$1: $name"
+        else
+          report 1 "$1: ${name/SKIP/must not be skipped:}"
+        fi
+        ;;
+      'ok '*) report 0 "$1: $name" ;;
+      'not ok '*) report 1 "$1: $name" ;;
+      1..*) ;;
+      *) echo "# ${line#\# }" ;;
+    esac
+  done <"$SCRATCH/output"
+  if ((case_status && failures == failures_before || cases - cases_before < LEAST_TESTS)); then
+    report 1 "$1: $LEAST_TESTS or more tests run to the end, with no report from the kernel"
+  fi
 }
 
 sysctl --quiet vm.nr_hugepages=4

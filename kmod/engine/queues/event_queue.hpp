@@ -85,7 +85,8 @@ class EventSource {
  public:
   // False if memory is short.
   EventSource(CommandContext& command, EventQueue& queue, u32 number)
-      : pending_(command.make<EventQueue::Pending>(&queue, number).release()) {}
+      : pending_(command.make<EventQueue::Pending>(EventQueue::Pending{&queue, number}).release()) {
+  }
   explicit operator bool() const { return pending_ != nullptr; }
 
   void post(hw::Event event) { pending_->queue->post(*pending_, event); }

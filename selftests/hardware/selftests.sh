@@ -35,8 +35,8 @@ skipped() {
 check_verbs_suites() {
   local name suite
   local -A wanted
-  # Those need another kind of peer, disturb the device, or use up all that it has.
-  for name in $(list_tests '-ToRxe*:Faults*:Counts*'); do
+  # Those need another peer or a cgroup, disturb the device, or use up all that it has.
+  for name in $(list_tests '-ToRxe*:Faults*:Counts*:Cgroup*'); do
     skipped "verbs: $name" || wanted[${name%%.*}]+=:$name
   done
   ((${#wanted[@]})) || die "$VERBS_TEST lists no test"

@@ -59,7 +59,7 @@ class Fenced {
   Handle<ibv_mr> mr_;
 };
 
-// The provider keeps what it shares with the device from children, which marks it in smaps.
+// What the provider shares with the device is wiped in a child, which marks it in smaps.
 std::vector<uint32_t*> shared_words_in_use() {
   const size_t page_size = sysconf(_SC_PAGESIZE);
   std::vector<uint32_t*> words;
@@ -67,7 +67,7 @@ std::vector<uint32_t*> shared_words_in_use() {
   uintptr_t start = 0, end = 0;
   for (std::string line; std::getline(maps, line);) {
     if (std::isupper(line[0]) == 0) std::sscanf(line.c_str(), "%lx-%lx", &start, &end);
-    if (!line.starts_with("VmFlags:") || line.find(" dc") == std::string::npos) continue;
+    if (!line.starts_with("VmFlags:") || line.find(" wf") == std::string::npos) continue;
     Bytes resident((end - start) / page_size);
     EXPECT_EQ(mincore(std::bit_cast<void*>(start), end - start, resident.data()), 0);
     for (size_t page = 0; page < resident.size(); ++page) {

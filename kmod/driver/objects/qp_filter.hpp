@@ -59,9 +59,7 @@ class QpFilter : os::NonMovable {
   virtual bool has_completions() = 0;
 
   // A virtual destructor needs one, though os::Box frees the memory itself.
-  static void operator delete(void* memory) {
-    hnsx_free(memory);
-  }  // NOLINT(misc-new-delete-overloads)
+  static void operator delete(void* memory) { hnsx_free(memory); }
 };
 
 }  // namespace hnsx::driver

@@ -10,11 +10,20 @@ ccflags-y += $(if $(wildcard $(srctree)/include/rdma/iter.h),-DHNSX_HAVE_RDMA_IT
 
 hnsx-y := $(call objects_in,kmod/os kmod/bus kmod/verbs kmod/driver kmod/driver/*)
 hnsx_soft-y := $(call objects_in,kmod/engine kmod/engine/*)
+# HNSX_TESTING=1 adds fault injection and the imitation of cards.
+ifeq ($(HNSX_TESTING),1)
+$(foreach object,$(filter kmod/engine/module.o kmod/engine/testing/%,$(hnsx_soft-y)), \
+	$(eval CFLAGS_$(object) := -DHNSX_TESTING))
+else
+hnsx_soft-y := $(filter-out kmod/engine/testing/%,$(hnsx_soft-y))
+endif
 # HNSX_HNAE3 is the directory of the kernel's hnae3.h, which is in no headers package.
 ifneq ($(HNSX_HNAE3),)
 hnsx_pci-y := $(call objects_in,kmod/pci)
 $(foreach object,$(hnsx_pci-y),$(eval CFLAGS_$(object) := -I$(HNSX_HNAE3)))
 endif
+
+$(addprefix $(obj)/,$(hnsx-y) $(hnsx_soft-y) $(hnsx_pci-y)): $(kernel_sizes)
 
 HNSX_MODULES ?= hnsx hnsx_soft hnsx_pci
 obj-m += $(foreach module,$(HNSX_MODULES),$(if $($(module)-y),$(module).o))

@@ -22,7 +22,7 @@ constexpr u64 kContextMasks = HNSXDV_CONTEXT_MASK_DCA_UNIT_SIZE | HNSXDV_CONTEXT
 }  // namespace
 
 bool hnsxdv_is_supported(ibv_device* device) {
-  return device && static_cast<libibverbs::Device*>(device)->ops == &kDriverOps;
+  return device && static_cast<libibverbs::VerbsDevice*>(device)->ops == &kDriverOps;
 }
 
 ibv_context* hnsxdv_open_device(ibv_device* device, const hnsxdv_context_attr* attr) {

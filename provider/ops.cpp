@@ -269,8 +269,8 @@ verbs_context* alloc_context(ibv_device* device, int cmd_fd, void* asked) noexce
   return verbs;
 }
 
-libibverbs::Device* alloc_device(void*) noexcept { return create<libibverbs::Device>(); }
-void free_device(libibverbs::Device* device) noexcept { delete device; }
+libibverbs::VerbsDevice* alloc_device(void*) noexcept { return create<libibverbs::VerbsDevice>(); }
+void free_device(libibverbs::VerbsDevice* device) noexcept { delete device; }
 
 constexpr libibverbs::Match kMatches[] = {
     {.driver_id = HNSX_DRIVER_ID, .kind = libibverbs::MatchKind::DriverId},

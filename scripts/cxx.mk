@@ -2,7 +2,7 @@
 # Teaches kbuild freestanding C++20. C++ gets the kernel's code-generation flags, but neither its
 # headers nor its CONFIG_ symbols.
 
-ccflags-y += $(if $(HNSX_WERROR),-Werror)
+ccflags-y += -I$(obj) $(if $(HNSX_WERROR),-Werror)
 
 # objects_in DIRECTORIES: an object for each source file in them.
 sources_in = $(sort $(wildcard $(foreach dir,$1,$(src)/$(dir)/*.c $(src)/$(dir)/*.cpp)))
@@ -19,7 +19,18 @@ cxx_c_only := -std=% -Wstrict-prototypes -Wmissing-prototypes -Wno-pointer-sign 
 cxx_flags = -Wp,-MMD,$(depfile) $(filter-out $(cxx_c_only),$(_c_flags) $(modkern_cflags)) \
 	-std=gnu++20 -ffreestanding -fno-exceptions -fno-rtti -fno-threadsafe-statics \
 	-fno-use-cxa-atexit -fno-gnu-unique -fcheck-new -g1 $(if $(CONFIG_LOCKDEP),-DHNSX_CHECK_LOCKS) \
-	$(if $(CONFIG_ARM64),-mno-outline-atomics) $(if $(CONFIG_KASAN),-Wframe-larger-than=4096)
+	$(if $(CONFIG_ARM64),-mno-outline-atomics) $(if $(CONFIG_KASAN),-Wframe-larger-than=4096) \
+	$(cxx_size_checks)
+
+# Limits on the sizes of objects are checked for the stock kernels that we test. Another kernel's
+# locks and timers may be larger.
+cxx_size_checks := $(if $(HNSX_WERROR),$(if $(CONFIG_LOCKDEP),,-DHNSX_CHECK_SIZES))
+
+# Each object that includes kmod/os must depend on this.
+kernel_sizes := $(obj)/generated/kernel_sizes.h
+targets += scripts/cxx_sizes.s
+$(kernel_sizes): $(obj)/scripts/cxx_sizes.s FORCE
+	$(call filechk,offsets,HNSX_KERNEL_SIZES_H)
 
 cxx_library := $(obj)/scripts/cxx_library.hpp
 targets += scripts/cxx_library.hpp.gch

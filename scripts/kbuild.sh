@@ -2,6 +2,10 @@
 # shellcheck shell=bash
 # Runs kbuild on a tree of symlinks, since before Linux 6.13 it writes objects beside their sources.
 
+# What a Kbuild that includes cxx.mk needs in its tree.
+# shellcheck disable=SC2034
+readonly CXX_SUPPORT=(scripts/{cxx.mk,cxx.lds,cxx_library.hpp,cxx_sizes.c})
+
 # headers_release KDIR: the "uname -r" that modules built against KDIR will load into.
 headers_release() {
   local header=$1/include/generated/utsrelease.h

@@ -5,9 +5,9 @@
 #include "hw/atomics.hpp"
 #include "hw/ownership.hpp"
 #include "queue/extended_ring.hpp"
+#include "queue/pending.hpp"
 #include "queue/request.hpp"
 #include "queue/send_wqe.hpp"
-#include "queue/window.hpp"
 
 namespace hnsx::queue {
 
@@ -18,27 +18,27 @@ struct SendLimits {
   u32 max_inline;
 };
 
-// Window says which lock each side needs.
+// PendingRequests says which lock each side needs.
 template <Buffer B>
 class SendRing {
  public:
   // `buffer` is the QP's whole buffer; `wr_ids` has layout.sq_depth entries.
   SendRing(B buffer, const hw::QpLayout& layout, const SendLimits& limits, u64* wr_ids)
       : buffer_(buffer),
-        window_(layout.sq_depth, wr_ids),
+        pending_(layout.sq_depth, wr_ids),
         extended_(layout),
         max_sge_(limits.max_sge),
         max_inline_(limits.max_inline),
         datagram_(limits.service == hw::Service::Ud) {}
 
-  u32 producer_index() const { return window_.producer_index(); }
-  u32 outstanding() const { return window_.outstanding(); }
+  u32 producer_index() const { return pending_.producer_index(); }
+  u32 outstanding() const { return pending_.outstanding(); }
 
-  u32 head() const { return window_.head(); }
-  std::optional<u32> oldest_slot() const { return window_.oldest_slot(); }
-  u32 head_offset() const { return window_.head_slot() * sizeof(hw::SendWqe); }
+  u32 head() const { return pending_.head(); }
+  std::optional<u32> oldest_slot() const { return pending_.oldest_slot(); }
+  u32 head_offset() const { return pending_.head_slot() * sizeof(hw::SendWqe); }
   u32 extended_head_offset() const { return extended_.head_slot() * sizeof(hw::Sge); }
-  void keep_ids_in(u64* wr_ids) { window_.keep_ids_in(wr_ids); }
+  void keep_ids_in(u64* wr_ids) { pending_.keep_ids_in(wr_ids); }
 
   // Silicon takes no more inline data than the path MTU. Never above the limit it was built with.
   void set_max_inline(u32 bytes) { max_inline_ = bytes; }
@@ -46,7 +46,7 @@ class SendRing {
   // The device gathers (or, for a READ, scatters) the payload through `segments`.
   template <Segment S>
   Posted post(hw::SendWqe& wqe, u64 wr_id, std::span<const S> segments) {
-    if (window_.full()) return Posted::Full;
+    if (pending_.full()) return Posted::Full;
     if (segments.size() > max_sge_) return Posted::Invalid;
     const u64 length = total_length(segments);
     if (length > hw::kMaxMessageSize) return Posted::Invalid;
@@ -70,7 +70,7 @@ class SendRing {
   // The same for one segment of a legal length other than 0, on a connected QP.
   template <Segment S>
   Posted post_one(hw::SendWqe wqe, u64 wr_id, const S& segment) {
-    if (window_.full()) return Posted::Full;
+    if (pending_.full()) return Posted::Full;
     hr_reg_write(wqe, hw::WQE_MSG_LEN, segment.length);
     hr_reg_write(wqe, hw::WQE_MSG_START_SGE_IDX, extended_.head_slot());
     hr_reg_write(wqe, hw::WQE_SGE_NUM, 1);
@@ -81,7 +81,7 @@ class SendRing {
   // The payload is copied now, from CPU addresses; the keys are ignored. For SEND and WRITE only.
   template <Segment S>
   Posted post_inline(hw::SendWqe& wqe, u64 wr_id, std::span<const S> segments) {
-    if (window_.full()) return Posted::Full;
+    if (pending_.full()) return Posted::Full;
     if (segments.size() > max_sge_) return Posted::Invalid;
     const u64 length = total_length(segments);
     if (length > max_inline_) return Posted::Invalid;
@@ -111,7 +111,7 @@ class SendRing {
                           const u8* compare) {
     static constexpr u8 kZeroes[hw::kWidestAtomicBytes]{};
     const u32 width = result.length;
-    if (window_.full()) return Posted::Full;
+    if (pending_.full()) return Posted::Full;
     if (!hw::is_wide_atomic(width) || hw::kRcSgesInWqe + 2 * width / sizeof(hw::Sge) > max_sge_)
       return Posted::Invalid;
 
@@ -126,7 +126,7 @@ class SendRing {
 
   // For a WQE with no payload, all of whose fields the caller has filled in.
   Posted post_as_is(const hw::SendWqe& wqe, u64 wr_id) {
-    return window_.full() ? Posted::Full : push(wqe, wr_id);
+    return pending_.full() ? Posted::Full : push(wqe, wr_id);
   }
 
   // For taking back requests that no doorbell has announced.
@@ -135,36 +135,36 @@ class SendRing {
     ExtendedRing extended;
   };
 
-  Mark mark() const { return {window_.head(), extended_}; }
+  Mark mark() const { return {pending_.head(), extended_}; }
 
   void roll_back(const Mark& mark) {
-    disown(mark.head, window_.head());
-    window_.roll_back(mark.head);
+    disown(mark.head, pending_.head());
+    pending_.roll_back(mark.head);
     extended_ = mark.extended;
   }
 
   // A completion also retires the unsignalled requests before it. Returns its wr_id.
-  u64 retire(u32 wqe_index) { return window_.retire_through(wqe_index); }
+  u64 retire(u32 wqe_index) { return pending_.retire_through(wqe_index); }
 
   // The device must have let go of the ring. Old owner bits would pass for those of the first lap.
   void reset() {
-    if (window_.head() == 0) return;
+    if (pending_.head() == 0) return;
     rewind();
     disown_entries();
   }
 
   // As reset(), for a ring that has no memory at present.
   void rewind() {
-    window_.reset();
+    pending_.reset();
     extended_.reset();
   }
 
   // Marks the whole lap ahead as not yet posted, whatever the memory held.
-  void disown_entries() { disown(window_.head(), window_.head() + window_.depth()); }
+  void disown_entries() { disown(pending_.head(), pending_.head() + pending_.depth()); }
 
  private:
   void disown(u32 first, u32 end) {
-    const u32 depth = window_.depth();
+    const u32 depth = pending_.depth();
     for (u32 index = first; index != end; index++)
       hr_reg_write(wqe_in(index & (depth - 1)), hw::WQE_OWNER, !hw::owner_at(index, depth));
   }
@@ -216,15 +216,15 @@ class SendRing {
 
   // The wr_id goes first: a device that watches owner bits may complete the WQE at once.
   Posted push(const hw::SendWqe& wqe, u64 wr_id) {
-    hw::SendWqe& slot = wqe_in(window_.head_slot());
-    const u32 index = window_.head();
-    window_.push(wr_id);
-    hw::publish(slot, wqe, hw::WQE_OWNER, index, window_.depth());
+    hw::SendWqe& slot = wqe_in(pending_.head_slot());
+    const u32 index = pending_.head();
+    pending_.push(wr_id);
+    hw::publish(slot, wqe, hw::WQE_OWNER, index, pending_.depth());
     return Posted::Ok;
   }
 
   B buffer_;
-  Window window_;
+  PendingRequests pending_;
   ExtendedRing extended_;
   u32 max_sge_;
   u32 max_inline_;

@@ -1,23 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/engine.h"
 
-#include "engine/control/device.hpp"
+#include "engine/control/engine.hpp"
 
-using hnsx::engine::Device;
 using hnsx::engine::SlotSet;
-
-struct hnsx_engine : Device {
-  using Device::Device;
-};
 
 struct hnsx_slot_set : SlotSet {
   using SlotSet::SlotSet;
 };
 
-void hnsx_engine_set_dma_offset(u64 offset) { hnsx::engine::dma_offset = offset; }
-
-hnsx_engine* hnsx_engine_create(hnsx_port* port, const hnsx_engine_model* model) {
-  auto engine = hnsx::os::make<hnsx_engine>(port, *model);
+hnsx_engine* hnsx_engine_create(hnsx_port* port, const hnsx_engine_settings* settings) {
+  auto engine = hnsx::os::make<hnsx_engine>(port, *settings, hnsx::engine::Traits{});
   return engine && engine->start() ? engine.release() : nullptr;
 }
 
@@ -64,8 +57,6 @@ int hnsx_engine_group_detach(hnsx_engine* engine, const u8* gid, u32 qpn) {
 }
 
 void hnsx_engine_wipe(hnsx_engine* engine) { engine->commands().wipe(); }
-void hnsx_engine_fail_command(hnsx_engine* engine, u32 nth) { engine->commands().fail(nth); }
-void hnsx_engine_stall_commands(hnsx_engine* engine) { engine->commands().stall(); }
 
 void hnsx_engine_release_routes(hnsx_engine* engine) { engine->state().release_routes(); }
 

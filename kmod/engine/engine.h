@@ -12,34 +12,20 @@ struct hnsx_engine;
 struct hnsx_port;
 struct hnsx_slot_set;
 
-struct hnsx_engine_model {
-	bool hip08;
-	/* The driver uses the command registers under a spinlock, as the mainline one does. */
-	bool atomic_commands;
-	/*
-	 * For tests: the engine then has no extensions, and watches this page for users' stores to
-	 * the doorbell register. NULL otherwise.
-	 */
-	void *register_page;
+struct hnsx_engine_settings {
 	const bool *local_copy; /* read whenever a QP becomes ready to receive */
 	u32 log_objects; /* unless 0, it reports no more than 2^this objects of any kind */
 };
 
-/* Before any engine exists: where DMA address 0 is to the CPU. */
-void hnsx_engine_set_dma_offset(u64 offset);
-
 /* NULL if memory is short. */
 struct hnsx_engine *hnsx_engine_create(struct hnsx_port *port,
-				       const struct hnsx_engine_model *model);
+				       const struct hnsx_engine_settings *settings);
 /* No frame may arrive, and no slot set be open. */
 void hnsx_engine_destroy(struct hnsx_engine *engine);
 
 u32 hnsx_engine_vectors(const struct hnsx_engine *engine);
 
-/*
- * These have the rules of their namesakes in struct hnsx_bus_ops, except that with
- * atomic_commands the first two never sleep.
- */
+/* These have the rules of their namesakes in struct hnsx_bus_ops. */
 u32 hnsx_engine_read32(struct hnsx_engine *engine, u32 offset);
 void hnsx_engine_write32(struct hnsx_engine *engine, u32 offset, u32 value);
 void hnsx_engine_write64(struct hnsx_engine *engine, u32 offset, u64 value);
@@ -56,11 +42,8 @@ void hnsx_engine_slots_wake(struct hnsx_slot_set *set);
 int hnsx_engine_group_attach(struct hnsx_engine *engine, const u8 *gid, u32 qpn);
 int hnsx_engine_group_detach(struct hnsx_engine *engine, const u8 *gid, u32 qpn);
 
-/* Faults. A wipe is what a reset does to silicon, and ends the other two. */
+/* What a reset does to a card: it forgets all that it was told, the command queue included. */
 void hnsx_engine_wipe(struct hnsx_engine *engine);
-/* The mailbox command that is @nth from now fails; 1 is the next, and 0 none. */
-void hnsx_engine_fail_command(struct hnsx_engine *engine, u32 nth);
-void hnsx_engine_stall_commands(struct hnsx_engine *engine);
 
 /* For a port that has left its netdev, and so finds no new route. May sleep. */
 void hnsx_engine_release_routes(struct hnsx_engine *engine);

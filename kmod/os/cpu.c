@@ -32,18 +32,17 @@ u32 hnsx_neighbour_cpu(void)
 }
 EXPORT_SYMBOL_GPL(hnsx_neighbour_cpu);
 
-void hnsx_cpu_hold(void)
+void hnsx_preempt_disable(void)
 {
 	preempt_disable();
 }
-EXPORT_SYMBOL_GPL(hnsx_cpu_hold);
+EXPORT_SYMBOL_GPL(hnsx_preempt_disable);
 
-void hnsx_cpu_yield(void)
+void hnsx_preempt_enable(void)
 {
 	preempt_enable();
-	cond_resched();
 }
-EXPORT_SYMBOL_GPL(hnsx_cpu_yield);
+EXPORT_SYMBOL_GPL(hnsx_preempt_enable);
 
 bool hnsx_cpu_wanted(void)
 {

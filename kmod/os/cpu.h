@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Which CPUs there are, and keeping hold of this one. */
+/* CPUs and preemption. */
 #ifndef HNSX_OS_CPU_H
 #define HNSX_OS_CPU_H
 
@@ -12,9 +12,9 @@ u32 hnsx_this_cpu(void);
 /* The next CPU of this node that is not set aside for applications, or else this one. */
 u32 hnsx_neighbour_cpu(void);
 
-/* Between these, the caller is not preempted; the second lets a waiting task have the CPU. */
-void hnsx_cpu_hold(void);
-void hnsx_cpu_yield(void);
+void hnsx_preempt_disable(void);
+void hnsx_preempt_enable(void);
+/* Whether another task is waiting for this CPU. */
 bool hnsx_cpu_wanted(void);
 
 /* For a long loop that may sleep: lets a waiting task have the CPU. */

@@ -8,7 +8,7 @@
 HNSX_C_BEGIN
 
 struct hnsx_ida {
-	u64 room[11];
+	HNSX_STORAGE(IDA, storage);
 };
 
 void hnsx_ida_init(struct hnsx_ida *ida);

@@ -7,7 +7,7 @@
 void hnsx_mutex_init(struct hnsx_mutex *mutex, struct hnsx_lock_class *kind, const char *name)
 {
 	__mutex_init(hnsx_unwrap(struct mutex, mutex), hnsx_lock_name(kind, name),
-		     hnsx_unwrap(struct lock_class_key, &kind->room));
+		     hnsx_unwrap(struct lock_class_key, &kind->storage));
 }
 EXPORT_SYMBOL_GPL(hnsx_mutex_init);
 

@@ -8,7 +8,7 @@
 HNSX_C_BEGIN
 
 struct hnsx_mutex {
-	u64 room[20];
+	HNSX_STORAGE(MUTEX, storage);
 };
 
 void hnsx_mutex_init(struct hnsx_mutex *mutex, struct hnsx_lock_class *kind, const char *name);

@@ -8,7 +8,7 @@
 HNSX_C_BEGIN
 
 struct hnsx_secret {
-	u64 room[2];
+	HNSX_STORAGE(SIPHASH_KEY, storage);
 };
 
 void hnsx_secret_init(struct hnsx_secret *secret);

@@ -8,7 +8,7 @@
 HNSX_C_BEGIN
 
 struct hnsx_rcu_head {
-	void *room[2];
+	HNSX_STORAGE(RCU_HEAD, storage);
 };
 
 void hnsx_rcu_read_lock(void);

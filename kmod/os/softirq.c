@@ -19,7 +19,7 @@ EXPORT_SYMBOL_GPL(hnsx_bh_enable);
 
 static struct __call_single_data *interrupt_of(struct hnsx_tasklet *tasklet)
 {
-	return hnsx_unwrap(struct __call_single_data, &tasklet->interrupt_room);
+	return hnsx_unwrap(struct __call_single_data, &tasklet->interrupt);
 }
 
 static void schedule_here(void *tasklet)
@@ -38,14 +38,14 @@ void hnsx_tasklet_init(struct hnsx_tasklet *tasklet, void (*run)(void *arg), voi
 {
 	tasklet->run = run;
 	tasklet->arg = arg;
-	tasklet_setup(hnsx_unwrap(struct tasklet_struct, &tasklet->room), run_tasklet);
+	tasklet_setup(hnsx_unwrap(struct tasklet_struct, &tasklet->storage), run_tasklet);
 	INIT_CSD(interrupt_of(tasklet), schedule_here, tasklet);
 }
 EXPORT_SYMBOL_GPL(hnsx_tasklet_init);
 
 void hnsx_tasklet_schedule(struct hnsx_tasklet *tasklet)
 {
-	tasklet_schedule(hnsx_unwrap(struct tasklet_struct, &tasklet->room));
+	tasklet_schedule(hnsx_unwrap(struct tasklet_struct, &tasklet->storage));
 }
 EXPORT_SYMBOL_GPL(hnsx_tasklet_schedule);
 
@@ -59,6 +59,6 @@ EXPORT_SYMBOL_GPL(hnsx_tasklet_schedule_on);
 
 void hnsx_tasklet_wait(struct hnsx_tasklet *tasklet)
 {
-	tasklet_kill(hnsx_unwrap(struct tasklet_struct, &tasklet->room));
+	tasklet_kill(hnsx_unwrap(struct tasklet_struct, &tasklet->storage));
 }
 EXPORT_SYMBOL_GPL(hnsx_tasklet_wait);

@@ -12,8 +12,8 @@ void hnsx_bh_disable(void);
 void hnsx_bh_enable(void);
 
 struct hnsx_tasklet {
-	u64 room[5];
-	u64 interrupt_room[5];
+	HNSX_STORAGE(TASKLET, storage);
+	HNSX_STORAGE(CSD, interrupt);
 	void (*run)(void *arg);
 	void *arg;
 };

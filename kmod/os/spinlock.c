@@ -14,7 +14,7 @@ void hnsx_spin_init(struct hnsx_spinlock *lock, struct hnsx_lock_class *kind, co
 	spinlock_t *inner = hnsx_unwrap(spinlock_t, lock);
 
 	spin_lock_init(inner);
-	lockdep_set_class_and_name(inner, hnsx_unwrap(struct lock_class_key, &kind->room),
+	lockdep_set_class_and_name(inner, hnsx_unwrap(struct lock_class_key, &kind->storage),
 				   hnsx_lock_name(kind, name));
 }
 EXPORT_SYMBOL_GPL(hnsx_spin_init);

@@ -8,12 +8,12 @@
 HNSX_C_BEGIN
 
 struct hnsx_spinlock {
-	u64 room[9];
+	HNSX_STORAGE(SPINLOCK, storage);
 };
 
 /* Lockdep's identity for a kind of lock. It must have static storage. */
 struct hnsx_lock_class {
-	u64 room[2];
+	HNSX_STORAGE(LOCK_KEY, storage);
 	const char *name;
 };
 

@@ -20,7 +20,7 @@ static enum hrtimer_restart expire_timer(struct hrtimer *inner)
 
 void hnsx_timer_init(struct hnsx_timer *timer, void (*expire)(void *arg), void *arg)
 {
-	struct hrtimer *inner = hnsx_unwrap(struct hrtimer, &timer->room);
+	struct hrtimer *inner = hnsx_unwrap(struct hrtimer, &timer->storage);
 
 	timer->expire = expire;
 	timer->arg = arg;
@@ -31,12 +31,12 @@ EXPORT_SYMBOL_GPL(hnsx_timer_init);
 
 void hnsx_timer_start(struct hnsx_timer *timer, u64 deadline)
 {
-	hrtimer_start(hnsx_unwrap(struct hrtimer, &timer->room), deadline, HRTIMER_MODE_ABS);
+	hrtimer_start(hnsx_unwrap(struct hrtimer, &timer->storage), deadline, HRTIMER_MODE_ABS);
 }
 EXPORT_SYMBOL_GPL(hnsx_timer_start);
 
 void hnsx_timer_cancel(struct hnsx_timer *timer)
 {
-	hrtimer_cancel(hnsx_unwrap(struct hrtimer, &timer->room));
+	hrtimer_cancel(hnsx_unwrap(struct hrtimer, &timer->storage));
 }
 EXPORT_SYMBOL_GPL(hnsx_timer_cancel);

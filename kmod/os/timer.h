@@ -10,7 +10,7 @@ HNSX_C_BEGIN
 u64 hnsx_now(void);
 
 struct hnsx_timer {
-	u64 room[8];
+	HNSX_STORAGE(HRTIMER, storage);
 	void (*expire)(void *arg);
 	void *arg;
 };

@@ -10,7 +10,7 @@ HNSX_C_BEGIN
 void hnsx_sleep_us(u32 microseconds);
 
 struct hnsx_completion {
-	u64 room[12];
+	HNSX_STORAGE(COMPLETION, storage);
 };
 
 void hnsx_completion_init(struct hnsx_completion *completion);

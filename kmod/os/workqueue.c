@@ -25,7 +25,7 @@ static void run_work(struct work_struct *inner)
 
 void hnsx_work_init(struct hnsx_work *work, void (*run)(void *arg), void *arg)
 {
-	struct work_struct *inner = hnsx_unwrap(struct work_struct, &work->room);
+	struct work_struct *inner = hnsx_unwrap(struct work_struct, &work->storage);
 
 	work->run = run;
 	work->arg = arg;
@@ -35,12 +35,13 @@ EXPORT_SYMBOL_GPL(hnsx_work_init);
 
 void hnsx_work_queue(struct hnsx_workqueue *queue, struct hnsx_work *work)
 {
-	queue_work((struct workqueue_struct *)queue, hnsx_unwrap(struct work_struct, &work->room));
+	queue_work((struct workqueue_struct *)queue,
+		   hnsx_unwrap(struct work_struct, &work->storage));
 }
 EXPORT_SYMBOL_GPL(hnsx_work_queue);
 
 void hnsx_work_cancel(struct hnsx_work *work)
 {
-	cancel_work_sync(hnsx_unwrap(struct work_struct, &work->room));
+	cancel_work_sync(hnsx_unwrap(struct work_struct, &work->storage));
 }
 EXPORT_SYMBOL_GPL(hnsx_work_cancel);

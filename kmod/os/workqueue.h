@@ -14,7 +14,7 @@ struct hnsx_workqueue *hnsx_workqueue_create(const char *name);
 void hnsx_workqueue_destroy(struct hnsx_workqueue *queue);
 
 struct hnsx_work {
-	u64 room[10];
+	HNSX_STORAGE(WORK, storage);
 	void (*run)(void *arg);
 	void *arg;
 };

@@ -10,7 +10,8 @@ void hnsx_xa_init(struct hnsx_xarray *map, struct hnsx_lock_class *kind)
 	struct xarray *inner = hnsx_unwrap(struct xarray, map);
 
 	xa_init_flags(inner, XA_FLAGS_ACCOUNT);
-	lockdep_set_class_and_name(&inner->xa_lock, hnsx_unwrap(struct lock_class_key, &kind->room),
+	lockdep_set_class_and_name(&inner->xa_lock,
+				   hnsx_unwrap(struct lock_class_key, &kind->storage),
 				   "hnsx xarray");
 }
 EXPORT_SYMBOL_GPL(hnsx_xa_init);

@@ -8,7 +8,7 @@
 HNSX_C_BEGIN
 
 struct hnsx_xarray {
-	u64 room[11];
+	HNSX_STORAGE(XARRAY, storage);
 };
 
 void hnsx_xa_init(struct hnsx_xarray *map, struct hnsx_lock_class *kind);

@@ -23,22 +23,22 @@ struct Match {
 static_assert(sizeof(Match) == 24);
 
 // The library reads past the public part of a device, an MR and a QP.
-struct Device : ibv_device {
+struct VerbsDevice : ibv_device {
   const DriverOps* ops;
   int references;
   void* list[2];
   void* sysfs;
   u64 core_support;
 };
-static_assert(sizeof(Device) == 712);
+static_assert(sizeof(VerbsDevice) == 712);
 
-struct Mr : ibv_mr {
+struct VerbsMr : ibv_mr {
   int type;  // 0: an ordinary region
   int access;
 };
-static_assert(sizeof(Mr) == 56);
+static_assert(sizeof(VerbsMr) == 56);
 
-struct Qp : ibv_qp {
+struct VerbsQp : ibv_qp {
   static constexpr u32 kExtended = 1 << 1;
 
   ibv_qp_ex& extended() { return *reinterpret_cast<ibv_qp_ex*>(static_cast<ibv_qp*>(this)); }
@@ -47,9 +47,9 @@ struct Qp : ibv_qp {
   u32 comp_mask;  // without kExtended, ibv_qp_to_qp_ex gives null
   void* xrcd;
 };
-static_assert(sizeof(Qp) == sizeof(ibv_qp_ex) + 16);
+static_assert(sizeof(VerbsQp) == sizeof(ibv_qp_ex) + 16);
 
-struct Cq : ibv_cq {
+struct VerbsCq : ibv_cq {
   ibv_cq_ex& extended() { return *reinterpret_cast<ibv_cq_ex*>(static_cast<ibv_cq*>(this)); }
 
   u8 rest_of_cq_ex[sizeof(ibv_cq_ex) - sizeof(ibv_cq)];
@@ -69,8 +69,8 @@ struct DriverOps {
   bool (*match_device)(void* sysfs);
   verbs_context* (*alloc_context)(ibv_device* device, int cmd_fd, void* private_data);
   verbs_context* (*import_context)(ibv_device* device, int cmd_fd);
-  Device* (*alloc_device)(void* sysfs);
-  void (*uninit_device)(Device* device);
+  VerbsDevice* (*alloc_device)(void* sysfs);
+  void (*uninit_device)(VerbsDevice* device);
 };
 static_assert(sizeof(DriverOps) == 72);
 

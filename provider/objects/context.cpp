@@ -16,7 +16,7 @@ hnsx_ib_alloc_ucontext_resp open(ibv_context& verbs, const Uverbs& uverbs, const
                                        .slot_root_addr = address_of(&slots.root())};
   hnsx_ib_alloc_ucontext_resp answer{};
   u32 comp_vectors = 0;
-  auto& device = static_cast<libibverbs::Device&>(*verbs.device);
+  auto& device = static_cast<libibverbs::VerbsDevice&>(*verbs.device);
   const int error = uverbs.get_context(&request, &answer, comp_vectors, device.core_support);
   // With no answer from the kernel, assume that the limit binds.
   check(Memlock(true).explain(error, system_page_size()));

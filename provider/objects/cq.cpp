@@ -17,7 +17,8 @@ u32 checked_depth(const Limits& limits, int entries) {
 
 Cq::Cq(ibv_context* verbs, int entries, ibv_comp_channel* events, int vector,
        const Options& options)
-    : libibverbs::Cq{{.cqe = static_cast<int>(checked_depth(context_of(verbs).limits(), entries))}},
+    : libibverbs::VerbsCq{{.cqe = static_cast<int>(
+                               checked_depth(context_of(verbs).limits(), entries))}},
       context_(context_of(verbs)),
       single_threaded_(options.single_threaded),
       record_(Block::line(context_.pool())),

@@ -14,7 +14,7 @@ namespace hnsx::provider {
 
 class Srq;
 
-class Cq : public libibverbs::Cq {
+class Cq : public libibverbs::VerbsCq {
  public:
   struct Options {
     ibv_pd* parent_domain;

@@ -7,9 +7,9 @@
 
 namespace hnsx::provider {
 
-class Mr : public libibverbs::Mr {
+class Mr : public libibverbs::VerbsMr {
  public:
-  Mr(ibv_pd* domain, void* start, size_t size, u64 iova, int rights) : libibverbs::Mr{} {
+  Mr(ibv_pd* domain, void* start, size_t size, u64 iova, int rights) : libibverbs::VerbsMr{} {
     const ib_uverbs_reg_mr request{.start = address_of(start),
                                    .length = size,
                                    .hca_va = iova,

@@ -24,20 +24,20 @@ Cq& receive_cq_of(const ibv_qp& qp) {
 }  // namespace
 
 Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
-    : libibverbs::Qp{{.context = domain->context,
-                      .qp_context = attributes.qp_context,
-                      .pd = domain,
-                      .send_cq = require_from(domain->context, attributes.send_cq),
-                      .recv_cq = has_receive_side(attributes)
-                                     ? require_from(domain->context, attributes.recv_cq)
-                                     : nullptr,
-                      .srq = has_receive_side(attributes) && attributes.srq
-                                 ? require_from(domain->context, attributes.srq)
-                                 : nullptr,
-                      .state = IBV_QPS_RESET,
-                      .qp_type = attributes.qp_type,
-                      .mutex = PTHREAD_MUTEX_INITIALIZER,
-                      .cond = PTHREAD_COND_INITIALIZER}},
+    : libibverbs::VerbsQp{{.context = domain->context,
+                           .qp_context = attributes.qp_context,
+                           .pd = domain,
+                           .send_cq = require_from(domain->context, attributes.send_cq),
+                           .recv_cq = has_receive_side(attributes)
+                                          ? require_from(domain->context, attributes.recv_cq)
+                                          : nullptr,
+                           .srq = has_receive_side(attributes) && attributes.srq
+                                      ? require_from(domain->context, attributes.srq)
+                                      : nullptr,
+                           .state = IBV_QPS_RESET,
+                           .qp_type = attributes.qp_type,
+                           .mutex = PTHREAD_MUTEX_INITIALIZER,
+                           .cond = PTHREAD_COND_INITIALIZER}},
       context_(context_of(context)),
       domain_(static_cast<Pd*>(domain)),
       shape_(attributes, context_.limits()),

@@ -21,7 +21,7 @@
 
 namespace hnsx::provider {
 
-class Qp : public libibverbs::Qp {
+class Qp : public libibverbs::VerbsQp {
  public:
   struct Options {
     std::optional<bool> dca;  // or else the context's default

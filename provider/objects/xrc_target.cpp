@@ -28,7 +28,7 @@ void XrcTarget::ask_for(u32 command, const Request& request) {
 }
 
 XrcTarget::XrcTarget(ibv_context* verbs, ibv_xrcd* domain, void* owner)
-    : libibverbs::Qp{blank(verbs, owner)} {
+    : libibverbs::VerbsQp{blank(verbs, owner)} {
   ask_for(IB_USER_VERBS_CMD_CREATE_QP,
           ib_uverbs_create_qp{.user_handle = address_of(static_cast<ibv_qp*>(this)),
                               .pd_handle = Xrcd::handle_of(context, domain),
@@ -36,9 +36,9 @@ XrcTarget::XrcTarget(ibv_context* verbs, ibv_xrcd* domain, void* owner)
 }
 
 XrcTarget::XrcTarget(ibv_context* verbs, const ibv_qp_open_attr& attributes)
-    : libibverbs::Qp{blank(verbs, attributes.comp_mask & IBV_QP_OPEN_ATTR_CONTEXT
-                                      ? attributes.qp_context
-                                      : nullptr)} {
+    : libibverbs::VerbsQp{blank(verbs, attributes.comp_mask & IBV_QP_OPEN_ATTR_CONTEXT
+                                           ? attributes.qp_context
+                                           : nullptr)} {
   constexpr u32 kNeeded = IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE;
   if (attributes.comp_mask >= IBV_QP_OPEN_ATTR_RESERVED) fail(EOPNOTSUPP);
   if ((attributes.comp_mask & kNeeded) != kNeeded || attributes.qp_type != IBV_QPT_XRC_RECV)

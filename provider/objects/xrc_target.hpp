@@ -7,7 +7,7 @@
 
 namespace hnsx::provider {
 
-class XrcTarget : public libibverbs::Qp {
+class XrcTarget : public libibverbs::VerbsQp {
  public:
   XrcTarget(ibv_context* verbs, ibv_xrcd* domain, void* owner);
   // Another handle on one that exists. The last to be destroyed takes the QP with it.

@@ -16,7 +16,7 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_executable(hnsx-fuzz ${product} ${targets} ${harness})
 target_compile_features(hnsx-fuzz PRIVATE cxx_std_20)
 target_compile_options(hnsx-fuzz PRIVATE ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
-target_include_directories(hnsx-fuzz PRIVATE ${top}/include ${top}/kmod ${host})
+target_include_directories(hnsx-fuzz PRIVATE ${top}/include ${top}/kmod ${host} ${host}/../include)
 target_link_libraries(hnsx-fuzz PRIVATE ZLIB::ZLIB)
 target_link_options(hnsx-fuzz PRIVATE ${sanitizers} -fsanitize=fuzzer -fprofile-instr-generate)
 # Only the product's branches guide the search, and only its lines are counted.

@@ -104,7 +104,7 @@ class Session {
       header.immediate_or_key = scene_.any_key();
     if (role_.service == Service::Xrc) header.srqn = scene_.any_srqn();
 
-    const test::Sge memory = scene_.any_sge(scene_.any_length());
+    const test::UserSge memory = scene_.any_sge(scene_.any_length());
     header.address = memory.addr;
     header.rkey = memory.lkey;
     header.dma_length = memory.length;

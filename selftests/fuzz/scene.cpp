@@ -147,7 +147,7 @@ u32 Scene::any_length() {
       input_.among({8U, kMtu, 0U, 1U, 16U, 32U, 64U, 2 * kMtu, 3 * kMtu + 9, kRegionSize}));
 }
 
-test::Sge Scene::any_sge(u32 length) {
+test::UserSge Scene::any_sge(u32 length) {
   constexpr u32 kLastOfPage = kPageSize - Mr::kStart % kPageSize - 8;
   const u64 offset =
       input_.among({kAligned, 0U, kLastOfPage, kRegionSize - length, kWindowEnd - length});
@@ -177,7 +177,7 @@ void Scene::open_a_window(test::Qp& qp) {
   qp.post_as_is(any_bind(hidden_.sge(kAligned, kWindowEnd - kAligned)));
 }
 
-SendWqe Scene::any_bind(const test::Sge& memory) {
+SendWqe Scene::any_bind(const test::UserSge& memory) {
   const bool type_2 = input_.flag();
   const u8 denied = input_.any<u8>();
   SendWqe wqe = queue::begin_wqe(WqeOpcode::BindWindow, queue::kSendSignaled);
@@ -213,7 +213,7 @@ void Scene::post_request(test::Qp& qp, Service service, const Gid& address, u32 
   if (service == Service::Ud) {
     address_datagram(wqe, address, qpn);
   } else {
-    const test::Sge remote = any_sge(length);
+    const test::UserSge remote = any_sge(length);
     queue::set_remote(wqe, remote.addr, remote.lkey);
     if (service == Service::Xrc) hr_reg_write(wqe, RC_WQE_XRC_SRQN, any_srqn());
   }

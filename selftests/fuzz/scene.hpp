@@ -24,7 +24,7 @@ class Scene : os::NonMovable {
   // These are mostly valid, and otherwise near something that is.
   u32 any_key();
   u32 any_length();
-  test::Sge any_sge(u32 length);
+  test::UserSge any_sge(u32 length);
   u32 any_srqn();
   void post_receive(test::Qp& qp, Receives receives);
   void post_request(test::Qp& qp, hw::Service service, const Gid& address, u32 qpn);
@@ -40,7 +40,7 @@ class Scene : os::NonMovable {
   test::Peer peer;
 
  private:
-  hw::SendWqe any_bind(const test::Sge& memory);
+  hw::SendWqe any_bind(const test::UserSge& memory);
   void address_datagram(hw::SendWqe& wqe, const Gid& address, u32 qpn);
   void expect_neighbour_unharmed();
 

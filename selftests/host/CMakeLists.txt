@@ -7,7 +7,7 @@ add_library(hnsx_host_test INTERFACE)
 target_compile_features(hnsx_host_test INTERFACE cxx_std_20)
 target_compile_options(hnsx_host_test INTERFACE ${sanitizers} -fno-omit-frame-pointer -g1)
 target_include_directories(hnsx_host_test INTERFACE
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod)
+  include   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod)
 target_link_libraries(hnsx_host_test INTERFACE GTest::gmock GTest::gtest_main)
 target_link_options(hnsx_host_test INTERFACE ${sanitizers})
 target_precompile_headers(hnsx_host_test INTERFACE <gmock/gmock.h> <span> <random>)

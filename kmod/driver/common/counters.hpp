@@ -30,7 +30,7 @@ inline constexpr std::array kCounterNames{
 };
 static_assert(kCounterNames.size() == static_cast<size_t>(Counter::MadExpired) + 1);
 
-class Counters {
+class DriverCounters {
  public:
   void add(Counter counter, u64 amount = 1) {
     at(counter).fetch_add(amount, std::memory_order_relaxed);

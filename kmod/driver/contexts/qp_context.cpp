@@ -187,7 +187,7 @@ void set_requester(Change& change, const Caps& caps, const hnsx_qp_attr& attr,
   if (attr.max_rd_atomic == 0) return;
   // Rounded down, since the peer may have room for no more than it was asked for.
   hr_reg_write(change, hw::QPC_SR_MAX, log2_ceil(std::bit_floor(attr.max_rd_atomic)));
-  if (caps.has(hw::Extension::ExactReadDepth) && caps.qpc.entry_size == sizeof(hw::Qpc))
+  if (caps.has(hw::Extension::ExactReadDepth))
     hr_reg_write(change, hw::QPCEX_SR_DEPTH, attr.max_rd_atomic);
 }
 

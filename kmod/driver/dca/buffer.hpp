@@ -16,7 +16,7 @@ class DcaBuffer : os::NonMovable {
   ~DcaBuffer() { give_back(held_); }
 
   u32 held() const { return held_; }
-  Counters& counters() const { return pool_.counters(); }
+  DriverCounters& counters() const { return pool_.counters(); }
 
   // For parts that are not held. NoSpace says that the pool is short.
   Errno take(u32 parts);

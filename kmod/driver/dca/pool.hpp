@@ -58,13 +58,13 @@ struct DcaPage {
 
 class DcaPool : os::NonMovable {
  public:
-  explicit DcaPool(Counters& counters) : counters_(counters) {}
+  explicit DcaPool(DriverCounters& counters) : counters_(counters) {}
 
   Errno open(Bus& bus);
 
   // Zeroes, for a QP to point at while it has no pages. No other user's QP does.
   u64 safe_page() const { return safe_page_->dma; }
-  Counters& counters() const { return counters_; }
+  DriverCounters& counters() const { return counters_; }
 
   void add(DcaChunk& chunk);
   Errno remove(DcaChunk& chunk);
@@ -78,7 +78,7 @@ class DcaPool : os::NonMovable {
  private:
   void retire_locked(DcaChunk& chunk);
 
-  Counters& counters_;
+  DriverCounters& counters_;
   DmaBlock safe_page_;
 
   os::Mutex<DcaPool> lock_{"hnsx DCA pool"};  // inside a QP's; guards all below

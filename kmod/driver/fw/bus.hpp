@@ -29,13 +29,13 @@ struct DmaSpan {
   size_t size;
 };
 
-struct Vector {
+struct IrqVector {
   u32 number;
 };
 
 class Bus;
 using DmaBlock = Lease<Bus, DmaSpan>;
-using Interrupt = Lease<Bus, Vector>;
+using Interrupt = Lease<Bus, IrqVector>;
 
 class Bus : os::NonMovable {
  public:
@@ -86,7 +86,7 @@ class Bus : os::NonMovable {
   friend Interrupt;
 
   void release(const DmaSpan& span) { bus_.ops->dma_free(&bus_, span.size, span.cpu, span.dma); }
-  void release(Vector vector) { bus_.ops->free_irq(&bus_, vector.number); }
+  void release(IrqVector vector) { bus_.ops->free_irq(&bus_, vector.number); }
 
   hnsx_bus& bus_;
   std::atomic<bool> halted_ = false;

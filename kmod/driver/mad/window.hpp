@@ -34,7 +34,7 @@ class MadWindow : os::NonMovable {
   static constexpr u64 kPatience = 2 * kLease;
   static constexpr u64 kAnswerMemory = 2 * kSecond;
 
-  explicit MadWindow(Counters& counters) : counters_(counters) {}
+  explicit MadWindow(DriverCounters& counters) : counters_(counters) {}
   ~MadWindow() { clear(); }
 
   // A size of 0 lets everything go.
@@ -88,7 +88,7 @@ class MadWindow : os::NonMovable {
   Deadlines* deadlines_of(const Request& request);
   void restart_deadline(Request& request, u64 now);
 
-  Counters& counters_;
+  DriverCounters& counters_;
   u32 size_ = 0;
   u32 requests_ = 0;
   u32 outstanding_ = 0;

@@ -59,7 +59,7 @@ class Device : public hnsx_device, os::NonMovable {
   Mailbox mailbox{bus, commands};
   DmaPool pool{bus};
   Events events;
-  Counters counters;
+  DriverCounters counters;
 
   NumberPool pdns{caps_.pds};
   NumberPool xrcdns{caps_.xrcds};

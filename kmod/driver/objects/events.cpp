@@ -30,9 +30,9 @@ Errno Events::start(const Caps& caps, DmaPool& pool) {
     static_cast<Events*>(self)->on_async(*static_cast<const hw::Aeqe*>(entry));
   };
   for (u32 eqn = 0; eqn < caps.ceqs; eqn++)
-    queues_.emplace_back(bus_, EventQueue::Kind::Completion, eqn, caps.ceq, completion, this);
-  queues_.emplace_back(bus_, EventQueue::Kind::Async, caps.ceqs, caps.aeq, async, this);
-  for (EventQueue& queue : queues_) RETURN_IF_FAILED(queue.start(pool, mailbox_));
+    queues_.emplace_back(bus_, Eq::Kind::Completion, eqn, caps.ceq, completion, this);
+  queues_.emplace_back(bus_, Eq::Kind::Async, caps.ceqs, caps.aeq, async, this);
+  for (Eq& queue : queues_) RETURN_IF_FAILED(queue.start(pool, mailbox_));
 
   ASSIGN_OR_RETURN(abnormal_, bus_.request_interrupt(hw::kAbnormalVector,
                                                      os::call<Events, &Events::on_abnormal>, this));
@@ -50,7 +50,7 @@ void Events::stop() {
 }
 
 void Events::synchronize() {
-  for (EventQueue& queue : queues_) queue.synchronize();
+  for (Eq& queue : queues_) queue.synchronize();
 }
 
 void Events::fail_device() {

@@ -2,7 +2,7 @@
 // The device's interrupts, and the routing of its events to the objects that they name.
 #pragma once
 
-#include "driver/objects/event_queue.hpp"
+#include "driver/objects/eq.hpp"
 #include "os/softirq.hpp"
 #include "os/workqueue.hpp"
 
@@ -73,7 +73,7 @@ class Events : os::NonMovable {
   const Notify notify_;
   void* const device_owner_;
   os::Workqueue workqueue_;
-  os::Vector<EventQueue> queues_;
+  os::Vector<Eq> queues_;
   os::Work abnormal_work_{os::call<Events, &Events::examine_abnormal>, this};
   Interrupt abnormal_;
 };

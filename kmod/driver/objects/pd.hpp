@@ -10,9 +10,9 @@ struct hnsx_xrcd {};
 namespace hnsx::driver {
 
 template <class Handle, NumberPool Device::*Pool>
-class Domain : public Handle, os::NonMovable {
+class NumberedDomain : public Handle, os::NonMovable {
  public:
-  explicit Domain(Device& device) : device_(device) {}
+  explicit NumberedDomain(Device& device) : device_(device) {}
 
   Errno create() {
     ASSIGN_OR_RETURN(number_, (device_.*Pool).lease());
@@ -27,7 +27,7 @@ class Domain : public Handle, os::NonMovable {
   NumberPool::Number number_;
 };
 
-using Pd = Domain<hnsx_pd, &Device::pdns>;
-using Xrcd = Domain<hnsx_xrcd, &Device::xrcdns>;
+using Pd = NumberedDomain<hnsx_pd, &Device::pdns>;
+using Xrcd = NumberedDomain<hnsx_xrcd, &Device::xrcdns>;
 
 }  // namespace hnsx::driver

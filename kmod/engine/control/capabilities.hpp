@@ -2,24 +2,38 @@
 // The engine's answers to the driver's questions about it.
 #pragma once
 
-#include <span>
-
+#include "engine/control/answer.hpp"
 #include "engine/engine.h"
-#include "hw/command.hpp"
+#include "hw/capabilities.hpp"
 
 namespace hnsx::engine {
 
-// Without its extensions the engine is there to be tested against. It then asks for what silicon
-// does, though it has no use for it: deeper tables, and memory for congestion control.
-inline bool imitates_silicon(const hnsx_engine_model& model) {
-  return model.register_page != nullptr;
-}
+struct Capabilities {
+  Capabilities(const hnsx_engine_settings& settings, u32 ceq_count);
 
-// Whether that model has the command at all.
-bool knows(const hnsx_engine_model& model, hw::Command command);
+  // The flags lie in two of the bodies.
+  void set_flags(u32 flags);
+
+  // The hw::Capability bits that the engine shares with every card.
+  static constexpr u32 kCommonFlags = hw::bits_of(
+      hw::Capability::RoceV2, hw::Capability::CqRecordDoorbell, hw::Capability::QpRecordDoorbell,
+      hw::Capability::Srq, hw::Capability::FastRegistration, hw::Capability::Atomic,
+      hw::Capability::SrqRecordDoorbell, hw::Capability::Reregistration, hw::Capability::Windows);
+
+  hw::CapsA a;
+  hw::CapsB b;
+  hw::CapsC c;
+  hw::CapsD d;
+  hw::CapsE e;
+};
+
+hw::HardwareVersion hardware_version();
+hw::ResourcesA resources_a(u32 ceq_count);
+// But for the size of the GID table, whose field depends on the kind of function.
+hw::ResourcesB resources_b();
 
 // Fills in the answer to a query whose result never changes. Unknown for any other command.
-hw::CommandStatus describe(const hnsx_engine_model& model, hw::Command command, u32 ceq_count,
+hw::CommandStatus describe(const hnsx_engine_settings& settings, hw::Command command, u32 ceq_count,
                            std::span<hw::CommandBody> bodies);
 
 }  // namespace hnsx::engine

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/control/contexts.hpp"
 
-#include "engine/control/capabilities.hpp"
 #include "os/cpu.h"
 
 namespace hnsx::engine {
@@ -158,20 +157,20 @@ bool Contexts::create_cq(u32 cqn, const Cqc& cqc) {
   const u32 ceqn = hr_reg_read(cqc, CQC_CEQN);
   if (hr_reg_read(cqc, CQC_CQ_ST) != CqState::Valid || ceqn >= ceq_count_ ||
       hr_reg_read(cqc, CQC_SHIFT) > kLogCqDepth ||
-      (device_.model.hip08 && hr_reg_read(cqc, CQC_CQE_SIZE) != CqeSize::B32))
+      (!device_.traits.wide_entries && hr_reg_read(cqc, CQC_CQE_SIZE) != CqeSize::B32))
     return false;
   EventSource completions(command_, event_queues_[ceqn], cqn);
   EventSource errors(command_, aeq(), cqn);
   if (!completions || !errors ||
       !create(command_, cqs_, cqcs_, cqn, cqc, cqc, std::move(completions), std::move(errors)))
     return false;
-  if (imitates_silicon(device_.model)) cq(cqn)->stay_armed();
+  if (device_.traits.keeps_cqs_armed) cq(cqn)->stay_armed();
   return true;
 }
 
 // The mainline driver never resets QP1, and destroys its CQ regardless.
 bool Contexts::destroy_cq(u32 cqn) {
-  Qp* const gsi = device_.qps.load(kGsiQpn);
+  QueuePair* const gsi = device_.qps.load(kGsiQpn);
   if (gsi && gsi->endpoint().rq.cq() == cq(cqn)) destroy_qp(*gsi);
   return destroy<Cqc>(cqs_, cqcs_, cqn);
 }
@@ -215,7 +214,7 @@ bool Contexts::modify_srq(u32 srqn, const Change<Srqc>& change) {
 
 void Contexts::clear() {
   command_.assert_held();
-  for (u32 qpn = 0; Qp* qp = device_.qps.find_from(qpn); qpn++) {
+  for (u32 qpn = 0; QueuePair* qp = device_.qps.find_from(qpn); qpn++) {
     destroy_qp(*qp);
     command_.offer_cpu();
   }

@@ -39,12 +39,14 @@ class Contexts : os::NonMovable {
   bool destroy_cq(u32 cqn);
   bool modify_cq(u32 cqn, const hw::Change<hw::Cqc>& change);
   bool modify_qp(u32 qpn, const u8* mailbox);
-  void apply_change(Qp& qp, const hw::Qpc& qpc);
+  void apply_change(QueuePair& qp, const hw::Qpc& qpc);
   bool query_qp(u32 qpn, u8* mailbox);
-  u32 eqe_size(u32 compact) const { return device_.model.hip08 ? compact : hw::kWideEqeSize; }
-  Qp* create_qp(u32 qpn, const hw::Qpc& qpc);
-  void destroy_qp(Qp& qp);
-  static void count_users(const Qp& qp, int change);
+  u32 eqe_size(u32 compact) const {
+    return device_.traits.wide_entries ? hw::kWideEqeSize : compact;
+  }
+  QueuePair* create_qp(u32 qpn, const hw::Qpc& qpc);
+  void destroy_qp(QueuePair& qp);
+  static void count_users(const QueuePair& qp, int change);
 
   DeviceState& device_;
   CommandContext& command_;
@@ -52,7 +54,7 @@ class Contexts : os::NonMovable {
   std::array<EventQueue, kMaxCeqs + 1> event_queues_;
   bool fast_clock_ = false;
   hw::Change<hw::Qpc> change_;  // too large for the stack
-  HemTable qpcs_{device_.model.hip08 ? hw::kQpcBaseSize : u32{sizeof(hw::Qpc)}, kLogQps};
+  HemTable qpcs_{device_.traits.qpc_size, kLogQps};
   HemTable cqcs_{sizeof(hw::Cqc), kLogCqs};
   HemTable srqcs_{sizeof(hw::Srqc), kLogSrqs};
   HemTable mpts_{sizeof(hw::Mpt), kLogRegions};

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // A QPC has no commands to create and destroy it: a QP lives from INIT until RESET.
-#include "engine/control/capabilities.hpp"
 #include "engine/control/contexts.hpp"
 #include "hw/registers.hpp"
 
@@ -30,7 +29,7 @@ bool Contexts::modify_qp(u32 qpn, const u8* mailbox) {
   __builtin_memcpy(&change_.keep, mailbox + size, size);
   change_.apply_to(qpc);
 
-  Qp* qp = device_.qps.load(qpn);
+  QueuePair* qp = device_.qps.load(qpn);
   switch (hr_reg_read(qpc, QPC_QP_ST)) {
     case QpState::Reset:
       if (qp) destroy_qp(*qp);
@@ -58,7 +57,7 @@ bool Contexts::modify_qp(u32 qpn, const u8* mailbox) {
   return true;
 }
 
-void Contexts::apply_change(Qp& qp, const Qpc& qpc) {
+void Contexts::apply_change(QueuePair& qp, const Qpc& qpc) {
   {
     const os::BhGuard bh;
     qp.modify(change_, qpc);
@@ -76,12 +75,12 @@ bool Contexts::query_qp(u32 qpn, u8* mailbox) {
   Qpc qpc{};
   __builtin_memcpy(&qpc, stored, qpcs_.entry_size());
   const os::BhGuard bh;
-  if (Qp* qp = device_.qps.load(qpn)) qp->report(qpc);
+  if (QueuePair* qp = device_.qps.load(qpn)) qp->report(qpc);
   __builtin_memcpy(mailbox, &qpc, qpcs_.entry_size());
   return true;
 }
 
-Qp* Contexts::create_qp(u32 qpn, const Qpc& qpc) {
+QueuePair* Contexts::create_qp(u32 qpn, const Qpc& qpc) {
   const bool sends = !is_xrc_target(qpc);
   const bool receives = hr_reg_read(qpc, QPC_TST) != Service::Xrc;
   CompletionQueue* send_cq = sends ? cq(hr_reg_read(qpc, QPC_TX_CQN)) : nullptr;
@@ -93,15 +92,16 @@ Qp* Contexts::create_qp(u32 qpn, const Qpc& qpc) {
 
   EventSource events(command_, aeq(), qpn);
   if (!events) return nullptr;
-  auto qp = Qp::create(device_, qpn, qpc,
-                       {regions_, srqs_, send_cq, receive_cq, shared, events, device_.counters,
-                        device_.atomics, imitates_silicon(device_.model)});
+  auto qp =
+      QueuePair::create(device_, qpn, qpc,
+                        {regions_, srqs_, send_cq, receive_cq, shared, events, device_.counters,
+                         device_.atomics, device_.traits.checks_whole_sges});
   if (!qp || !command_.insert(device_.qps, qpn, qp.get())) return nullptr;
   count_users(*qp, 1);
   return qp.release();
 }
 
-void Contexts::destroy_qp(Qp& qp) {
+void Contexts::destroy_qp(QueuePair& qp) {
   const os::BhGuard bh;
   // Retired first: once the number is free, a QP that takes it must be the only live one.
   qp.retire();
@@ -110,7 +110,7 @@ void Contexts::destroy_qp(Qp& qp) {
   Scheduler::dispose(qp);
 }
 
-void Contexts::count_users(const Qp& qp, int change) {
+void Contexts::count_users(const QueuePair& qp, int change) {
   const Endpoint& endpoint = qp.endpoint();
   for (CompletionQueue* cq : {endpoint.sq.cq(), endpoint.rq.cq()})
     if (cq) cq->users += change;

@@ -11,7 +11,7 @@ using hw::Counter;
 void DeviceState::receive(Arrival arrival) {
   counters.count(Counter::RxPackets);
   const std::optional<Label> label = label_of(frame_of(*arrival).inner);
-  if (Qp* qp = label ? qps.load(label->dest_qpn) : nullptr)
+  if (QueuePair* qp = label ? qps.load(label->dest_qpn) : nullptr)
     qp->receive(std::move(arrival), label->mid_message);
   else
     receive_without_qp(*arrival);
@@ -33,7 +33,7 @@ void DeviceState::release_routes() {
   for (u32 qpn = 0;; qpn++) {
     hnsx_cpu_offer();
     const os::BhGuard bh;
-    Qp* const qp = qps.find_from(qpn);
+    QueuePair* const qp = qps.find_from(qpn);
     if (qp == nullptr) return;
     qp->release_route();
   }
@@ -53,7 +53,7 @@ void DeviceState::release_routes() {
   if (!icrc_matches(frame)) return counters.count(Counter::RxIcrcErrors);
 
   for (const u32 qpn : members)
-    if (Qp* qp = qps.load(qpn)) qp->receive_unconnected(*packet, arrival.vlan);
+    if (QueuePair* qp = qps.load(qpn)) qp->receive_unconnected(*packet, arrival.vlan);
 }
 
 }  // namespace hnsx::engine

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/common/counters.hpp"
+#include "engine/common/traits.hpp"
 #include "engine/datapath/arrival.hpp"
 #include "engine/datapath/gid_table.hpp"
 #include "engine/datapath/group_table.hpp"
@@ -12,12 +13,12 @@
 
 namespace hnsx::engine {
 
-class Qp;
+class QueuePair;
 
 class DeviceState : os::NonMovable {
  public:
-  DeviceState(hnsx_port* ethernet, const hnsx_engine_model& chosen)
-      : port(ethernet), model(chosen) {}
+  DeviceState(hnsx_port* ethernet, const hnsx_engine_settings& chosen, const Traits& behaviour)
+      : port(ethernet), settings(chosen), traits(behaviour) {}
 
   // With bottom halves off.
   void receive(Arrival arrival);
@@ -27,11 +28,12 @@ class DeviceState : os::NonMovable {
   // May sleep.
   void release_routes();
 
-  bool local_copy() const { return __atomic_load_n(model.local_copy, __ATOMIC_RELAXED); }
+  bool local_copy() const { return __atomic_load_n(settings.local_copy, __ATOMIC_RELAXED); }
 
   hnsx_port* const port;
-  const hnsx_engine_model model;
-  CommandContext command_context{model.atomic_commands};
+  const hnsx_engine_settings settings;
+  const Traits traits;
+  CommandContext command_context{traits.atomic_commands};
   Tally waiting_frames{0};
   Tally early_frames{0};
   // Members are destroyed from the last up. QPs are freed by RCU and update the two tallies above
@@ -41,7 +43,7 @@ class DeviceState : os::NonMovable {
   AtomicUnit atomics;
   GidTable gids{command_context};
   GroupTable groups;
-  os::XArray<Qp> qps;
+  os::XArray<QueuePair> qps;
   Scheduler scheduler;
 
  private:

@@ -15,14 +15,6 @@ bool GidTable::set(u8 index, const Gid& gid, const Mac& mac, u16 vlan) {
   return true;
 }
 
-bool GidTable::set_port_mac(const Mac& mac) {
-  context_.assert_held();
-  port_mac_ = mac;
-  for (u32 index = 0; index < used_; index++)
-    if (at(index) && !set_gid(index, at(index)->gid)) return false;
-  return true;
-}
-
 void GidTable::clear() {
   for (u32 index = 0; index < kMaxGids; index++) replace(index, nullptr);
 }

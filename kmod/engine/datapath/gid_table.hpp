@@ -6,6 +6,7 @@
 
 #include "engine/common/command_context.hpp"
 #include "engine/common/limits.hpp"
+#include "hw/gmv.hpp"
 #include "os/rcu.hpp"
 
 namespace hnsx::engine {
@@ -21,6 +22,11 @@ struct OwnAddress : hnsx_rcu_head {
   u16 vlan;
 };
 
+// A RoCEv1 address is accepted, and never works.
+constexpr Gid usable_gid(const Gid& gid, hw::GidType type) {
+  return type == hw::GidType::RoceV1 ? Gid{} : gid;
+}
+
 class GidTable : os::NonMovable {
  public:
   explicit GidTable(CommandContext& context) : context_(context) {}
@@ -28,11 +34,6 @@ class GidTable : os::NonMovable {
 
   // The zero GID empties the entry. False if memory is short.
   bool set(u8 index, const Gid& gid, const Mac& mac, u16 vlan);
-  // As hip08 has them: one MAC, set apart, for all the GIDs.
-  bool set_gid(u8 index, const Gid& gid) {
-    return set(index, gid, port_mac_, OwnAddress::kAnyVlan);
-  }
-  bool set_port_mac(const Mac& mac);
   void clear();
 
   const OwnAddress* at(u8 index) const { return entries_[index].load(std::memory_order_acquire); }
@@ -45,7 +46,6 @@ class GidTable : os::NonMovable {
 
   CommandContext& context_;
   std::array<std::atomic<OwnAddress*>, kMaxGids> entries_{};
-  Mac port_mac_{};
   std::atomic<u32> used_{0};  // no entry from here on was ever set
 };
 

@@ -10,7 +10,7 @@ namespace hnsx::engine {
 class LocalWire final : public Wire {
  public:
   // The caller holds the locks of both QPs. With no peer, all is lost.
-  LocalWire(Counters& counters, Qp* peer, const Path& path, u16 vlan)
+  LocalWire(Counters& counters, QueuePair* peer, const Path& path, u16 vlan)
       : counters_(counters), peer_(peer), path_(path), vlan_(vlan) {}
 
   void send(const Header& header, Cursor& payload) override {
@@ -26,7 +26,7 @@ class LocalWire final : public Wire {
   static constexpr u32 kLongestRun = 128 * 1024;
 
   Counters& counters_;
-  Qp* peer_;
+  QueuePair* peer_;
   const Path& path_;
   u16 vlan_;
 };

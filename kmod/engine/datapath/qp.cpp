@@ -6,21 +6,21 @@ namespace hnsx::engine {
 
 using namespace hw;
 
-os::Box<Qp> Qp::create(DeviceState& device, u32 qpn, const Qpc& qpc,
-                       const Attachments& attachments) {
+os::Box<QueuePair> QueuePair::create(DeviceState& device, u32 qpn, const Qpc& qpc,
+                                     const Attachments& attachments) {
   const size_t room = ReceiveQueue::sges_per_wqe(qpc, attachments.srq) * sizeof(Segment);
-  return os::construct_in<Qp>(device.command_context.allocate(sizeof(Qp) + room), device, qpn, qpc,
-                              attachments);
+  return os::construct_in<QueuePair>(device.command_context.allocate(sizeof(QueuePair) + room),
+                                     device, qpn, qpc, attachments);
 }
 
-Qp::Qp(DeviceState& device, u32 qpn, const Qpc& qpc, const Attachments& attachments)
+QueuePair::QueuePair(DeviceState& device, u32 qpn, const Qpc& qpc, const Attachments& attachments)
     : device_(device),
       goes_by_owner_bits_(hr_reg_read(qpc, QPC_OWNER_MODE)),
       endpoint_(qpn, qpc, attachments, reinterpret_cast<Segment*>(this + 1)) {
-  hnsx_timer_init(&timer_, os::call<Qp, &Qp::timer_expired>, this);
+  hnsx_timer_init(&timer_, os::call<QueuePair, &QueuePair::timer_expired>, this);
 }
 
-void Qp::modify(const Change<Qpc>& change, const Qpc& qpc) {
+void QueuePair::modify(const Change<Qpc>& change, const Qpc& qpc) {
   finish_rung_work();
 
   const os::SpinGuard guard(lock_);
@@ -39,7 +39,7 @@ void Qp::modify(const Change<Qpc>& change, const Qpc& qpc) {
   if (endpoint_.can_send() && !endpoint_.sq.idle()) ask_for_turn();
 }
 
-bool Qp::flush_slice(const Change<Qpc>& change, const Qpc& qpc) {
+bool QueuePair::flush_slice(const Change<Qpc>& change, const Qpc& qpc) {
   const os::SpinGuard guard(lock_);
   bool more = false;
   if (change.selects(QPC_SQ_PRODUCER_IDX))
@@ -50,7 +50,7 @@ bool Qp::flush_slice(const Change<Qpc>& change, const Qpc& qpc) {
   return more;
 }
 
-void Qp::take_path(const Qpc& qpc) {
+void QueuePair::take_path(const Qpc& qpc) {
   lock_.assert_held();
   local_copy_ = device_.local_copy();
   if (!is_connected(endpoint_.service)) return;
@@ -74,12 +74,12 @@ void Qp::take_path(const Qpc& qpc) {
 
 // An application may tear down as soon as it sees a receive complete, and the ACK for that
 // receive may still be waiting for its turn. One that shrinks a CQ counts on this too.
-void Qp::finish_rung_work() {
+void QueuePair::finish_rung_work() {
   Budget budget(Scheduler::kTurn);
   while (take_turn(budget) && !budget.spent()) budget.spend(1);
 }
 
-void Qp::report(Qpc& qpc) {
+void QueuePair::report(Qpc& qpc) {
   const os::SpinGuard guard(lock_);
   hr_reg_write(qpc, QPC_QP_ST, endpoint_.state());
   hr_reg_write(qpc, QPC_RX_REQ_EPSN, responder_.expected_psn());
@@ -90,7 +90,7 @@ void Qp::report(Qpc& qpc) {
   endpoint_.rq.report(qpc);
 }
 
-void Qp::retire() {
+void QueuePair::retire() {
   finish_rung_work();
   {
     const os::SpinGuard guard(lock_);
@@ -100,31 +100,31 @@ void Qp::retire() {
   hnsx_timer_cancel(&timer_);
 }
 
-void Qp::release_route() {
+void QueuePair::release_route() {
   const os::SpinGuard guard(lock_);
   hnsx_flow_release(&flow_);
 }
 
-void Qp::ring_send(u32 producer) {
+void QueuePair::ring_send(u32 producer) {
   endpoint_.sq.ring(producer);
   ask_for_turn();
 }
 
-void Qp::look_for_work() {
+void QueuePair::look_for_work() {
   const os::SpinGuard guard(lock_);
   if (goes_by_owner_bits_ && endpoint_.can_send() && endpoint_.sq.ring_by_owner_bits())
     ask_for_turn();
 }
 
 // The timer may run early or for nothing, so it is restarted only to bring it forward.
-void Qp::arm_timer(u64 deadline) {
+void QueuePair::arm_timer(u64 deadline) {
   const u64 running = timer_deadline_.load();
   if (deadline == 0 || (running != 0 && running <= deadline)) return;
   timer_deadline_.store(deadline);
   hnsx_timer_start(&timer_, deadline);
 }
 
-void Qp::timer_expired() {
+void QueuePair::timer_expired() {
   timer_deadline_.store(0);
   ask_for_turn();
 }

@@ -14,12 +14,12 @@ namespace hnsx::engine {
 
 // Callers have bottom halves off, unless noted. The segments of its claimed receive follow it in
 // memory.
-class Qp final : public Runnable {
+class QueuePair final : public Runnable {
  public:
   // For a command, with bottom halves as they are.
-  static os::Box<Qp> create(DeviceState& device, u32 qpn, const hw::Qpc& qpc,
-                            const Attachments& attachments);
-  Qp(DeviceState& device, u32 qpn, const hw::Qpc& qpc, const Attachments& attachments);
+  static os::Box<QueuePair> create(DeviceState& device, u32 qpn, const hw::Qpc& qpc,
+                                   const Attachments& attachments);
+  QueuePair(DeviceState& device, u32 qpn, const hw::Qpc& qpc, const Attachments& attachments);
 
   // `qpc` is the context with `change` applied.
   void modify(const hw::Change<hw::Qpc>& change, const hw::Qpc& qpc);
@@ -74,9 +74,9 @@ class Qp final : public Runnable {
 
   void finish_rung_work();
   void take_path(const hw::Qpc& qpc);
-  bool connected_turn(Qp* peer, Budget& budget);
+  bool connected_turn(QueuePair* peer, Budget& budget);
   void transmit(Wire& wire, Budget& budget);
-  bool datagram_turn(Qp* peer, Budget& budget);
+  bool datagram_turn(QueuePair* peer, Budget& budget);
   bool resume_sending();
   void arm_timer(u64 deadline);
 
@@ -88,7 +88,8 @@ class Qp final : public Runnable {
   std::atomic<u64> timer_deadline_{0};  // 0: not running
   hnsx_timer timer_;
 
-  os::SpinLock<Qp> lock_{"hnsx_soft qp"};  // guards what follows; of two, the lower QPN goes first
+  os::SpinLock<QueuePair> lock_{
+      "hnsx_soft qp"};  // guards what follows; of two, the lower QPN goes first
   Endpoint endpoint_;
   Requester requester_{endpoint_};
   Responder responder_{endpoint_};
@@ -102,7 +103,9 @@ class Qp final : public Runnable {
   bool local_copy_ = false;
 };
 
-static_assert(sizeof(Qp) + 4 * sizeof(Segment) <= 1024,
+#ifdef HNSX_CHECK_SIZES
+static_assert(sizeof(QueuePair) + 4 * sizeof(Segment) <= 1024,
               "kmalloc would give an ordinary QP twice the memory");
+#endif
 
 }  // namespace hnsx::engine

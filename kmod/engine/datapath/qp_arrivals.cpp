@@ -8,7 +8,7 @@ namespace hnsx::engine {
 using namespace hw;
 
 // A long message is checked and placed by another CPU while this one fetches the rest of it.
-void Qp::receive(Arrival arrival, bool mid_message) {
+void QueuePair::receive(Arrival arrival, bool mid_message) {
   constexpr u32 kMostWaitingPerCpu = 128;
   if (!is_connected(endpoint_.service)) {
     if (const std::optional<Packet> packet = device_.admit(*arrival))
@@ -28,7 +28,7 @@ void Qp::receive(Arrival arrival, bool mid_message) {
 }
 
 // Unless frames are waiting, or a turn is under way, which may be long.
-bool Qp::receive_at_once(Arrival& arrival) {
+bool QueuePair::receive_at_once(Arrival& arrival) {
   if (!hnsx_spin_trylock(&lock_)) return false;
   const bool is_next = backlog_.empty();
   if (is_next && receive_locked(std::move(arrival))) ask_for_turn();
@@ -36,22 +36,22 @@ bool Qp::receive_at_once(Arrival& arrival) {
   return is_next;
 }
 
-void Qp::receive_unconnected(const Packet& packet, u16 vlan) {
+void QueuePair::receive_unconnected(const Packet& packet, u16 vlan) {
   const os::SpinGuard guard(lock_);
   if (accept_locked(packet, vlan)) ask_for_turn();
 }
 
-void Qp::deliver_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload) {
+void QueuePair::deliver_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload) {
   lock_.assert_held();
   if (dispatch_locked(path, vlan, header, payload)) ask_for_turn();
 }
 
-void Qp::drain_backlog_locked(Budget& budget) {
+void QueuePair::drain_backlog_locked(Budget& budget) {
   lock_.assert_held();
   for (; !budget.spent() && !backlog_.empty(); budget.spend(1)) receive_locked(backlog_.pop());
 }
 
-bool Qp::receive_locked(Arrival arrival) {
+bool QueuePair::receive_locked(Arrival arrival) {
   lock_.assert_held();
   const std::optional<Packet> packet = device_.admit(*arrival);
   if (!packet) return false;
@@ -73,7 +73,7 @@ bool Qp::receive_locked(Arrival arrival) {
   return needs_turn;
 }
 
-bool Qp::accept_locked(const Packet& packet, u16 vlan) {
+bool QueuePair::accept_locked(const Packet& packet, u16 vlan) {
   lock_.assert_held();
   Cursor payload(packet.payload);
   const u32 mtu = is_connected(endpoint_.service) ? endpoint_.settings.mtu : bytes_of(Mtu::B4096);
@@ -88,7 +88,7 @@ bool Qp::accept_locked(const Packet& packet, u16 vlan) {
   return dispatch_locked(packet.path, vlan, refused, payload);
 }
 
-bool Qp::dispatch_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload) {
+bool QueuePair::dispatch_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload) {
   lock_.assert_held();
   const bool datagram = header.operation == Operation::Datagram;
   const bool ready = header.is_response() ? endpoint_.can_send()

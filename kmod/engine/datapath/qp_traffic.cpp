@@ -24,9 +24,9 @@ Path datagram_path(const SendWqe& wqe, const OwnAddress* from) {
 }  // namespace
 
 // Locks a QP and its local peer, which may be absent or the QP itself.
-class Qp::PairGuard : os::NonMovable {
+class QueuePair::PairGuard : os::NonMovable {
  public:
-  PairGuard(Qp& qp, Qp* peer) : first_(&qp), second_(peer == &qp ? nullptr : peer) {
+  PairGuard(QueuePair& qp, QueuePair* peer) : first_(&qp), second_(peer == &qp ? nullptr : peer) {
     if (second_ && second_->endpoint_.qpn < first_->endpoint_.qpn) std::swap(first_, second_);
     hnsx_spin_lock(&first_->lock_);
     if (second_) hnsx_spin_lock_nested(&second_->lock_);
@@ -38,13 +38,13 @@ class Qp::PairGuard : os::NonMovable {
   }
 
  private:
-  Qp* first_;
-  Qp* second_;
+  QueuePair* first_;
+  QueuePair* second_;
 };
 
-bool Qp::take_turn(Budget& budget) {
+bool QueuePair::take_turn(Budget& budget) {
   const u32 peer_qpn = local_peer_.load(std::memory_order_relaxed);
-  Qp* peer = peer_qpn == kNoPeer ? nullptr : device_.qps.load(peer_qpn);
+  QueuePair* peer = peer_qpn == kNoPeer ? nullptr : device_.qps.load(peer_qpn);
   const PairGuard guard(*this, peer);
   // Each direction has a whole share.
   const s32 share = budget.left();
@@ -72,7 +72,7 @@ bool Qp::take_turn(Budget& budget) {
 }
 
 // No ACK will bring back a QP that has posted work and none in flight. True if it can go on now.
-bool Qp::resume_sending() {
+bool QueuePair::resume_sending() {
   lock_.assert_held();
   const SendQueue& sq = endpoint_.sq;
   if (!endpoint_.can_send() || sq.oldest() || !sq.has_posted_work()) return false;
@@ -80,7 +80,7 @@ bool Qp::resume_sending() {
   return !sq.last_fetch_lacked_memory();
 }
 
-bool Qp::connected_turn(Qp* peer, Budget& budget) {
+bool QueuePair::connected_turn(QueuePair* peer, Budget& budget) {
   lock_.assert_held();
   const Ends ends(device_.gids, gid_index_, vlan_, path_.destination);
   // Both sides count the packets of a run, so they must agree on the size of one.
@@ -99,7 +99,7 @@ bool Qp::connected_turn(Qp* peer, Budget& budget) {
   return timed_out;
 }
 
-void Qp::transmit(Wire& wire, Budget& budget) {
+void QueuePair::transmit(Wire& wire, Budget& budget) {
   lock_.assert_held();
   // Each half has its share, so that long READ responses and long sends do not starve each other.
   Budget answers = budget;
@@ -109,7 +109,7 @@ void Qp::transmit(Wire& wire, Budget& budget) {
   budget.spend(share - answers.left());
 }
 
-bool Qp::datagram_turn(Qp* peer, Budget& budget) {
+bool QueuePair::datagram_turn(QueuePair* peer, Budget& budget) {
   lock_.assert_held();
   SendQueue& sq = endpoint_.sq;
   while (endpoint_.can_send() && !budget.spent() && (sq.oldest() || sq.fetch())) {
@@ -129,7 +129,7 @@ bool Qp::datagram_turn(Qp* peer, Budget& budget) {
       continue;
     }
 
-    Qp* target = device_.qps.load(hr_reg_read(wqe, UD_WQE_DQPN));
+    QueuePair* target = device_.qps.load(hr_reg_read(wqe, UD_WQE_DQPN));
     if (target && target != peer) {
       local_peer_.store(target->endpoint_.qpn, std::memory_order_relaxed);
       return true;

@@ -85,7 +85,7 @@ bool SlotSet::scan_locked(const Page& page) {
     if ((page.bound[index / kBitsPerWord] & bit_of(index)) == 0) return;
     // The QP is found before the word is read: a word from before a reset then reaches only the
     // QP that the reset retired. The word's own tag is the user's, and is ignored.
-    Qp* qp = device_.qps.load(page.qpns[index]);
+    QueuePair* qp = device_.qps.load(page.qpns[index]);
     if (qp == nullptr) return;
     const u64 word = __atomic_load_n(&page.memory->slots[index], __ATOMIC_SEQ_CST);
     qp->ring_send(hr_reg_read(std::bit_cast<hw::Doorbell>(word), hw::DB_PI));

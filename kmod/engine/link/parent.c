@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/device.h>
-#include <linux/dma-mapping.h>
 #include <linux/idr.h>
 #include <linux/rtnetlink.h>
 
@@ -40,12 +39,6 @@ void hnsx_parent_destroy(struct hnsx_parent *parent)
 	kobject_put(parent->net);
 	root_device_unregister(parent->device);
 	ida_free(&parent_ids, parent->id);
-}
-
-int hnsx_parent_enable_dma(struct hnsx_parent *parent)
-{
-	parent->device->dma_parms = &parent->dma;
-	return dma_coerce_mask_and_coherent(parent->device, DMA_BIT_MASK(64));
 }
 
 int hnsx_parent_link(struct hnsx_parent *parent, struct net_device *netdev)

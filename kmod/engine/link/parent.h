@@ -11,15 +11,12 @@
 struct hnsx_parent {
 	struct device *device;
 	struct kobject *net;
-	struct device_dma_parameters dma;
 	int id;
 	char ifname[IFNAMSIZ]; /* of the link in @net; empty if there is none */
 };
 
 int hnsx_parent_create(struct hnsx_parent *parent);
 void hnsx_parent_destroy(struct hnsx_parent *parent);
-/* Makes it a DMA device that reaches all of memory directly. */
-int hnsx_parent_enable_dma(struct hnsx_parent *parent);
 
 /* Under the RTNL. Replaces the link; NULL only removes it. */
 int hnsx_parent_link(struct hnsx_parent *parent, struct net_device *netdev);

@@ -2,15 +2,32 @@
 /* The life of a soft device. */
 #include <linux/debugfs.h>
 #include <linux/if_arp.h>
+#include <linux/moduleparam.h>
 #include <linux/rtnetlink.h>
 #include <linux/slab.h>
 #include <rdma/ib_verbs.h>
 
 #include "engine/link/soft.h"
 
-#define HIP08_DEVICE_ID 0xa222
-#define HIP09_DEVICE_ID 0xa228
+/* Not a card's: programs choose their code path by it. */
 #define SOFT_DEVICE_ID 0x4801
+#define MIN_LOG_OBJECTS 6
+#define MAX_LOG_OBJECTS 20
+
+static bool local_copy = true;
+module_param(local_copy, bool, 0644);
+MODULE_PARM_DESC(local_copy, "Copy traffic to the device's own address without making packets");
+
+static unsigned int log_objects = MAX_LOG_OBJECTS;
+
+static int set_log_objects(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, MIN_LOG_OBJECTS, MAX_LOG_OBJECTS);
+}
+
+static const struct kernel_param_ops log_ops = { .set = set_log_objects, .get = param_get_uint };
+module_param_cb(log_objects, &log_ops, &log_objects, 0644);
+MODULE_PARM_DESC(log_objects, "New devices have at most 2^this objects of each kind (6 to 20)");
 
 static int plug(struct hnsx_soft *soft, struct net_device *netdev)
 {
@@ -45,13 +62,12 @@ static void destroy(struct kref *holders)
 {
 	struct hnsx_soft *soft = container_of(holders, struct hnsx_soft, holders);
 
-	debugfs_remove(soft->faults);
+	debugfs_remove(soft->debugfs);
 	rtnl_lock();
 	unplug(soft);
 	rtnl_unlock();
 	if (soft->port.engine)
 		hnsx_engine_destroy(soft->port.engine);
-	free_page((unsigned long)soft->register_page);
 	hnsx_parent_destroy(&soft->parent);
 	kfree(soft);
 }
@@ -61,74 +77,47 @@ void hnsx_soft_put(struct hnsx_soft *soft)
 	kref_put(&soft->holders, destroy);
 }
 
-/* Only an imitation of a card has the card's id: programs choose their code path by it. */
-static u16 device_id(u8 revision, bool extensions)
-{
-	if (extensions)
-		return SOFT_DEVICE_ID;
-	return revision == HNSX_REVISION_HIP08 ? HIP08_DEVICE_ID : HIP09_DEVICE_ID;
-}
-
-static int start_engine(struct hnsx_soft *soft, const struct hnsx_soft_config *config)
-{
-	bool extensions = config->kind == HNSX_SOFT_NATIVE;
-	struct hnsx_engine_model model = {
-		.hip08 = config->revision == HNSX_REVISION_HIP08,
-		.atomic_commands = config->kind == HNSX_SOFT_BARE,
-		.local_copy = config->local_copy,
-		.log_objects = config->log_objects,
-	};
-
-	if (!extensions) {
-		soft->register_page = (void *)get_zeroed_page(GFP_KERNEL);
-		if (!soft->register_page)
-			return -ENOMEM;
-		model.register_page = soft->register_page;
-	}
-	hnsx_port_init(&soft->port, hnsx_engine_create(&soft->port, &model));
-	if (!soft->port.engine)
-		return -ENOMEM;
-
-	soft->bus = (struct hnsx_bus){
-		.ops = config->ops,
-		.parent = soft->parent.device,
-		.dma_device = config->bus_addresses ? soft->parent.device : NULL,
-		.doorbell_page = extensions ? 0 : virt_to_phys(soft->register_page),
-		.vectors = hnsx_engine_vectors(soft->port.engine),
-		.device_id = device_id(config->revision, extensions),
-		.revision = config->revision,
-		.has_extensions = extensions,
-		.user_removable = true,
-	};
-	return soft->bus.dma_device ? hnsx_parent_enable_dma(&soft->parent) : 0;
-}
-
-struct hnsx_soft *hnsx_soft_create(struct net_device *netdev, const struct hnsx_soft_config *config)
+struct hnsx_soft *hnsx_soft_alloc(const struct hnsx_bus_ops *ops)
 {
 	struct hnsx_soft *soft = kzalloc(sizeof(*soft), GFP_KERNEL);
 	int err;
 
 	if (!soft)
 		return ERR_PTR(-ENOMEM);
-	kref_init(&soft->holders);
-	mutex_init(&soft->attach_lock);
 	err = hnsx_parent_create(&soft->parent);
 	if (err) {
 		kfree(soft);
 		return ERR_PTR(err);
 	}
 
-	err = start_engine(soft, config);
-	if (!err) {
-		rtnl_lock();
-		err = plug(soft, netdev);
-		rtnl_unlock();
-	}
-	if (err) {
-		hnsx_soft_put(soft);
-		return ERR_PTR(err);
-	}
+	kref_init(&soft->holders);
+	mutex_init(&soft->attach_lock);
+	soft->settings.local_copy = &local_copy;
+	soft->settings.log_objects = READ_ONCE(log_objects);
+	soft->bus = (struct hnsx_bus){
+		.ops = ops,
+		.parent = soft->parent.device,
+		.device_id = SOFT_DEVICE_ID,
+		.revision = HNSX_REVISION_HIP09,
+		.has_extensions = true,
+		.user_removable = true,
+	};
 	return soft;
+}
+
+int hnsx_soft_start(struct hnsx_soft *soft, struct hnsx_engine *engine, struct net_device *netdev)
+{
+	int err;
+
+	if (!engine)
+		return -ENOMEM;
+	hnsx_port_init(&soft->port, engine);
+	soft->bus.vectors = hnsx_engine_vectors(engine);
+
+	rtnl_lock();
+	err = plug(soft, netdev);
+	rtnl_unlock();
+	return err;
 }
 
 int hnsx_soft_attach(struct hnsx_soft *soft, const char *name)

@@ -2,7 +2,6 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "bus/dma.h"
 #include "engine/link/reset.h"
 #include "engine/link/soft_bus.h"
 #include "os/memory.h"
@@ -32,9 +31,6 @@ static void *soft_dma_alloc(struct hnsx_bus *bus, size_t size, u64 *dma)
 	size_t room = max_t(size_t, size, SZ_4K);
 	void *cpu;
 
-	if (bus->dma_device)
-		return hnsx_dma_alloc(bus, size, dma);
-
 	/* The heap aligns powers of two; the rest come in whole pages. */
 	cpu = is_power_of_2(room) ? hnsx_alloc(room) : __vmalloc(room, HNSX_GFP | __GFP_ZERO);
 	*dma = (uintptr_t)cpu;
@@ -43,17 +39,11 @@ static void *soft_dma_alloc(struct hnsx_bus *bus, size_t size, u64 *dma)
 
 static void soft_dma_free(struct hnsx_bus *bus, size_t size, void *cpu, u64 dma)
 {
-	if (bus->dma_device)
-		hnsx_dma_free(bus, size, cpu, dma);
-	else
-		kvfree(cpu);
+	kvfree(cpu);
 }
 
 static bool soft_dma_read(struct hnsx_bus *bus, u64 dma, void *to, size_t size, bool written)
 {
-	if (bus->dma_device)
-		return hnsx_dma_read(bus, dma, to, size, written);
-
 	memcpy(to, (const void *)(uintptr_t)dma, size);
 	return true;
 }
@@ -109,7 +99,7 @@ static void soft_release(struct hnsx_bus *bus)
 	hnsx_soft_put(to_soft(bus));
 }
 
-const struct hnsx_bus_ops hnsx_soft_bus_ops = {
+struct hnsx_bus_ops hnsx_soft_bus_ops __ro_after_init = {
 	.read32 = soft_read32,
 	.write32 = soft_write32,
 	.write64 = soft_write64,

@@ -5,6 +5,7 @@
 
 #include "engine/link/soft.h"
 
-extern const struct hnsx_bus_ops hnsx_soft_bus_ops;
+/* Read-only once the module has loaded. */
+extern struct hnsx_bus_ops hnsx_soft_bus_ops;
 
 #endif /* HNSX_ENGINE_LINK_SOFT_BUS_H */

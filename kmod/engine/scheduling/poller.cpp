@@ -38,11 +38,12 @@ void Poller::forget(Pollable& pollable) {
 
 void Poller::run() {
   for (bool busy = true; busy;) {
-    hnsx_cpu_hold();
+    hnsx_preempt_disable();
     const u64 end = hnsx_now() + kStint;
     while (sweep(true) && !hnsx_cpu_wanted() && hnsx_now() < end) hnsx_cpu_relax();
     busy = sweep(false);
-    hnsx_cpu_yield();
+    hnsx_preempt_enable();
+    hnsx_cpu_offer();
   }
 }
 

@@ -15,5 +15,5 @@ target_link_options(provider-bench PRIVATE LINKER:--wrap=ioctl)
 
 add_executable(transport-bench transport.cpp ${engine} ${harness})
 target_include_directories(transport-bench PRIVATE
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod ${host}/engine)
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod ${host}/engine ${host}/include)
 target_link_libraries(transport-bench PRIVATE z)

@@ -41,7 +41,7 @@ SendWqe request(WqeOpcode opcode, u32 flags) {
   return queue::begin_wqe(opcode, flags | queue::kSendSignaled);
 }
 
-SendWqe request(WqeOpcode opcode, const Sge& remote, u32 flags) {
+SendWqe request(WqeOpcode opcode, const UserSge& remote, u32 flags) {
   SendWqe wqe = request(opcode, flags);
   queue::set_remote(wqe, remote.addr, remote.lkey);
   return wqe;

@@ -70,7 +70,7 @@ inline void settle() { sim::run_for(200 * kMicrosecond); }
 Bytes pattern(u32 length, u32 seed = 1);
 
 SendWqe request(WqeOpcode opcode, u32 flags = 0);  // signalled
-SendWqe request(WqeOpcode opcode, const Sge& remote, u32 flags = 0);
+SendWqe request(WqeOpcode opcode, const UserSge& remote, u32 flags = 0);
 
 // These run the simulation until the completion is there. If it never is, the test fails.
 Completion next_send(Qp& qp);

@@ -119,7 +119,7 @@ class IntegrityMr {
     EXPECT_EQ(next_send(qp).status(), CqeStatus::Success);
   }
 
-  Sge sge(u32 offset, u32 length) const { return {offset, length, mr_.key()}; }
+  UserSge sge(u32 offset, u32 length) const { return {offset, length, mr_.key()}; }
   bool has_error() const { return table.error_state == PiErrorState::Recorded; }
 
   Scattered data;
@@ -144,7 +144,7 @@ class Integrity : public BothWires {
     for (const auto& [offset, size] : {std::pair{0U, cut}, {cut, length - cut}}) {
       const bool owner_asks = random() % 2 == 0;
       const WqeOpcode opcode = owner_asks == into_region ? WqeOpcode::Read : WqeOpcode::Write;
-      const Sge own = region.sge(offset, size), other = plain.sge(offset, size);
+      const UserSge own = region.sge(offset, size), other = plain.sge(offset, size);
       ASSERT_EQ(owner_asks ? perform(link.server, request(opcode, other), {own})
                            : perform(link.client, request(opcode, own), {other}),
                 CqeStatus::Success);

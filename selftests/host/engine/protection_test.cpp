@@ -10,7 +10,7 @@ constexpr WqeOpcode kRemoteOperations[] = {WqeOpcode::Write, WqeOpcode::Read, Wq
 class Protection : public BothWires {
  protected:
   // On a new connection, as a refusal ends one. No refused request may move a byte.
-  CqeStatus attempt(WqeOpcode opcode, const Sge& remote, const Tweak<QpChange>& tweak = {}) {
+  CqeStatus attempt(WqeOpcode opcode, const UserSge& remote, const Tweak<QpChange>& tweak = {}) {
     Link link(near, far, tweak);
     link.local.write(0, pattern(remote.length));
     SendWqe wqe = request(opcode, remote);
@@ -38,16 +38,17 @@ TEST_P(Protection, RefusesBadKeysAndBounds) {
   const Mr foreign(far, 64, with(MPT_PD, 1));
   Mr gone(far, 64);
   gone.deregister();
-  const Sge targets[] = {{Mr::kStart, 8, mr.key() + 1},
-                         {Mr::kStart, 8, 0},
-                         {Mr::kStart, 8, ~0U},
-                         foreign.sge(0, 8),
-                         gone.sge(0, 8),
-                         mr.sge(64, 8),
-                         {Mr::kStart - 8, 8, mr.key()},
-                         {~u64{7}, 8, mr.key()}};
+  const UserSge targets[] = {{Mr::kStart, 8, mr.key() + 1},
+                             {Mr::kStart, 8, 0},
+                             {Mr::kStart, 8, ~0U},
+                             foreign.sge(0, 8),
+                             gone.sge(0, 8),
+                             mr.sge(64, 8),
+                             {Mr::kStart - 8, 8, mr.key()},
+                             {~u64{7}, 8, mr.key()}};
   for (const WqeOpcode opcode : kRemoteOperations)
-    for (const Sge& target : targets) EXPECT_EQ(attempt(opcode, target), CqeStatus::RemoteAccess);
+    for (const UserSge& target : targets)
+      EXPECT_EQ(attempt(opcode, target), CqeStatus::RemoteAccess);
   EXPECT_TRUE(mr.untouched() && foreign.untouched() && gone.untouched());
   EXPECT_EQ(far.events.size(), std::size(kRemoteOperations) * std::size(targets));
   EXPECT_EQ(far.events.at(0).type, Event::QpAccessError);
@@ -120,7 +121,7 @@ TEST_P(Protection, ASendMustFitItsReceive) {
 TEST_P(Protection, OnlyAPrivilegedQpMayUseTheDmaKey) {
   const Mr dma(far, 0, with(MPT_PA, true));
   Bytes memory(8);
-  const Sge target{dma_of(memory.data()), 8, dma.key()};
+  const UserSge target{dma_of(memory.data()), 8, dma.key()};
   EXPECT_EQ(attempt(WqeOpcode::Write, target), CqeStatus::RemoteAccess);
   EXPECT_EQ(memory, Bytes(8));
   EXPECT_EQ(attempt(WqeOpcode::Write, target, privileged), CqeStatus::Success);

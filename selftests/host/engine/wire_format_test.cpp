@@ -7,7 +7,7 @@ namespace hnsx::test {
 namespace {
 
 constexpr u32 kPsn = 0xabcdef;
-constexpr Sge kRemote{0x1122334455667788, 0, 0x1234};
+constexpr UserSge kRemote{0x1122334455667788, 0, 0x1234};
 
 Bytes copy_of(std::span<const u8> sample) { return {sample.begin(), sample.end()}; }
 Bytes hello() { return {'h', 'e', 'l', 'l', 'o'}; }

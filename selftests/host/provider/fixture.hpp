@@ -57,7 +57,7 @@ class ProviderTest : public testing::Test {
   ibv_cq* cq = nullptr;
 
  private:
-  libibverbs::Device device_{};
+  libibverbs::VerbsDevice device_{};
   std::vector<ibv_cq*> cqs_;
   std::vector<ibv_srq*> srqs_;
   std::vector<ibv_qp*> qps_;

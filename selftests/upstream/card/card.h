@@ -7,7 +7,7 @@
 #include <linux/io.h>
 
 #include "card/access.h"
-#include "engine/link/bare.h"
+#include "engine/testing/bare.h"
 
 /* The BARs lie where no CPU can reach, so an access that was not redirected faults. */
 #define CARD_BAR2 ((void __iomem *)0xdead200000000000)

@@ -12,12 +12,8 @@ namespace hnsx::test {
 using namespace hw;
 
 hnsx_engine* create_engine(hnsx_port& port, const bool& local_copy) {
-  const hnsx_engine_model model{.hip08 = false,
-                                .atomic_commands = false,
-                                .register_page = nullptr,
-                                .local_copy = &local_copy,
-                                .log_objects = 0};
-  return hnsx_engine_create(&port, &model);
+  const hnsx_engine_settings settings{.local_copy = &local_copy, .log_objects = 0};
+  return hnsx_engine_create(&port, &settings);
 }
 
 Device::Device(sim::Network& network, const Gid& address, bool local_copy)

@@ -8,7 +8,7 @@
 
 namespace hnsx::test {
 
-struct Sge {
+struct UserSge {
   u64 addr;
   u32 length;
   u32 lkey;
@@ -34,8 +34,8 @@ class Mr : os::NonMovable {
   void deregister() { device_.mailbox(hw::MailboxOp::DestroyMpt, index_); }
 
   u32 key() const { return hw::key_of(index_); }
-  Sge sge(u32 offset, u32 length) const { return {kStart + offset, length, key()}; }
-  Sge all() const { return sge(0, size_); }
+  UserSge sge(u32 offset, u32 length) const { return {kStart + offset, length, key()}; }
+  UserSge all() const { return sge(0, size_); }
 
   Bytes read(u32 offset, u32 length) const;
   Bytes read() const { return read(0, size_); }

@@ -83,11 +83,11 @@ u64 Qp::stage(SendWqe wqe, const Sges& sges) {
 }
 
 void Qp::post_inline(SendWqe wqe, const Bytes& payload) {
-  const Sge sge{dma_of(payload.data()), static_cast<u32>(payload.size()), 0};
+  const UserSge sge{dma_of(payload.data()), static_cast<u32>(payload.size()), 0};
   device.ring(doorbell_after(sq_.post_inline(wqe, sends_, std::span(&sge, 1))));
 }
 
-void Qp::post_wide_atomic(SendWqe wqe, const Sge& result, const Bytes& swap_add,
+void Qp::post_wide_atomic(SendWqe wqe, const UserSge& result, const Bytes& swap_add,
                           const Bytes& compare) {
   device.ring(doorbell_after(sq_.post_wide_atomic(wqe, sends_, result, swap_add.data(),
                                                   compare.empty() ? nullptr : compare.data())));

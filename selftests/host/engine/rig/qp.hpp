@@ -12,7 +12,7 @@
 namespace hnsx::test {
 
 using QpChange = hw::Change<hw::Qpc>;
-using Sges = std::vector<Sge>;
+using Sges = std::vector<UserSge>;
 
 struct Completion {
   hw::CqeStatus status() const { return hr_reg_read(cqe, hw::CQE_STATUS); }
@@ -46,7 +46,7 @@ class Qp : os::NonMovable {
   u64 stage(hw::SendWqe wqe, const Sges& sges);
   void post(const hw::SendWqe& wqe, const Sges& sges) { device.ring(stage(wqe, sges)); }
   void post_inline(hw::SendWqe wqe, const Bytes& payload);
-  void post_wide_atomic(hw::SendWqe wqe, const Sge& result, const Bytes& swap_add,
+  void post_wide_atomic(hw::SendWqe wqe, const UserSge& result, const Bytes& swap_add,
                         const Bytes& compare = {});
   void post_as_is(const hw::SendWqe& wqe);
   void post_receive(const Sges& sges);

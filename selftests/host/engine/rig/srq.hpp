@@ -28,7 +28,7 @@ class Srq : os::NonMovable {
   }
   ~Srq() { device_.mailbox(hw::MailboxOp::DestroySrqc, srqn); }
 
-  void post(const Sge& sge) {
+  void post(const UserSge& sge) {
     sim::require(ring_.post(0, std::span(&sge, 1)) == queue::Posted::Ok, "the SRQ has room");
     device_.ring(queue::srq_doorbell(srqn, ring_.producer_index()));
   }

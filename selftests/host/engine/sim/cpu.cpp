@@ -80,7 +80,7 @@ void run_what_is_due() {
 }
 
 void lock(hnsx_spinlock* spinlock) {
-  require(std::exchange(spinlock->room[0], 1) == 0, "a spinlock is not taken twice");
+  require(std::exchange(spinlock->storage[0], 1) == 0, "a spinlock is not taken twice");
   locks_held++;
 }
 
@@ -179,12 +179,12 @@ bool hnsx_spin_trylock(hnsx_spinlock* spinlock) {
 }
 
 void hnsx_spin_unlock(hnsx_spinlock* spinlock) {
-  require(std::exchange(spinlock->room[0], 0) == 1, "only a held spinlock is released");
+  require(std::exchange(spinlock->storage[0], 0) == 1, "only a held spinlock is released");
   locks_held--;
 }
 
 void hnsx_spin_assert_held(const hnsx_spinlock* spinlock) {
-  require(spinlock->room[0] == 1, "a function that needs a spinlock has it");
+  require(spinlock->storage[0] == 1, "a function that needs a spinlock has it");
 }
 
 unsigned long hnsx_spin_lock_irqsave(hnsx_spinlock* spinlock) {
@@ -200,19 +200,19 @@ void hnsx_mutex_init(hnsx_mutex* mutex, hnsx_lock_class* /*kind*/, const char* /
   *mutex = {};
 }
 
-void hnsx_mutex_destroy(hnsx_mutex* mutex) { require(mutex->room[0] == 0, "a mutex ends free"); }
+void hnsx_mutex_destroy(hnsx_mutex* mutex) { require(mutex->storage[0] == 0, "a mutex ends free"); }
 
 void hnsx_mutex_lock(hnsx_mutex* mutex) {
   require_may_sleep();
-  require(std::exchange(mutex->room[0], 1) == 0, "a mutex is not taken twice");
+  require(std::exchange(mutex->storage[0], 1) == 0, "a mutex is not taken twice");
 }
 
 void hnsx_mutex_unlock(hnsx_mutex* mutex) {
-  require(std::exchange(mutex->room[0], 0) == 1, "only a held mutex is released");
+  require(std::exchange(mutex->storage[0], 0) == 1, "only a held mutex is released");
 }
 
 void hnsx_mutex_assert_held(const hnsx_mutex* mutex) {
-  require(mutex->room[0] == 1, "a function that needs a mutex has it");
+  require(mutex->storage[0] == 1, "a function that needs a mutex has it");
 }
 
 void hnsx_cpu_relax() {
@@ -258,7 +258,7 @@ void hnsx_spare_thread_stop(hnsx_spare_thread* thread) {
   delete thread;
 }
 
-void hnsx_cpu_hold() {}
-void hnsx_cpu_yield() { require_may_sleep(); }
+void hnsx_preempt_disable() {}
+void hnsx_preempt_enable() {}
 void hnsx_cpu_offer() { require_may_sleep(); }
 bool hnsx_cpu_wanted() { return false; }

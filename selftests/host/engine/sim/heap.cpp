@@ -17,9 +17,8 @@ size_t live_blocks;
 size_t atomic_attempts;
 
 using Map = std::map<u32, void*>;
-static_assert(sizeof(Map) <= sizeof(hnsx_xarray));
 
-Map& map_in(hnsx_xarray* room) { return *reinterpret_cast<Map*>(room); }
+Map& map_in(hnsx_xarray* xarray) { return **reinterpret_cast<Map**>(xarray->storage); }
 
 void* allocate(size_t size) {
   if (allocation_fails()) return nullptr;
@@ -62,8 +61,8 @@ void hnsx_free(void* memory) {
 u32 hnsx_forbid_reclaim_io() { return 0; }
 void hnsx_restore_reclaim_io(u32 /*before*/) {}
 
-void hnsx_xa_init(hnsx_xarray* map, hnsx_lock_class* /*kind*/) { new (map) Map; }
-void hnsx_xa_destroy(hnsx_xarray* map) { map_in(map).~Map(); }
+void hnsx_xa_init(hnsx_xarray* map, hnsx_lock_class* /*kind*/) { new (map->storage) Map*(new Map); }
+void hnsx_xa_destroy(hnsx_xarray* map) { delete &map_in(map); }
 
 void* hnsx_xa_load(hnsx_xarray* map, u32 index) {
   const auto entry = map_in(map).find(index);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "engine/control/device.hpp"
+#include "engine/control/engine.hpp"
 
 #include "hw/registers.hpp"
 
@@ -7,33 +7,33 @@ namespace hnsx::engine {
 
 using namespace hw;
 
-Device::~Device() {
+Engine::~Engine() {
   commands_.wipe();
   // A turn that began before may still be looking at its retired QP.
   hnsx_rcu_synchronize();
 }
 
-void Device::write32(u32 offset, u32 value) {
+void Engine::write32(u32 offset, u32 value) {
   if (offset < kRegEventEnable) return commands_.write(offset, value);
   if (EventQueue* queue = contexts_.event_queue((offset - kRegEventEnable) / sizeof(u32)))
     queue->enable(value != 0);
 }
 
-void Device::write64(u32 offset, u64 value) {
+void Engine::write64(u32 offset, u64 value) {
   if (offset == kRegDoorbell) ring(std::bit_cast<Doorbell>(value));
   if (offset == kRegEqDoorbell) ring(std::bit_cast<EqDoorbell>(value));
 }
 
-void Device::ring(const Doorbell& doorbell) {
+void Engine::ring(const Doorbell& doorbell) {
   const os::RcuGuard reader;
   const u32 tag = hr_reg_read(doorbell, DB_TAG);
   const u32 producer = hr_reg_read(doorbell, DB_PI);
   switch (const DoorbellCommand command = hr_reg_read(doorbell, DB_CMD)) {
     case DoorbellCommand::Sq:
-      if (Qp* qp = state_.qps.load(tag)) qp->ring_send(producer);
+      if (QueuePair* qp = state_.qps.load(tag)) qp->ring_send(producer);
       return;
     case DoorbellCommand::Rq:
-      if (Qp* qp = state_.qps.load(tag)) qp->ring_receive(producer);
+      if (QueuePair* qp = state_.qps.load(tag)) qp->ring_receive(producer);
       return;
     case DoorbellCommand::Srq:
       if (SharedReceiveQueue* srq = contexts_.srq(tag)) srq->ring(producer);
@@ -49,27 +49,27 @@ void Device::ring(const Doorbell& doorbell) {
   }
 }
 
-void Device::ring(const EqDoorbell& doorbell) {
+void Engine::ring(const EqDoorbell& doorbell) {
   const bool aeq = hr_reg_read(doorbell, EQ_DB_CMD) < EqDoorbellCommand::Ceq;
   EventQueue* queue =
       aeq ? &contexts_.aeq() : contexts_.event_queue(hr_reg_read(doorbell, EQ_DB_TAG));
   if (queue) queue->consumed_up_to(hr_reg_read(doorbell, EQ_DB_CI));
 }
 
-u32 Device::vectors() const { return kFirstCeqVector + contexts_.ceq_count(); }
+u32 Engine::vectors() const { return kFirstCeqVector + contexts_.ceq_count(); }
 
 // The abnormal vector has no queue: nothing that it reports can happen to the engine.
-EventQueue* Device::queue_of(u32 vector) {
+EventQueue* Engine::queue_of(u32 vector) {
   if (vector == kAbnormalVector || vector >= vectors()) return nullptr;
   return vector == kAeqVector ? &contexts_.aeq() : contexts_.event_queue(vector - kFirstCeqVector);
 }
 
-Errno Device::request_irq(u32 vector, EventQueue::Interrupt interrupt) {
+Errno Engine::request_irq(u32 vector, EventQueue::Interrupt interrupt) {
   if (EventQueue* queue = queue_of(vector)) queue->connect(interrupt);
   return vector < vectors() ? Errno::Ok : Errno::Invalid;
 }
 
-void Device::free_irq(u32 vector) {
+void Engine::free_irq(u32 vector) {
   if (EventQueue* queue = queue_of(vector)) queue->disconnect();
 }
 

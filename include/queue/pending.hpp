@@ -11,10 +11,10 @@ namespace hnsx::queue {
 // The head belongs to whoever holds the queue's lock and the tail to whoever holds its CQ's, so
 // posting and polling need no lock in common. reset() needs both. Without the queue's lock, head()
 // and outstanding() are hints.
-class Window {
+class PendingRequests {
  public:
   // `wr_ids` has `depth` entries, which need no initial value. A depth of 0 is always full.
-  Window(u32 depth, u64* wr_ids) : wr_ids_(wr_ids), depth_(depth) {}
+  PendingRequests(u32 depth, u64* wr_ids) : wr_ids_(wr_ids), depth_(depth) {}
 
   u32 depth() const { return depth_; }
   u32 head() const { return __atomic_load_n(&head_, __ATOMIC_RELAXED); }

@@ -3,8 +3,8 @@
  * An engine with no driver on it, for tests that bring their own. It has no extensions, so it shows
  * only what silicon does. Its DMA addresses are those of hnsx_soft.bus_addresses.
  */
-#ifndef HNSX_ENGINE_LINK_BARE_H
-#define HNSX_ENGINE_LINK_BARE_H
+#ifndef HNSX_ENGINE_TESTING_BARE_H
+#define HNSX_ENGINE_TESTING_BARE_H
 
 #include "bus/bus.h"
 
@@ -17,4 +17,4 @@ struct hnsx_bus *hnsx_soft_open(struct net_device *netdev, u8 revision);
 /* What a reset does to silicon: it forgets all that it was told, the command queue included. */
 void hnsx_soft_wipe(struct hnsx_bus *bus);
 
-#endif /* HNSX_ENGINE_LINK_BARE_H */
+#endif /* HNSX_ENGINE_TESTING_BARE_H */

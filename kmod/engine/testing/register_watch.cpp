@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "engine/control/register_watch.hpp"
+#include "engine/testing/register_watch.hpp"
 
 #include "engine/datapath/qp.hpp"
 #include "hw/registers.hpp"
@@ -14,9 +14,8 @@ constexpr u64 kIdleAfter = 100'000'000;
 
 }  // namespace
 
-RegisterWatch::RegisterWatch(DeviceState& device)
-    : device_(device),
-      doorbell_(static_cast<u64*>(device.model.register_page)[hw::kRegDoorbell / sizeof(u64)]) {
+RegisterWatch::RegisterWatch(DeviceState& device, void* register_page)
+    : device_(device), doorbell_(static_cast<u64*>(register_page)[hw::kRegDoorbell / sizeof(u64)]) {
   hnsx_timer_init(&timer_, os::call<RegisterWatch, &RegisterWatch::tick>, this);
   hnsx_timer_start(&timer_, hnsx_now() + kIdleInterval);
 }
@@ -33,7 +32,7 @@ void RegisterWatch::tick() {
 }
 
 void RegisterWatch::scan() {
-  for (u32 qpn = 0; Qp* qp = device_.qps.find_from(qpn); qpn++) qp->look_for_work();
+  for (u32 qpn = 0; QueuePair* qp = device_.qps.find_from(qpn); qpn++) qp->look_for_work();
 }
 
 }  // namespace hnsx::engine

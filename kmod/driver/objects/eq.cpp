@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "driver/objects/event_queue.hpp"
+#include "driver/objects/eq.hpp"
 
 #include "driver/contexts/contexts.hpp"
 #include "hw/ownership.hpp"
@@ -13,11 +13,11 @@ constexpr u32 kBudget = 64;
 
 }  // namespace
 
-EventQueue::~EventQueue() {
+Eq::~Eq() {
   if (interrupt_ && bus_.is_running()) set_enabled(false);
 }
 
-Errno EventQueue::start(DmaPool& pool, Mailbox& mailbox) {
+Errno Eq::start(DmaPool& pool, Mailbox& mailbox) {
   using enum hw::MailboxOp;
   const bool async = kind_ == Kind::Async;
   RETURN_IF_FAILED(
@@ -27,16 +27,16 @@ Errno EventQueue::start(DmaPool& pool, Mailbox& mailbox) {
                                 eqn_, eq_context(eqn_, caps_, ring_.placement())));
   ASSIGN_OR_RETURN(interrupt_,
                    bus_.request_interrupt(async ? hw::kAeqVector : hw::kFirstCeqVector + eqn_,
-                                          os::call<EventQueue, &EventQueue::drain>, this));
+                                          os::call<Eq, &Eq::drain>, this));
   set_enabled(true);
   return Errno::Ok;
 }
 
-void EventQueue::set_enabled(bool enabled) {
+void Eq::set_enabled(bool enabled) {
   bus_.write32(hw::kRegEventEnable + eqn_ * sizeof(u32), enabled ? 1 : 0);
 }
 
-void EventQueue::drain() {
+void Eq::drain() {
   for (u32 budget = kBudget; budget > 0; budget--, tail_++) {
     const void* entry = ring_.view().at(size_t{tail_ & (caps_.depth - 1)} * caps_.entry_size);
     // Both kinds of entry have their owner bit in the same place.
@@ -48,7 +48,7 @@ void EventQueue::drain() {
   acknowledge();
 }
 
-void EventQueue::acknowledge() {
+void Eq::acknowledge() {
   using enum hw::EqDoorbellCommand;
   hw::EqDoorbell doorbell{};
   if (kind_ == Kind::Async) {

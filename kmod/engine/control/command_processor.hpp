@@ -1,23 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The command queue. Every command, teardown included, is finished when its register write returns.
+// The device's side of the command queue. Every command, teardown included, is finished when its
+// register write returns.
 #pragma once
 
 #include "engine/control/contexts.hpp"
-#include "hw/gmv.hpp"
 
 namespace hnsx::engine {
 
-class CommandQueue : os::NonMovable {
+// Sees each command before the engine does. Only engine/testing has one. Under the command lock.
+class CommandHook : os::NonMovable {
  public:
-  CommandQueue(DeviceState& device, Contexts& contexts) : device_(device), contexts_(contexts) {}
+  virtual ~CommandHook() = default;
+
+  // While this holds, commands stay in the queue.
+  virtual bool is_stalled() const = 0;
+  // Gives a status if it has answered the command itself.
+  virtual std::optional<hw::CommandStatus> intercept(hw::Command command,
+                                                     std::span<hw::CommandBody> bodies) = 0;
+  virtual bool fails_mailbox_operation() = 0;
+  virtual void on_reset() = 0;
+
+  // A virtual destructor needs one, though os::Box frees the memory itself.
+  static void operator delete(void* memory) { hnsx_free(memory); }
+};
+
+class CommandProcessor : os::NonMovable {
+ public:
+  CommandProcessor(DeviceState& device, Contexts& contexts)
+      : device_(device), contexts_(contexts) {}
 
   u32 read(u32 offset);
   void write(u32 offset, u32 value);
 
   // See engine.h.
   void wipe();
-  void fail(u32 nth);
-  void stall();
+
+  os::Box<CommandHook> hook;  // null, or set before the first command
 
  private:
   static constexpr u32 kLongestChain = 8;
@@ -29,8 +47,6 @@ class CommandQueue : os::NonMovable {
   hw::CommandStatus post_mailbox_locked(const hw::MailboxPost& post);
   hw::CommandStatus read_mailbox_status_locked(hw::CommandBody& body);
   hw::CommandStatus set_gid_locked(std::span<const hw::CommandBody> bodies);
-  hw::CommandStatus set_sgid_locked(const hw::SgidEntry& entry);
-  hw::CommandStatus configure_global_locked(const hw::GlobalParameters& parameters);
   hw::CommandStatus read_counter(hw::CommandBody& body) const;
   hw::CommandStatus read_port_counters(std::span<hw::CommandBody> bodies) const;
   void clear_function_locked();
@@ -45,8 +61,6 @@ class CommandQueue : os::NonMovable {
   u32 producer_ = 0;
   u32 consumer_ = 0;
   u32 mailbox_status_ = 0;
-  u32 mailboxes_until_failure_ = 0;
-  bool stalled_ = false;
 };
 
 }  // namespace hnsx::engine

@@ -1,21 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// One software hip08 or hip09: its registers and interrupts, in front of its parts.
+// One software device: its registers and interrupts, in front of its parts.
 #pragma once
 
-#include "engine/control/capabilities.hpp"
-#include "engine/control/command_queue.hpp"
-#include "engine/control/register_watch.hpp"
+#include "engine/control/command_processor.hpp"
 #include "engine/datapath/slot_set.hpp"
 #include "hw/doorbell.hpp"
 
 namespace hnsx::engine {
 
-class Device : os::NonMovable {
+class Engine : os::NonMovable {
  public:
-  Device(hnsx_port* port, const hnsx_engine_model& model) : state_(port, model) {
-    if (imitates_silicon(model)) watch_.emplace(state_);
-  }
-  ~Device();
+  Engine(hnsx_port* port, const hnsx_engine_settings& settings, const Traits& traits)
+      : state_(port, settings, traits) {}
+  ~Engine();
 
   bool start() { return state_.scheduler.start() && poller_.start(); }
 
@@ -28,7 +25,8 @@ class Device : os::NonMovable {
   void free_irq(u32 vector);
 
   DeviceState& state() { return state_; }
-  CommandQueue& commands() { return commands_; }
+  Contexts& contexts() { return contexts_; }
+  CommandProcessor& commands() { return commands_; }
   Poller& poller() { return poller_; }
 
  private:
@@ -38,9 +36,12 @@ class Device : os::NonMovable {
 
   DeviceState state_;
   Contexts contexts_{state_};
-  CommandQueue commands_{state_, contexts_};
+  CommandProcessor commands_{state_, contexts_};
   Poller poller_;
-  std::optional<RegisterWatch> watch_;
 };
 
 }  // namespace hnsx::engine
+
+struct hnsx_engine : hnsx::engine::Engine {
+  using Engine::Engine;
+};

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "engine/control/command_queue.hpp"
+#include "engine/control/command_processor.hpp"
 
 #include "engine/control/capabilities.hpp"
+#include "hw/gmv.hpp"
 #include "hw/port_counters.hpp"
 #include "hw/registers.hpp"
 
@@ -13,21 +14,6 @@ namespace {
 
 constexpr u32 kMailboxFailure = 2;
 
-CommandStatus status_if(bool ok) {
-  return ok ? CommandStatus::Success : CommandStatus::BadParameter;
-}
-
-template <class Body, unsigned Hi, unsigned Lo, class T, class V>
-CommandStatus answer_with(CommandBody& body, Field<Body, Hi, Lo, T> field, V value) {
-  Body answer{};
-  hr_reg_write(answer, field, value);
-  body = std::bit_cast<CommandBody>(answer);
-  return CommandStatus::Success;
-}
-
-// A RoCEv1 address is accepted, and never works.
-Gid usable(const Gid& gid, GidType type) { return type == GidType::RoceV1 ? Gid{} : gid; }
-
 bool is_supported(const EntrySize& size) {
   return hr_reg_read(size, CFG_HEM_ENTRY_SIZE_TYPE) != SizedEntry::Qpc ||
          hr_reg_read(size, CFG_HEM_ENTRY_SIZE_VALUE) == sizeof(Qpc);
@@ -35,13 +21,13 @@ bool is_supported(const EntrySize& size) {
 
 }  // namespace
 
-u32 CommandQueue::read(u32 offset) {
+u32 CommandProcessor::read(u32 offset) {
   const CommandContext::Guard guard(device_.command_context);
   if (offset == kRegCmdqProducer) return producer_;
   return offset == kRegCmdqConsumer ? consumer_ : 0;
 }
 
-void CommandQueue::write(u32 offset, u32 value) {
+void CommandProcessor::write(u32 offset, u32 value) {
   const CommandContext::Guard guard(device_.command_context);
   switch (offset) {
     case kRegCmdqBaseLow:
@@ -58,15 +44,15 @@ void CommandQueue::write(u32 offset, u32 value) {
       break;
     case kRegCmdqProducer:
       producer_ = value;
-      while (!stalled_ && std::max(producer_, consumer_) < depth_ && consumer_ != producer_)
-        run_chain_locked();
+      if (hook && hook->is_stalled()) break;
+      while (std::max(producer_, consumer_) < depth_ && consumer_ != producer_) run_chain_locked();
       break;
     default:
       break;
   }
 }
 
-void CommandQueue::run_chain_locked() {
+void CommandProcessor::run_chain_locked() {
   device_.command_context.assert_held();
   auto* ring = translate<CommandDescriptor>(u64{base_high_} << 32 | base_low_);
   const auto descriptor = [&](u32 index) -> auto& { return ring[(consumer_ + index) % depth_]; };
@@ -90,12 +76,12 @@ void CommandQueue::run_chain_locked() {
   consumer_ = (consumer_ + length) % depth_;
 }
 
-CommandStatus CommandQueue::execute_locked(const CommandHeader& header,
-                                           std::span<CommandBody> bodies) {
+CommandStatus CommandProcessor::execute_locked(const CommandHeader& header,
+                                               std::span<CommandBody> bodies) {
   device_.command_context.assert_held();
   CommandBody& body = bodies.front();
   const Command command = hr_reg_read(header, CMD_OPCODE);
-  if (!knows(device_.model, command)) return CommandStatus::Unknown;
+  if (const auto status = hook ? hook->intercept(command, bodies) : std::nullopt) return *status;
   switch (command) {
     case Command::PostMailbox:
       return post_mailbox_locked(std::bit_cast<MailboxPost>(body));
@@ -105,54 +91,45 @@ CommandStatus CommandQueue::execute_locked(const CommandHeader& header,
       return read_mailbox_status_locked(body);
     case Command::ConfigureGmvEntry:
       return set_gid_locked(bodies);
-    case Command::ConfigureSgid:
-      return set_sgid_locked(std::bit_cast<SgidEntry>(body));
-    case Command::ConfigureSmac:
-      return status_if(device_.gids.set_port_mac(
-          hr_reg_read(std::bit_cast<SmacEntry>(body), CFG_SMAC_TB_VF_SMAC)));
     case Command::ConfigureTableShapes:
       return status_if(contexts_.reshape(std::bit_cast<TableShapes>(body)));
     case Command::ConfigureEntrySize:
       return status_if(is_supported(std::bit_cast<EntrySize>(body)));
     case Command::ConfigureGlobal:
-      return configure_global_locked(std::bit_cast<GlobalParameters>(body));
+      return status_if(hr_reg_read(std::bit_cast<GlobalParameters>(body),
+                                   CFG_GLOBAL_PARAM_UDP_PORT) == kRoceUdpPort);
     case Command::FunctionClear:
       if (!hr_reg_read(header, CMD_FLAG_WR)) clear_function_locked();
-      return answer_with(body, FUNC_CLEAR_RST_FUN_DONE, true);
+      return answer(bodies.first(1), only(FUNC_CLEAR_RST_FUN_DONE, true));
     case Command::QueryEngineCounters:
       return read_counter(body);
     case Command::QueryCounters:
       return read_port_counters(bodies);
-    case Command::QueryScccCleared:
-      return answer_with(body, SCCC_CLR_DONE, 1);
     // These set up parts of silicon for which the kernel's network stack and heap stand in.
     case Command::SwitchParameters:
     case Command::AllocateResources:
     case Command::ConfigureLinkTable:
-    case Command::ResetScccCleared:
-    case Command::ClearSccc:
     case Command::ConfigureGmvPage:
     case Command::ClearExtendedDoorbells:
       return CommandStatus::Success;
     default:
-      return describe(device_.model, command, contexts_.ceq_count(), bodies);
+      return describe(device_.settings, command, contexts_.ceq_count(), bodies);
   }
 }
 
-bool CommandQueue::run_mailbox_locked(const MailboxPost& post) {
+bool CommandProcessor::run_mailbox_locked(const MailboxPost& post) {
   device_.command_context.assert_held();
-  const bool doomed = mailboxes_until_failure_ != 0 && --mailboxes_until_failure_ == 0;
-  return !doomed && contexts_.execute(post);
+  return !(hook && hook->fails_mailbox_operation()) && contexts_.execute(post);
 }
 
 // The mailbox is busy until the event that ends its last operation has found room in the AEQ.
-CommandStatus CommandQueue::post_mailbox_locked(const MailboxPost& post) {
+CommandStatus CommandProcessor::post_mailbox_locked(const MailboxPost& post) {
   device_.command_context.assert_held();
   if (contexts_.aeq().owes_mailbox_done()) return CommandStatus::Timeout;
   CommandContext& context = device_.command_context;
   context.take_shortage();
   mailbox_status_ = run_mailbox_locked(post) ? kMailboxSuccess : kMailboxFailure;
-  if (context.take_shortage() && !imitates_silicon(device_.model))
+  if (context.take_shortage() && device_.traits.reports_shortage)
     mailbox_status_ = kMailboxNoMemory;
 
   const os::BhGuard bh;  // so that the interrupt comes now, and not from ksoftirqd
@@ -161,7 +138,7 @@ CommandStatus CommandQueue::post_mailbox_locked(const MailboxPost& post) {
   return CommandStatus::Success;
 }
 
-CommandStatus CommandQueue::read_mailbox_status_locked(CommandBody& body) {
+CommandStatus CommandProcessor::read_mailbox_status_locked(CommandBody& body) {
   device_.command_context.assert_held();
   MailboxStatus status{};
   hr_reg_write(status, MB_ST_COMPLETE, mailbox_status_);
@@ -170,7 +147,7 @@ CommandStatus CommandQueue::read_mailbox_status_locked(CommandBody& body) {
   return CommandStatus::Success;
 }
 
-CommandStatus CommandQueue::set_gid_locked(std::span<const CommandBody> bodies) {
+CommandStatus CommandProcessor::set_gid_locked(std::span<const CommandBody> bodies) {
   device_.command_context.assert_held();
   if (bodies.size() != 2) return CommandStatus::BadChain;
   const auto a = std::bit_cast<GmvEntryA>(bodies[0]);
@@ -179,26 +156,12 @@ CommandStatus CommandQueue::set_gid_locked(std::span<const CommandBody> bodies) 
       hr_reg_read(a, GMV_TB_A_VF_VLAN_EN) ? hr_reg_read(a, GMV_TB_A_VF_VLAN_ID) : kNoVlan;
   return status_if(device_.gids.set(
       hr_reg_read(b, GMV_TB_B_SGID_IDX),
-      usable(hr_reg_read(a, GMV_TB_A_VF_SGID), hr_reg_read(a, GMV_TB_A_VF_SGID_TYPE)),
+      usable_gid(hr_reg_read(a, GMV_TB_A_VF_SGID), hr_reg_read(a, GMV_TB_A_VF_SGID_TYPE)),
       hr_reg_read(b, GMV_TB_B_SMAC), vlan));
 }
 
-CommandStatus CommandQueue::set_sgid_locked(const SgidEntry& entry) {
-  device_.command_context.assert_held();
-  const Gid gid =
-      usable(hr_reg_read(entry, CFG_SGID_TB_VF_SGID), hr_reg_read(entry, CFG_SGID_TB_VF_SGID_TYPE));
-  return status_if(device_.gids.set_gid(hr_reg_read(entry, CFG_SGID_TB_TABLE_IDX), gid));
-}
-
-CommandStatus CommandQueue::configure_global_locked(const GlobalParameters& parameters) {
-  device_.command_context.assert_held();
-  contexts_.set_fast_clock(device_.model.hip08 &&
-                           hr_reg_read(parameters, CFG_GLOBAL_PARAM_1US_CYCLES) == 0);
-  return status_if(hr_reg_read(parameters, CFG_GLOBAL_PARAM_UDP_PORT) == kRoceUdpPort);
-}
-
 // Of silicon's counters, the engine keeps only the totals.
-CommandStatus CommandQueue::read_port_counters(std::span<CommandBody> bodies) const {
+CommandStatus CommandProcessor::read_port_counters(std::span<CommandBody> bodies) const {
   if (bodies.size() != kPortCounterBodies) return CommandStatus::BadChain;
   PortCounters values{};
   values[kRxPacketsCounter] = device_.counters.read(Counter::RxPackets);
@@ -207,30 +170,20 @@ CommandStatus CommandQueue::read_port_counters(std::span<CommandBody> bodies) co
   return CommandStatus::Success;
 }
 
-CommandStatus CommandQueue::read_counter(CommandBody& body) const {
+CommandStatus CommandProcessor::read_counter(CommandBody& body) const {
   const Counter counter = hr_reg_read(std::bit_cast<CounterQuery>(body), COUNTER_INDEX);
   if (static_cast<size_t>(counter) >= Counters::kCount) return CommandStatus::BadParameter;
-  return answer_with(body, COUNTER_VALUE, device_.counters.read(counter));
+  return answer({&body, 1}, only(COUNTER_VALUE, device_.counters.read(counter)));
 }
 
-void CommandQueue::wipe() {
+void CommandProcessor::wipe() {
   const CommandContext::Guard guard(device_.command_context);
   clear_function_locked();
   depth_ = producer_ = consumer_ = 0;
-  stalled_ = false;
+  if (hook) hook->on_reset();
 }
 
-void CommandQueue::fail(u32 nth) {
-  const CommandContext::Guard guard(device_.command_context);
-  mailboxes_until_failure_ = nth;
-}
-
-void CommandQueue::stall() {
-  const CommandContext::Guard guard(device_.command_context);
-  stalled_ = true;
-}
-
-void CommandQueue::clear_function_locked() {
+void CommandProcessor::clear_function_locked() {
   device_.command_context.assert_held();
   contexts_.clear();
   device_.gids.clear();

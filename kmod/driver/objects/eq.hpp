@@ -9,15 +9,15 @@
 
 namespace hnsx::driver {
 
-class EventQueue : os::NonMovable {
+class Eq : os::NonMovable {
  public:
   enum class Kind : u8 { Completion, Async };
   // `entry` is a hw::Ceqe or a hw::Aeqe. Interrupts are off.
   using Handler = void (*)(void* arg, const void* entry);
 
-  EventQueue(Bus& bus, Kind kind, u32 eqn, const EqCaps& caps, Handler handler, void* arg)
+  Eq(Bus& bus, Kind kind, u32 eqn, const EqCaps& caps, Handler handler, void* arg)
       : bus_(bus), kind_(kind), eqn_(eqn), caps_(caps), handler_(handler), arg_(arg) {}
-  ~EventQueue();
+  ~Eq();
 
   Errno start(DmaPool& pool, Mailbox& mailbox);
 
@@ -41,8 +41,8 @@ class EventQueue : os::NonMovable {
   const EqCaps& caps_;
   const Handler handler_;
   void* const arg_;
-  os::SpinLock<EventQueue> lock_{"hnsx event queue"};  // held around each call of the handler
-  u32 tail_ = 0;                                       // the interrupt's alone
+  os::SpinLock<Eq> lock_{"hnsx event queue"};  // held around each call of the handler
+  u32 tail_ = 0;                               // the interrupt's alone
 
   RingBuffer ring_;
   Mailbox::Installed context_;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// For tests: lets users ring the doorbell register as they do on silicon, though it lies in RAM.
+// Lets users ring the doorbell register as they do on silicon, though it lies in RAM.
 //
 // Stores to one word overwrite each other, so only the fact of a store is taken from it. The owner
 // bits of the send queues then say who has work.
@@ -12,7 +12,7 @@ namespace hnsx::engine {
 
 class RegisterWatch : os::NonMovable {
  public:
-  explicit RegisterWatch(DeviceState& device);
+  RegisterWatch(DeviceState& device, void* register_page);
   ~RegisterWatch();
 
  private:

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Soft devices that imitate a hip08 or a hip09. */
+#include <linux/dma-mapping.h>
+#include <linux/io.h>
+#include <linux/module.h>
+
+#include "bus/dma.h"
+#include "engine/link/soft_bus.h"
+#include "engine/testing/bare.h"
+#include "engine/testing/test_engine.h"
+#include "engine/testing/testing.h"
+
+#define HIP08_DEVICE_ID 0xa222
+#define HIP09_DEVICE_ID 0xa228
+
+static bool hip08;
+
+static int set_revision(const char *text, const struct kernel_param *param)
+{
+	char name[16];
+	char extra;
+
+	if (sscanf(text, " %15s %c", name, &extra) != 1 ||
+	    (strcasecmp(name, "hip08") && strcasecmp(name, "hip09"))) {
+		pr_err(KBUILD_MODNAME ": revision must be hip08 or hip09\n");
+		return -EINVAL;
+	}
+	WRITE_ONCE(hip08, !strcasecmp(name, "hip08"));
+	return 0;
+}
+
+static int get_revision(char *buffer, const struct kernel_param *param)
+{
+	return sysfs_emit(buffer, "%s\n", READ_ONCE(hip08) ? "hip08" : "hip09");
+}
+
+static const struct kernel_param_ops revision_ops = { .set = set_revision, .get = get_revision };
+module_param_cb(revision, &revision_ops, NULL, 0644);
+MODULE_PARM_DESC(revision, "New devices are a hip09, or a hip08 with no extensions");
+
+static bool extensions = true;
+module_param(extensions, bool, 0644);
+MODULE_PARM_DESC(extensions, "When off, new devices offer only what silicon has");
+
+static bool bus_addresses;
+module_param(bus_addresses, bool, 0444);
+MODULE_PARM_DESC(bus_addresses, "Use a real DMA device, and physical addresses");
+
+/* Makes the parent a DMA device that reaches all of memory directly. */
+static bool enable_dma(struct hnsx_bus *bus)
+{
+	struct device *parent = bus->parent;
+
+	bus->dma_device = parent;
+	parent->dma_parms = devm_kzalloc(parent, sizeof(*parent->dma_parms), GFP_KERNEL);
+	return parent->dma_parms && !dma_coerce_mask_and_coherent(parent, DMA_BIT_MASK(64));
+}
+
+/* @imitation is NULL for an engine that keeps its extensions. */
+static struct hnsx_engine *create_engine(struct hnsx_soft *soft, struct hnsx_imitation *imitation)
+{
+	struct hnsx_bus *bus = &soft->bus;
+
+	if (bus_addresses && !enable_dma(bus))
+		return NULL;
+	if (imitation) {
+		imitation->register_page = (void *)devm_get_free_pages(bus->parent,
+								       GFP_KERNEL | __GFP_ZERO, 0);
+		if (!imitation->register_page)
+			return NULL;
+		bus->doorbell_page = virt_to_phys(imitation->register_page);
+		bus->device_id = imitation->hip08 ? HIP08_DEVICE_ID : HIP09_DEVICE_ID;
+		bus->revision = imitation->hip08 ? HNSX_REVISION_HIP08 : HNSX_REVISION_HIP09;
+		bus->has_extensions = false;
+	}
+	return hnsx_test_engine_create(&soft->port, &soft->settings, imitation);
+}
+
+struct hnsx_engine *hnsx_create_engine_for(struct hnsx_soft *soft)
+{
+	struct hnsx_imitation imitation = { .hip08 = READ_ONCE(hip08) };
+
+	return create_engine(soft, imitation.hip08 || !READ_ONCE(extensions) ? &imitation : NULL);
+}
+
+struct hnsx_bus *hnsx_soft_open(struct net_device *netdev, u8 revision)
+{
+	struct hnsx_imitation imitation = {
+		.hip08 = revision == HNSX_REVISION_HIP08,
+		.atomic_commands = true,
+	};
+	struct hnsx_soft *soft = hnsx_soft_alloc(&hnsx_soft_bus_ops);
+	int err;
+
+	if (IS_ERR(soft))
+		return ERR_CAST(soft);
+	err = hnsx_soft_start(soft, create_engine(soft, &imitation), netdev);
+	if (!err)
+		return &soft->bus;
+	hnsx_soft_put(soft);
+	return ERR_PTR(err);
+}
+EXPORT_SYMBOL_GPL(hnsx_soft_open);
+
+void hnsx_soft_wipe(struct hnsx_bus *bus)
+{
+	hnsx_engine_wipe(to_soft(bus)->port.engine);
+}
+EXPORT_SYMBOL_GPL(hnsx_soft_wipe);
+
+void hnsx_imitation_init(void)
+{
+	if (!bus_addresses)
+		return;
+	hnsx_engine_set_dma_offset((uintptr_t)phys_to_virt(0));
+	hnsx_soft_bus_ops.dma_alloc = hnsx_dma_alloc;
+	hnsx_soft_bus_ops.dma_free = hnsx_dma_free;
+	hnsx_soft_bus_ops.dma_read = hnsx_dma_read;
+}

@@ -7,7 +7,10 @@ make install [KDIR=] [DESTDIR=]  install them under /usr; "make uninstall" undoe
 make deb                         build the Debian packages into build/
 make demo                        a two-minute tour of hnsx, in a VM
 make vm [CMD='...'] [KERNEL=]    a shell, or one command, in a VM that has hnsx0 up
-make test [KERNEL=]              every test; or host-test, kunit, system-test, with [ONLY=]
+make check                       the host tests, KUnit and one case of each feature
+make test [KERNEL=]              every test once, on the newest kernel
+make test-all                    every kernel, topology and long run
+make host-test, kunit, system-test [KERNEL=] [ONLY=] [CASE=]   one part of those
 make test-install                the packages and "make install", on a fresh Debian
 make test-upstream, test-arm64   the engine under the mainline driver; everything on arm64
 make test-debug, fuzz, soak      the tests under KASAN and lockdep; fuzzing; a long rough run
@@ -16,16 +19,17 @@ make lint, make format           check, or fix, the style
 make clean                       remove what was built; "distclean" the unpacked kernels too
 endef
 
-# CMD is shell text: keep make from expanding it, here or in a sub-make.
+# CMD and CASE are the user's text: keep make from expanding them, here or in a sub-make.
 override GUEST_COMMAND := $(value CMD)
-unexport CMD
+override ONLY_CASE := $(value CASE)
+unexport CMD CASE
 MAKEOVERRIDES :=
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 BUILD ?= build
 override BUILD := $(abspath $(BUILD))
 JOBS ?= $(shell nproc)
-export BUILD DESTDIR GUEST_COMMAND HELP JOBS KERNEL KSRC ONLY
+export BUILD DESTDIR GUEST_COMMAND HELP JOBS KERNEL KSRC ONLY ONLY_CASE
 
 SUPPORTED_KERNELS := $(shell bash -c '. scripts/common.sh; echo $${SUPPORTED_KERNELS[*]}')
 ifneq ($(KERNEL),$(filter $(SUPPORTED_KERNELS),$(firstword $(KERNEL))))
@@ -40,7 +44,7 @@ KDIR ?= $(if $(KERNEL),$(guest_kdir),/lib/modules/$(shell uname -r)/build)
 .SILENT:
 .PHONY: all modules provider install uninstall deb guest vm demo bench
 .PHONY: test-install test-upstream test-arm64 test-debug fuzz soak
-.PHONY: test host-test kunit system-test lint format help clean distclean
+.PHONY: check test test-all host-test kunit system-test lint format help clean distclean
 
 all: modules provider
 
@@ -64,7 +68,7 @@ deb:
 guest:
 	scripts/install-packages build vm
 	scripts/fetch-kernel $(guest_kernel)
-	ONLY= scripts/build-modules $(guest_kdir)
+	ONLY= HNSX_TESTING=1 scripts/build-modules $(guest_kdir)
 	scripts/build-cmake provider
 
 vm: guest
@@ -82,17 +86,14 @@ demo: guest
 bench: guest
 	selftests/bench/run
 
-test:
-	selftests/run host kunit system
-
-host-test kunit system-test:
-	selftests/run $(@:-test=)
+check test test-all host-test kunit system-test:
+	selftests/run $@
 
 test-install test-upstream test-arm64 test-debug:
-	selftests/$(@:test-%=%)/run
+	selftests/long/$(@:test-%=%)/run
 
 fuzz soak:
-	selftests/$@/run
+	selftests/long/$@/run
 
 lint:
 	scripts/lint
@@ -103,7 +104,7 @@ format:
 help:
 	echo "$$HELP"
 
-outputs := arm64 bench deb fuzz kunit modules mypy newer-verbs provider tests tidy upstream vm
+outputs := arm64 bench deb fuzz installed kunit modules mypy newer-verbs provider tests tidy upstream vm
 clean:
 	rm -rf $(addprefix $(BUILD)/,*.deb *.tap $(outputs))
 

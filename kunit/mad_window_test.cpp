@@ -49,7 +49,7 @@ class Host {
 
   void wait(u64 duration) { window.expire(now += duration); }
 
-  Counters counters;
+  DriverCounters counters;
   MadWindow window{counters};
   u64 now = 100 * kSecond;
 

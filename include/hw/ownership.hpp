@@ -27,13 +27,23 @@ inline void consume_barrier() {
 #endif
 }
 
+// For the store after a publish_barrier() and the load before a consume_barrier(). ThreadSanitizer
+// does not follow barriers, so under it the accesses themselves carry the order.
+#ifdef __SANITIZE_THREAD__
+inline constexpr int kAfterPublishBarrier = __ATOMIC_RELEASE,
+                     kBeforeConsumeBarrier = __ATOMIC_ACQUIRE;
+#else
+inline constexpr int kAfterPublishBarrier = __ATOMIC_RELAXED,
+                     kBeforeConsumeBarrier = __ATOMIC_RELAXED;
+#endif
+
 // The owner bit of entry number `index`: 1 on the first lap of the ring, then alternating.
 constexpr bool owner_at(u32 index, u32 depth) { return (index & depth) == 0; }
 
 // Whether the producer has written entry number `index`; if so, the rest of it may be read.
 template <class C, unsigned N>
 bool is_published(const C& entry, Bit<C, N>, u32 index, u32 depth) {
-  const u32 word = __atomic_load_n(&entry.words[N / 32], __ATOMIC_RELAXED);
+  const u32 word = __atomic_load_n(&entry.words[N / 32], kBeforeConsumeBarrier);
   if (((word >> (N % 32) & 1) != 0) != owner_at(index, depth)) return false;
   consume_barrier();
   return true;
@@ -49,7 +59,7 @@ void publish(C& slot, C entry, Bit<C, N> owner, u32 index, u32 depth) {
   }
   (std::make_index_sequence<sizeof(entry.words) / sizeof(u32)>{});
   publish_barrier();
-  __atomic_store_n(&slot.words[N / 32], entry.words[N / 32], __ATOMIC_RELAXED);
+  __atomic_store_n(&slot.words[N / 32], entry.words[N / 32], kAfterPublishBarrier);
 }
 
 }  // namespace hnsx::hw

@@ -49,7 +49,6 @@ static int start_following_netdev(struct hnsx_ib_device *hdev)
 	mutex_lock(&devices_lock);
 	list_add(&hdev->node, &devices);
 	mutex_unlock(&devices_lock);
-	hdev->follows_netdev = true;
 	return 0;
 }
 
@@ -72,7 +71,7 @@ static int hnsx_enable_driver(struct ib_device *ibdev)
 	int err = 0;
 
 	rtnl_lock();
-	if (hdev->follows_netdev)
+	if (!list_empty(&hdev->node))
 		catch_up_with_netdev(hdev);
 	else
 		err = start_following_netdev(hdev);

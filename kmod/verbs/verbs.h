@@ -23,7 +23,6 @@ struct hnsx_ib_device {
 	struct rdma_stat_desc *counters;
 
 	/* Written under the RTNL. */
-	bool follows_netdev;
 	bool netdev_unregistered;
 	bool link_up;
 	u32 link_speed; /* Mb/s, or 0 if the netdev does not say */

@@ -6,19 +6,29 @@
 
 #include <atomic>
 
+#include "common/lock_owner.hpp"
+
 namespace hnsx::provider {
 
 class SpinLock {
  public:
-  // For good, before the first use: its owner has promised to come from one thread at a time.
+  // Turns the lock off, before its first use: the program has promised to use one thread at a time.
   void elide() { elided_ = true; }
 
   void lock() {
     if (elided_) return;
     while (held_.exchange(true, std::memory_order_acquire)) [[unlikely]] wait();
+    owner_.set();
   }
 
-  void unlock() { held_.store(false, std::memory_order_release); }
+  void unlock() {
+    owner_.clear();
+    held_.store(false, std::memory_order_release);
+  }
+
+  void assert_held() const {
+    if (!elided_) owner_.assert_is_caller();
+  }
 
  private:
   static constexpr unsigned kSpinsPerYield = 4096;
@@ -31,6 +41,7 @@ class SpinLock {
 
   std::atomic<bool> held_ = false;
   bool elided_ = false;
+  [[no_unique_address]] LockOwner owner_;
 };
 
 }  // namespace hnsx::provider

@@ -50,6 +50,7 @@ void DcaPool::release(const DcaDemand::Parts& parts) {
 }
 
 void DcaPool::release_locked(const DcaDemand::Parts& parts) {
+  mutex_.assert_held();
   demand_.remove(parts);
   settle_minimum_locked();
   chunks_.shrink();
@@ -57,15 +58,17 @@ void DcaPool::release_locked(const DcaDemand::Parts& parts) {
 }
 
 u64 DcaPool::wanted_locked() const {
+  mutex_.assert_held();
   return demand_.with_sends_in(memlock_.limit().value_or(0) / kSendBudgetDivisor);
 }
 
 void DcaPool::settle_minimum_locked() {
+  mutex_.assert_held();
   chunks_.set_minimum(round_up(std::min(wanted_locked(), chunks_.bytes()), system_page_size()));
 }
 
 // Sends in flight finish without the program's help, unless their peer has no receive for them.
-void DcaPool::await_room(const DcaQp& qp, u32 part, std::unique_lock<std::mutex>& guard) {
+void DcaPool::await_room(const DcaQp& qp, u32 part, std::unique_lock<Mutex>& guard) {
   const Time deadline = now() + kLongestWait;
   for (auto nap = kFirstNap; now() < deadline; nap = std::min(2 * nap, kLongestNap)) {
     const u32 parts = qp.missing_for(part);

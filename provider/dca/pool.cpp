@@ -60,6 +60,7 @@ int DcaPool::attach(DcaQp& qp, u32 part, std::unique_lock<SpinLock>& ring_lock) 
 }
 
 int DcaPool::make_room_locked(u64 bytes) {
+  mutex_.assert_held();
   const auto enough = [&] { return lent_bytes_ + bytes <= chunks_.bytes(); };
   const auto grow = [&] { return grow_to_locked(lent_bytes_ + bytes); };
   const auto evict = [&](Standing standing, size_t attempts, bool insist) {
@@ -77,11 +78,13 @@ int DcaPool::make_room_locked(u64 bytes) {
 }
 
 int DcaPool::grow_to_locked(u64 pool_bytes) {
+  mutex_.assert_held();
   return pool_bytes > chunks_.bytes() ? chunks_.grow(pool_bytes - chunks_.bytes()) : 0;
 }
 
 // Returns `error`, which kept the pool from growing to `pool_bytes`.
 int DcaPool::explain_locked(int error, u64 pool_bytes) const {
+  mutex_.assert_held();
   const u64 growth = chunks_.growth_for(pool_bytes - chunks_.bytes());
   return growth > 0 ? memlock_.explain(error, growth) : error;
 }
@@ -127,6 +130,7 @@ void DcaPool::review() {
 }
 
 DcaQp* DcaPool::first_to_review_locked() {
+  mutex_.assert_held();
   if (!chunks_.above_minimum()) return nullptr;
   DcaQp* idle = qps(Standing::Idle).front();
   DcaQp* sending = qps(Standing::Sending).front();
@@ -134,11 +138,13 @@ DcaQp* DcaPool::first_to_review_locked() {
 }
 
 void DcaPool::schedule_review_locked() {
+  mutex_.assert_held();
   const DcaQp* first = first_to_review_locked();
   next_review_.store(first ? first->review_at_ : kNever, std::memory_order_relaxed);
 }
 
 void DcaPool::evict_locked(DcaQp& qp, bool insist) {
+  mutex_.assert_held();
   const u64 before = qp.held_bytes();
   qp.detach(insist);
   lent_bytes_ -= before - qp.held_bytes();
@@ -147,6 +153,7 @@ void DcaPool::evict_locked(DcaQp& qp, bool insist) {
 
 // Evicts for the system's sake, not another QP's.
 void DcaPool::dismiss_locked(DcaQp& qp) {
+  mutex_.assert_held();
   const u64 before = lent_bytes_;
   evict_locked(qp, false);
   if (lent_bytes_ == before) return;
@@ -155,6 +162,7 @@ void DcaPool::dismiss_locked(DcaQp& qp) {
 }
 
 void DcaPool::forget_locked(DcaQp& qp) {
+  mutex_.assert_held();
   lent_bytes_ -= qp.held_bytes();
   qp.forget();
   relist_locked(qp);
@@ -162,6 +170,7 @@ void DcaPool::forget_locked(DcaQp& qp) {
 }
 
 void DcaPool::relist_locked(DcaQp& qp, u32 posting) {
+  mutex_.assert_held();
   if (qp.standing_ != Standing::Absent) qps(qp.standing_).remove(qp);
   qp.standing_ = qp.assess(posting);
   qp.review_at_ = now() + kGrace;

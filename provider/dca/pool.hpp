@@ -4,8 +4,7 @@
 // particular to a pool that the program did not ask for.
 #pragma once
 
-#include <mutex>
-
+#include "common/mutex.hpp"
 #include "dca/chunks.hpp"
 #include "dca/demand.hpp"
 #include "dca/qp.hpp"
@@ -84,7 +83,7 @@ class DcaPool {
   void release_locked(const DcaDemand::Parts& parts);
   u64 wanted_locked() const;
   void settle_minimum_locked();
-  void await_room(const DcaQp& qp, u32 part, std::unique_lock<std::mutex>& guard);
+  void await_room(const DcaQp& qp, u32 part, std::unique_lock<Mutex>& guard);
 
   int make_room_locked(u64 bytes);
   int grow_to_locked(u64 pool_bytes);
@@ -99,7 +98,7 @@ class DcaPool {
   const Memlock memlock_;
   std::atomic<Time> next_review_ = kNever;
 
-  std::mutex mutex_;  // guards all below, the QPs, and changes to what their rings hold
+  Mutex mutex_;  // guards all below, the QPs, and changes to what their rings hold
   DcaChunks chunks_;
   DcaDemand demand_;
   u64 lent_bytes_ = 0;

@@ -48,6 +48,7 @@ void Pool::give_back(u8* block, size_t size) {
 }
 
 void Pool::grow_locked(u32 order) {
+  mutex_.assert_held();
   const size_t size = std::clamp(kBlocksPerMapping << order, system_page_size(), kMaxMappingSize);
   const size_t count = size >> order;
   SizeClass& size_class = classes_[order];

@@ -5,9 +5,9 @@
 // powers of two, many to a mapping. Rounding up costs address space alone, as does a freed block.
 #pragma once
 
-#include <mutex>
 #include <vector>
 
+#include "common/mutex.hpp"
 #include "memory/mapping.hpp"
 
 namespace hnsx::provider {
@@ -52,7 +52,7 @@ class Pool {
   void give_back(u8* block, size_t size);
   void grow_locked(u32 order);
 
-  std::mutex mutex_;  // guards all below
+  Mutex mutex_;  // guards all below
   std::vector<Mapping> mappings_;
   std::array<SizeClass, kMaxOrder + 1> classes_;
 };

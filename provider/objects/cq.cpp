@@ -72,6 +72,7 @@ int Cq::resize(int entries) {
 }
 
 void Cq::move_locked(u32 depth) {
+  lock_.assert_held();
   std::unique_ptr buffer = allocate_ring(buffer_->domain(), depth);
   const auto ring = ring_.successor(queue::ContiguousBuffer(buffer->data()), depth);
   const ib_uverbs_resize_cq request{.cq_handle = handle, .cqe = depth};
@@ -113,6 +114,7 @@ void Cq::remove_xrc_srq(Srq& srq) {
 }
 
 void Cq::purge_locked(Qp& qp) {
+  lock_.assert_held();
   const u32 removed = ring_.remove_if([&qp](const hw::Cqe& entry) {
     if (hr_reg_read(entry, hw::CQE_LCL_QPN) != qp.qp_num) return false;
     if (qp.srq && queue::is_receive(entry)) qp.retire(entry);  // the SRQ lives on

@@ -42,8 +42,14 @@ class Cq : public libibverbs::VerbsCq {
   void remove_xrc_srq(Srq& srq);
 
   // Each needs a CqPairGuard.
-  void add_locked(Source& source) { sources_.push_back(source); }
-  void remove_locked(Source& source) { sources_.remove(source); }
+  void add_locked(Source& source) {
+    lock_.assert_held();
+    sources_.push_back(source);
+  }
+  void remove_locked(Source& source) {
+    lock_.assert_held();
+    sources_.remove(source);
+  }
   // Drops the completions of a QP that the device has let go of.
   void purge_locked(Qp& qp);
 

@@ -8,6 +8,7 @@ namespace hnsx::provider {
 
 // Gives 0, or ENOENT. EIO says that the oldest CQE is of no queue that we know, and leaves it.
 [[gnu::always_inline]] inline int Cq::take_locked(ibv_wc& wc) {
+  poller_lock().assert_held();
   const hw::Cqe* oldest = ring_.peek();
   if (!oldest) return context_.has_lost_device() ? take_flush_locked(wc) : ENOENT;
 
@@ -63,6 +64,7 @@ int Cq::next_poll() {
 }
 
 int Cq::take_xrc_locked(const hw::Cqe& entry, ibv_wc& wc) {
+  poller_lock().assert_held();
   const auto found = xrc_srqs_.find(hr_reg_read(entry, hw::CQE_XRC_SRQN));
   if (found == xrc_srqs_.end() || !queue::is_receive(entry)) return EIO;
   describe(entry, found->second->retire(hr_reg_read(entry, hw::CQE_WQE_IDX)), wc);
@@ -72,6 +74,7 @@ int Cq::take_xrc_locked(const hw::Cqe& entry, ibv_wc& wc) {
 
 // A source with nothing left goes to the back, so that the next call does not pass it again.
 int Cq::take_flush_locked(ibv_wc& wc) {
+  poller_lock().assert_held();
   if (ring_.peek()) return ENOENT;  // the device's last CQEs come first
   for (size_t unvisited = sources_.size(); unvisited > 0; unvisited--) {
     Source& source = *sources_.front();
@@ -91,6 +94,7 @@ Qp* Cq::qp_of(const hw::Cqe& entry) const {
 }
 
 void Cq::publish_consumed_locked() {
+  poller_lock().assert_held();
   queue::record_consumed(record_.word(0), ring_.consumer_index());
   if (!has_record_)
     context_.registers().ring(

@@ -221,6 +221,7 @@ void Qp::suspect_error() {
 
 // Takes note of the attributes that posting depends on.
 void Qp::apply_locked(const ibv_qp_attr& attributes, int mask) {
+  transition_mutex_.assert_held();
   const Rings::Guard guard(rings_);
   if (mask & IBV_QP_STATE) state_ = attributes.qp_state;
   if (state_ == IBV_QPS_ERR && domain().is_single_threaded()) Td::fence_posters();
@@ -233,6 +234,7 @@ void Qp::apply_locked(const ibv_qp_attr& attributes, int mask) {
 
 // In RESET the news is stale: it comes from a CQE that is about to be discarded.
 void Qp::enter_error_locked() {
+  transition_mutex_.assert_held();
   if (state_ == IBV_QPS_ERR || state_ == IBV_QPS_RESET) return;
   apply_locked({.qp_state = IBV_QPS_ERR}, IBV_QP_STATE);
   request_flush_locked();
@@ -241,6 +243,7 @@ void Qp::enter_error_locked() {
 
 // It fails only if the device is lost, which the application hears of through its own event.
 void Qp::request_flush_locked() {
+  transition_mutex_.assert_held();
   modify_in_kernel(*this, {.qp_state = IBV_QPS_ERR}, IBV_QP_STATE);
 }
 

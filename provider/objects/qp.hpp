@@ -12,6 +12,7 @@
 #pragma once
 
 #include "common/chain.hpp"
+#include "common/mutex.hpp"
 #include "objects/batch.hpp"
 #include "objects/opcodes.hpp"
 #include "objects/source.hpp"
@@ -97,6 +98,7 @@ class Qp : public libibverbs::VerbsQp {
     return known_state() == IBV_QPS_ERR;
   }
   bool can_receive_locked() const {
+    rings_.receive_lock.assert_held();
     return known_state() != IBV_QPS_RESET && shape_.layout.rq_depth > 0;
   }
   bool is_plain(const ibv_send_wr& request) const;
@@ -133,7 +135,7 @@ class Qp : public libibverbs::VerbsQp {
 
   // Keeps a command and the state that it leads to together, so that a late flush cannot hit a QP
   // that has since been reset, or a handle that has since been reused.
-  std::mutex transition_mutex_;
+  Mutex transition_mutex_;
   // Written under that mutex and both queue locks. libibverbs writes ibv_qp::state under none.
   std::atomic<ibv_qp_state> state_ = IBV_QPS_RESET;
 

@@ -61,6 +61,7 @@ inline bool Qp::is_plain(const ibv_send_wr& request) const {
 }
 
 inline queue::Posted Qp::post_plain_locked(const ibv_send_wr& request) {
+  rings_.send_lock.assert_held();
   hw::SendWqe wqe = begin_wqe(wqe_opcode_for(request.opcode), request);
   if (request.opcode != IBV_WR_SEND)
     queue::set_remote(wqe, request.wr.rdma.remote_addr, request.wr.rdma.rkey);
@@ -113,6 +114,7 @@ inline int Qp::attach_for_sending(std::unique_lock<SpinLock>& guard) {
 }
 
 inline ChainResult Qp::post_sends_locked(ibv_send_wr* first, ibv_send_wr** refused) {
+  rings_.send_lock.assert_held();
   return post_chain(first, refused, [this](const ibv_send_wr& request) {
     if (known_state() < IBV_QPS_RTS) return EINVAL;
     return qp_type == IBV_QPT_UD ? post_datagram_locked(request) : post_connected_locked(request);
@@ -159,6 +161,7 @@ inline hw::SendWqe Qp::begin_wqe(hw::WqeOpcode opcode, const ibv_send_wr& reques
 }
 
 int Qp::post_connected_locked(const ibv_send_wr& request) {
+  rings_.send_lock.assert_held();
   if (static_cast<u32>(request.opcode) >= 32 || !(opcodes_ >> request.opcode & 1)) return EINVAL;
   const hw::WqeOpcode opcode = wqe_opcode_for(request.opcode);
   hw::SendWqe wqe = begin_wqe(opcode, request);
@@ -203,6 +206,7 @@ int Qp::post_connected_locked(const ibv_send_wr& request) {
 
 // The device checks the window against its region.
 int Qp::post_bind_locked(const ibv_send_wr& request, ibv_mw_type type) {
+  rings_.send_lock.assert_held();
   const auto& [window, key, range] = request.bind_mw;
   if (!is_from(context, window) || window->type != type || (!range.mr && range.length != 0))
     return EINVAL;
@@ -221,6 +225,7 @@ int Qp::post_bind_locked(const ibv_send_wr& request, ibv_mw_type type) {
 
 // The length of the SGE is the width. The operands of a wide atomic are pointers.
 int Qp::post_atomic_locked(hw::SendWqe& wqe, const ibv_send_wr& request) {
+  rings_.send_lock.assert_held();
   if (is_inline(request) || request.num_sge != 1) return EINVAL;
   const auto& atomic = request.wr.atomic;
   const bool swaps = request.opcode == IBV_WR_ATOMIC_CMP_AND_SWP;
@@ -244,6 +249,7 @@ int Qp::post_atomic_locked(hw::SendWqe& wqe, const ibv_send_wr& request) {
 }
 
 int Qp::post_datagram_locked(const ibv_send_wr& request) {
+  rings_.send_lock.assert_held();
   const auto& destination = request.wr.ud;
   const bool immediate = request.opcode == IBV_WR_SEND_WITH_IMM;
   if ((!immediate && request.opcode != IBV_WR_SEND) || !destination.ah) return EINVAL;
@@ -260,6 +266,7 @@ int Qp::post_datagram_locked(const ibv_send_wr& request) {
 }
 
 int Qp::post_payload_locked(hw::SendWqe& wqe, const ibv_send_wr& request) {
+  rings_.send_lock.assert_held();
   const std::span segments = segments_of(request);
   return errno_of(is_inline(request) ? rings_.send.post_inline(wqe, request.wr_id, segments)
                                      : rings_.send.post(wqe, request.wr_id, segments));
@@ -267,6 +274,7 @@ int Qp::post_payload_locked(hw::SendWqe& wqe, const ibv_send_wr& request) {
 
 // Returns whether the engine must be woken.
 bool Qp::ring_send_doorbell_locked() {
+  rings_.send_lock.assert_held();
   const u64 doorbell = queue::sq_doorbell(qp_num, rings_.send.producer_index(), service_level_);
   if (slot_) return slot_->ring(doorbell);
   context_.registers().ring(doorbell);

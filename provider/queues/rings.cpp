@@ -39,6 +39,7 @@ void Rings::place(u32 first_page, u8* start, u32 pages) {
 }
 
 void Rings::let_go(u32 parts) {
+  assert_held();
   held_ &= ~parts;
   const u32 needed = held_ | outstanding();
   if (!(needed & HNSX_DCA_SEND)) send_ids_.reset();
@@ -46,6 +47,7 @@ void Rings::let_go(u32 parts) {
 }
 
 void Rings::reset() {
+  assert_held();
   if (held_ & HNSX_DCA_SEND)
     send.reset();
   else

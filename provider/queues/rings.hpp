@@ -41,7 +41,10 @@ class Rings {
   // To hold parts: make their wr_id arrays, which may throw; place their pages; call hold().
   void remember(u32 parts);
   void place(u32 first_page, u8* start, u32 pages);
-  void hold(u32 parts) { held_ |= parts; }
+  void hold(u32 parts) {
+    assert_held();
+    held_ |= parts;
+  }
 
   // Also frees the wr_id array of each part that has neither pages nor anything left to poll.
   void let_go(u32 parts);
@@ -50,6 +53,11 @@ class Rings {
   void reset();
 
  private:
+  void assert_held() const {
+    send_lock.assert_held();
+    receive_lock.assert_held();
+  }
+
   const hw::QpLayout& layout_;
   std::unique_ptr<u8*[]> pages_;
   std::unique_ptr<u64[]> send_ids_;

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # What the benchmarks share: figures that are gathered over several rounds, and their table.
-. "$TOP/selftests/system/lib.sh"
-. "$TOP/selftests/system/lib/verbs.sh"
+. "$TOP/selftests/lib/system.sh"
+. "$TOP/selftests/lib/verbs.sh"
 trap remove_topology EXIT
 # rxe is only the yardstick here, so its warnings cost it a figure but do not fail the run.
 excuse_reports <<<'[rdma_rxe]'

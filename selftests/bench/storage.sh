@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # In a guest: fio over NVMe-oF on hnsx and on rxe, and what protection information costs.
 . "$(dirname "$0")/lib.sh"
-. "$TOP/selftests/system/lib/nvme.sh"
+. "$TOP/selftests/lib/nvme.sh"
 
 # measure PATH COLUMN
 measure() {

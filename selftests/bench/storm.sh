@@ -3,7 +3,7 @@
 # In a guest: storms of connections over veth, with the MAD window on and off, and on rxe.
 PROGRAM_TIME_LIMIT=400
 . "$(dirname "$0")/lib.sh"
-. "$TOP/selftests/system/lib/storm.sh"
+. "$TOP/selftests/lib/storm.sh"
 
 readonly FORMAT='%-21s %-11s %10s %13s %10s %11s\n'
 

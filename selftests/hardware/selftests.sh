@@ -5,18 +5,12 @@
 set -euo pipefail
 . "$(dirname "$0")/../../scripts/common.sh"
 . "$TOP/selftests/hardware/device.sh"
-. "$TOP/selftests/system/lib/outside.sh"
-. "$TOP/selftests/system/lib/topology.sh"
-. "$TOP/selftests/system/lib/stock_tools.sh"
-. "$TOP/selftests/system/lib/verbs.sh"
+. "$TOP/selftests/lib/outside.sh"
+. "$TOP/selftests/lib/topology.sh"
+. "$TOP/selftests/lib/stock_tools.sh"
+. "$TOP/selftests/lib/verbs.sh"
 
-readonly VERBS_TEST=$BUILD/tests/selftests/verbs/hnsx-verbs-test
-
-# list_tests FILTER
-list_tests() {
-  "$VERBS_TEST" --gtest_list_tests --gtest_filter="$1" |
-    awk '/^[^ ]+\.( |$)/ { suite = $1 } /^  / { print suite $1 }'
-}
+readonly VERBS_TEST=$BUILD/tests/selftests/programs/verbs/hnsx-verbs-test
 
 # skipped NAME: reports the case as skipped if the device cannot run it, and otherwise fails.
 skipped() {
@@ -36,7 +30,7 @@ check_verbs_suites() {
   local name suite
   local -A wanted
   # Those need another peer or a cgroup, disturb the device, or use up all that it has.
-  for name in $(list_tests '-ToRxe*:Faults*:Counts*:Cgroup*'); do
+  for name in $(list_verbs '-ToRxe*:Faults*:Counts*:Cgroup*'); do
     skipped "verbs: $name" || wanted[${name%%.*}]+=:$name
   done
   ((${#wanted[@]})) || die "$VERBS_TEST lists no test"

@@ -7,7 +7,6 @@ file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kmod/en
 file(GLOB harness_sources CONFIGURE_DEPENDS sim/*.cpp rig/*.cpp)
 add_library(hnsx_host_engine STATIC ${engine_sources} ${harness_sources})
 target_include_directories(hnsx_host_engine PUBLIC .)
-target_compile_definitions(hnsx_host_engine PUBLIC HNSX_CHECK_LOCKS)
 target_link_libraries(hnsx_host_engine PUBLIC hnsx_host_test PRIVATE ZLIB::ZLIB)
 
 file(GLOB tests CONFIGURE_DEPENDS *.cpp)

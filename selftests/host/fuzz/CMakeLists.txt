@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# The targets of selftests/fuzz, without libFuzzer.
-set(fuzz ${PROJECT_SOURCE_DIR}/selftests/fuzz)
+# The targets of selftests/long/fuzz, without libFuzzer.
+set(fuzz ${PROJECT_SOURCE_DIR}/selftests/long/fuzz)
 file(GLOB targets CONFIGURE_DEPENDS ${fuzz}/*.cpp)
 add_executable(replay_test replay_test.cpp ${targets} ${PROJECT_SOURCE_DIR}/kmod/driver/mad/window.cpp)
 target_compile_definitions(replay_test PRIVATE KEPT_INPUTS="${fuzz}/inputs")

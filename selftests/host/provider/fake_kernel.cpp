@@ -5,6 +5,7 @@
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 
+#include <atomic>
 #include <utility>
 
 namespace hnsx::test {
@@ -142,8 +143,8 @@ void FakeKernel::modify_qp(const Call& call) {
   Qp& qp = qps.at(request.qp_handle);
   if (request.attr_mask & IBV_QP_STATE) qp.state = request.qp_state;
   if (qp.state == IBV_QPS_ERR) {
-    qp.sends_flushed = *pointer_at<u32>(qp.driver.sdb_addr);
-    qp.receives_flushed = *pointer_at<u32>(qp.driver.db_addr);
+    qp.sends_flushed = std::atomic_ref(*pointer_at<u32>(qp.driver.sdb_addr));
+    qp.receives_flushed = std::atomic_ref(*pointer_at<u32>(qp.driver.db_addr));
   }
   if (after_modify) std::exchange(after_modify, nullptr)();
 }
@@ -156,6 +157,7 @@ void FakeKernel::query_qp(const Call& call) {
 // The linker sends the provider's ioctl() here.
 extern "C" int __wrap_ioctl(int, unsigned long request, void* message) {
   EXPECT_EQ(request, RDMA_VERBS_IOCTL);
+  const std::lock_guard guard(current_kernel->mutex);
   const int error = current_kernel->handle(Call(message));
   if (error == 0) return 0;
   errno = error;

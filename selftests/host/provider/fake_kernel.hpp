@@ -9,6 +9,7 @@
 #include <cstring>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <vector>
 
 #include "fake_dca.hpp"
@@ -80,6 +81,9 @@ struct FakeKernel {
   ~FakeKernel();
 
   int handle(const Call& call);
+
+  // Held during each ioctl. Recursive, since `after_modify` may make another.
+  std::recursive_mutex mutex;
 
   // What the device is like.
   bool slots = true;

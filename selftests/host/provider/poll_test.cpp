@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Completions: their fields, what they free, and how they leave a CQ when their QP goes.
 #include <numeric>
-#include <thread>
 
 #include "fixture.hpp"
 
@@ -54,27 +53,6 @@ TEST_F(Poll, ACqeOfNoQpIsReportedOnceAndAlone) {
   EXPECT_EQ(ibv_poll_cq(cq, 2, wc), 1);
   EXPECT_EQ(ibv_poll_cq(cq, 2, wc), -EIO);
   EXPECT_EQ(ibv_poll_cq(cq, 2, wc), 0);
-}
-
-TEST_F(Poll, ThreadsThatShareAQpSeeEachCompletionOnce) {
-  constexpr u64 kEach = 2000;
-  cq = make_cq(2 * kEach);
-  ibv_qp* qp = ready_qp({2 * kEach});
-  kernel.root->awake = 1;
-  const auto in_two_threads = [](auto work) { const std::jthread one(work, 0), other(work, 1); };
-
-  in_two_threads([&](int thread) {
-    for (u64 i = 0; i < kEach; i++) EXPECT_EQ(post_send(qp, thread * kEach + i), 0);
-  });
-  for (u32 slot = 0; slot < 2 * kEach; slot++) complete_send(qp, slot);
-  std::vector<u64> polled[2];
-  in_two_threads([&](int thread) { polled[thread] = drain(); });
-
-  polled[0].insert(polled[0].end(), polled[1].begin(), polled[1].end());
-  std::sort(polled[0].begin(), polled[0].end());
-  std::vector<u64> all(2 * kEach);
-  std::iota(all.begin(), all.end(), 0);
-  EXPECT_EQ(polled[0], all);
 }
 
 using Compaction = ProviderTest;

@@ -1,0 +1,53 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# "rdma link add" refuses what cannot work, with the right errno and a log line that says why.
+. "$TOP/selftests/lib/system.sh"
+
+# refuses NETDEV STRERROR [LOG_TEXT]
+refuses() {
+  local message
+  message=$(! rdma link add refused type hnsx netdev "$1" 2>&1) || fail "the link was added"
+  expect_match "$message" "$2"
+  [[ ! -e /sys/class/infiniband/refused ]] || fail "the device was left behind"
+  if (($# > 2)); then expect_match "$(dmesg)" "hnsx.*$3"; fi
+}
+
+refuses_a_tun_device() {
+  modprobe tun
+  ip tuntap add tun0 mode tun
+  refuses tun0 'Protocol not supported' 'not an Ethernet'
+  ip link delete tun0
+}
+
+refuses_a_taken_port_until_it_is_free() {
+  ip link add eth0 up type dummy
+  modprobe rdma_rxe
+  refuses eth0 'Address already in use' 4791
+  rmmod rdma_rxe
+  rdma link add hnsx0 type hnsx netdev eth0
+}
+
+gives_the_port_back() {
+  rdma link delete hnsx0
+  wait_until modprobe rdma_rxe
+}
+
+# Deleting one link must not close the port under the other.
+shares_the_port_between_links() {
+  ip link add other up type dummy
+  rdma link add hnsx1 type hnsx netdev other
+  rdma link delete hnsx1
+  ip link delete other
+  pingpong rc
+}
+
+IN_ORDER=1
+check "the loopback interface is refused" refuses lo 'Protocol not supported' 'not an Ethernet'
+check "a tun interface is refused" refuses_a_tun_device
+check "a taken UDP port is refused, until it is free" refuses_a_taken_port_until_it_is_free
+
+own_address hnsx
+check "a second link on one interface is refused" refuses eth0 'File exists'
+local_copy off
+check "links in one namespace share the UDP port" shares_the_port_between_links
+check "deleting the last link frees the UDP port" gives_the_port_back

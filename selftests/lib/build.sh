@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# Builds what the tests in a guest need.
+
+# build_for_scripts SERIES SCRIPT...: the programs that those scripts run on that kernel.
+build_for_scripts() {
+  local kernel=$1
+  shift
+  "$TOP/scripts/build-cmake" provider
+  if grep -qE 'lib/(verbs|storm)' "$@"; then "$TOP/scripts/build-cmake" tests hnsx-verbs-test cm-storm; fi
+  if [[ $* == */newer_verbs.sh* ]]; then build_for_newer_verbs; fi
+  # What users install is built without HNSX_TESTING.
+  if [[ $* == */install.sh* ]]; then
+    BUILD=$BUILD/installed build_for_kernel "$kernel" 0
+    BUILD=$BUILD/installed "$TOP/scripts/build-cmake" provider
+  fi
+}
+
+# Debian 12 has only one rdma-core, so the other is conda-forge's. Without it, the test is skipped.
+build_for_newer_verbs() {
+  local prefix=$DOWNLOADS/rdma-core
+  if [[ ! -f $prefix/lib/pkgconfig/libibverbs.pc ]] && ! micromamba create --quiet --yes \
+    --prefix "$prefix" --override-channels --channel conda-forge 'rdma-core>=59,<66' >&2; then
+    echo "note: micromamba could not install a newer rdma-core to test against" >&2
+    return
+  fi
+  BUILD=$BUILD/newer-verbs PKG_CONFIG_PATH=$prefix/lib/pkgconfig "$TOP/scripts/build-cmake" provider
+}
+
+# build_for_kernel SERIES [HNSX_TESTING]
+build_for_kernel() {
+  "$TOP/scripts/fetch-kernel" "$1"
+  HNSX_TESTING=${2-1} ONLY='' "$TOP/scripts/build-modules" "$KERNELS_DIR/$1/headers"
+}

@@ -1,0 +1,119 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Which hnae3.h "make" takes, which it refuses, and what it says. The kernel is a made-up 9.8.7,
+# whose kbuild only prints the header that it was given.
+set -euo pipefail
+. "$(dirname "$0")/../../../scripts/common.sh"
+. "$TOP/selftests/lib/outside.sh"
+
+readonly SRC=$SCRATCH/usr/src
+readonly KDIR=$SRC/linux-headers-9.8.7-arm64 INSTALLED=$SRC/linux-source-9.8.tar.xz
+readonly ADVICE="apt install linux-source-9.8=9.8.7-2'.* KSRC="
+
+make_headers() {
+  local generated=$KDIR/include/generated
+  rm -rf "$SRC" "$SCRATCH/build"
+  mkdir -p "$generated/uapi/linux"
+  echo '#define UTS_RELEASE "9.8.7-arm64"' >"$generated/utsrelease.h"
+  echo '#define LINUX_PACKAGE_ID " Debian 9.8.7-2"' >"$generated/package.h"
+  printf '#define LINUX_VERSION_%s\n' 'MAJOR 9' 'PATCHLEVEL 8' 'SUBLEVEL 7' \
+    >"$generated/uapi/linux/version.h"
+  printf '0x1\thnae3_register_client\thnae3\tEXPORT_SYMBOL\n' >"$KDIR/Module.symvers"
+  # shellcheck disable=SC2016
+  echo 'modules: ; @echo "built with: $(if $(HNSX_HNAE3),$(file <$(HNSX_HNAE3)/hnae3.h),nothing)"' \
+    >"$KDIR/Makefile"
+}
+
+# make_tree DIR SUBLEVEL LABEL
+make_tree() {
+  mkdir -p "$(dirname "$1/$HNAE3_HEADER")"
+  printf '%s = %s\n' VERSION 9 PATCHLEVEL 8 SUBLEVEL "$2" >"$1/Makefile"
+  echo "$3" >"$1/$HNAE3_HEADER"
+}
+
+# make_tarball FILE SUBLEVEL LABEL
+make_tarball() {
+  make_tree "$SCRATCH/linux-source-9.8" "$2" "$3"
+  tar -caf "$1" -C "$SCRATCH" linux-source-9.8
+}
+
+run_make() {
+  env -u KERNEL -u KSRC ANY_KERNEL=1 make -C "$TOP" modules KDIR="$KDIR" BUILD="$SCRATCH/build" "$@" 2>&1
+}
+
+# builds_with LABEL [MAKE_ARGUMENT...]
+builds_with() {
+  said=$(run_make "${@:2}") || fail "make failed: $said"
+  expect_match "$said" "^built with: $1$"
+}
+
+# refuses MESSAGE [MAKE_ARGUMENT...]
+refuses() {
+  ! said=$(run_make "${@:2}") || fail "make succeeded: $said"
+  expect_match "$said" "^error: .*$1"
+  [[ $said != *'built with'* ]] || fail "kbuild ran: $said"
+}
+
+takes_the_installed_package() {
+  make_tarball "$INSTALLED" 7 package
+  builds_with package
+  builds_with package
+  [[ $said != *Reading* ]] || fail "it was unpacked twice"
+}
+
+refuses_a_package_that_has_moved_on() {
+  make_tarball "$INSTALLED" 7 package
+  builds_with package
+  make_tarball "$INSTALLED" 8 newer
+  touch --date=tomorrow "$INSTALLED"
+  refuses "source of Linux 9.8.7, but '$INSTALLED' is 9.8.8.*$ADVICE"
+  builds_with nothing ONLY='hnsx hnsx_soft'
+}
+
+prefers_ksrc() {
+  make_tarball "$INSTALLED" 7 package
+  make_tree "$SRC/tree" 7 tree
+  builds_with tree KSRC="$SRC/tree"
+  make_tarball "$SRC/my kernel.tar.gz" 7 tarball
+  builds_with tarball KSRC="$SRC/my kernel.tar.gz"
+}
+
+prefers_a_tree_behind_kdir() {
+  make_tarball "$INSTALLED" 7 package
+  make_tree "$KDIR/source" 7 own
+  builds_with own
+}
+
+refuses_a_wrong_ksrc() {
+  make_tree "$SRC/tree" 70 tree
+  refuses "source of Linux 9.8.7, but '$SRC/tree' is 9.8.70" KSRC="$SRC/tree"
+  refuses "KSRC='$SRC/none' does not exist" KSRC="$SRC/none"
+  refuses "'$KDIR' is not a kernel's source" KSRC="$KDIR"
+  refuses "'$KDIR/Makefile' is not a kernel's source" KSRC="$KDIR/Makefile"
+}
+
+says_what_to_install() {
+  local stale=$SCRATCH/build/modules/9.8.7-arm64/hnsx_pci.ko
+  install -D /dev/null "$stale"
+  builds_with nothing
+  expect_match "$said" "^note: hnsx_pci.ko.*$ADVICE"
+  [[ ! -e $stale ]] || fail "an older hnsx_pci.ko is left to be installed"
+  refuses 'cannot build hnsx_pci.ko' ONLY=hnsx_pci
+  expect_match "$said" "$ADVICE"
+}
+
+needs_none_without_hnae3() {
+  : >"$KDIR/Module.symvers"
+  make_tarball "$INSTALLED" 8 newer
+  builds_with nothing
+  [[ $said != *note:* ]] || fail "it spoke of the source: $said"
+  refuses 'cannot build hnsx_pci.ko' ONLY=hnsx_pci
+  expect_match "$said" 'lacks hnae3 \(CONFIG_HNS3\)'
+}
+
+for case in takes_the_installed_package refuses_a_package_that_has_moved_on prefers_ksrc \
+  prefers_a_tree_behind_kdir refuses_a_wrong_ksrc says_what_to_install needs_none_without_hnae3; do
+  make_headers
+  check "make ${case//_/ }" $case
+done
+print_plan

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# For a script that installs hnsx into the fresh system at $GUEST_ROOT, and then boots it.
+#
+# Compiling under emulation would take many times as long, so what installs runs in a chroot, where
+# uname gives the guest's release. Modules are loaded in the guest alone.
+set -euo pipefail
+. "$(dirname "$0")/../../../scripts/common.sh"
+. "$TOP/selftests/lib/outside.sh"
+
+RELEASE=$(kernel_release "$KERNEL")
+
+# inside COMMAND [ARGUMENT...]
+inside() {
+  as_root unshare --pid --fork --mount-proc --root="$GUEST_ROOT" env --ignore-environment \
+    PATH=/usr/local/bin:/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive "$@" 2>&1
+}
+
+# put DIRECTORY FILE...
+put() {
+  as_root mkdir -p "$GUEST_ROOT/$1"
+  as_root cp -a "${@:2}" "$GUEST_ROOT/$1"
+}
+
+apt_inside() {
+  inside apt-get --quiet --yes --no-install-recommends -o DPkg::Path=/usr/local/bin:/usr/sbin:/usr/bin "$@"
+}
+
+# check_in_guest EXAMPLES: boots the system, and reports the cases of in-guest as this script's.
+check_in_guest() {
+  local line
+  put opt "$TOP"/selftests/{long/install/in-guest,lib/{tap,programs}.sh}
+  "$TOP/selftests/vm/run" /opt/in-guest "$1" &>"$SCRATCH/guest" && case_status=0 || case_status=$?
+  while IFS= read -r line; do
+    case $line in
+      'ok '*) report 0 "${line#* - }" ;;
+      'not ok '*) report 1 "${line#* - }" ;;
+      1..*) ;;
+      *) echo "# ${line#\# }" ;;
+    esac
+  done <"$SCRATCH/guest"
+  report "$case_status" "the guest ends well"
+}
+
+has_no_trace_of_hnsx() {
+  expect_equal "what is left" "$(inside find /etc /usr /var/lib -name '*hnsx*')" ''
+  ! inside grep -l hnsx /etc/ld.so.cache "/lib/modules/$RELEASE"/modules.{alias,dep} ||
+    fail "those still name it"
+}
+
+# shellcheck disable=SC2016
+printf '#!/bin/sh\n[ "$1" != -r ] || exec echo %s\nexec /usr/bin/uname "$@"\n' "$RELEASE" >"$SCRATCH/uname"
+chmod +x "$SCRATCH/uname"
+put usr/local/bin "$SCRATCH/uname"

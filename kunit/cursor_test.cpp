@@ -39,7 +39,7 @@ struct Memory {
   u8 second[kPageSize] = {};
   u8 first[kPageSize] = {};
   const u8* table[2] = {first, second};
-  DriverCounters counters;
+  Counters counters;
   Region region{describe(), counters};
   os::XArray<Region> regions;
   Domain domain{&regions, 0, false};

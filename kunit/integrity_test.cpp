@@ -67,7 +67,7 @@ struct Rig {
   FakeBus fake;
   DmaPool pool{fake.bus};
   IntegrityMap region;
-  engine::DriverCounters counters;
+  engine::Counters counters;
   u8 data[2 * kBlock] = {};
   TupleBytes tuples[2] = {};
 };

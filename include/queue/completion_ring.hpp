@@ -39,7 +39,7 @@ class CompletionRing {
     return next;
   }
 
-  // Once the device has moved to `next`, and has left room there for what is unpolled here.
+  // For a resize, once the device has switched to `next`: copies the unpolled entries there.
   void move_into(CompletionRing next) {
     for (u32 index = tail_, end = tail_ + unpolled(); index != end; index++)
       hw::publish(next.entry(index), entry(index), hw::CQE_OWNER, index, next.depth_);

@@ -17,7 +17,7 @@ struct net_device;
 struct hnsx_bus;
 struct hnsx_slot_set;
 
-/* A device only moves down this list, until it is attached anew. */
+/* The states come in this order. Only a new attach returns to the first. */
 enum hnsx_bus_state {
 	HNSX_BUS_RUNNING,
 	HNSX_BUS_RESETTING, /* it takes no command or doorbell, but may still reach memory */

@@ -20,7 +20,7 @@ void hnsx_dma_free(struct hnsx_bus *bus, size_t size, void *cpu, u64 dma)
 }
 EXPORT_SYMBOL_GPL(hnsx_dma_free);
 
-/* The DMA API has no way back from an address, so this retraces both kinds of mapping. */
+/* The DMA API cannot turn a DMA address into a page, so undo the IOMMU or direct mapping. */
 static phys_addr_t physical_address(struct device *dev, dma_addr_t dma)
 {
 	struct iommu_domain *domain = iommu_get_domain_for_dev(dev);
@@ -29,7 +29,7 @@ static phys_addr_t physical_address(struct device *dev, dma_addr_t dma)
 						       dma_to_phys(dev, dma);
 }
 
-/* A bounce buffer does as well as the original: it holds what the device sees. */
+/* This may be a bounce buffer, which is fine: it holds what the device sees. */
 bool hnsx_dma_read(struct hnsx_bus *bus, u64 dma, void *to, size_t size, bool written)
 {
 	phys_addr_t phys = physical_address(bus->dma_device, dma);

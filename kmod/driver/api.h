@@ -30,7 +30,7 @@ int hnsx_device_start(struct hnsx_bus *bus, struct ib_device *ibdev,
 		      void (*notify)(void *owner, enum hnsx_event event), const int *mad_window,
 		      struct hnsx_device **device);
 void hnsx_device_stop(struct hnsx_device *device);
-/* Its part of hnsx_bus_halt. It waits for nothing. */
+/* The driver's share of hnsx_bus_halt(). It does not wait for the device. */
 void hnsx_device_halt(struct hnsx_device *device);
 void hnsx_device_get_info(struct hnsx_device *device, struct hnsx_device_info *info);
 int hnsx_device_set_mac(struct hnsx_device *device, const u8 *mac);

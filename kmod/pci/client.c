@@ -135,7 +135,7 @@ static int hnsx_init_instance(struct hnae3_handle *handle)
 	return 0;
 }
 
-/* This also comes for a handle that was passed over, or never offered. */
+/* hnae3 also calls this for a handle whose probe failed, or never ran. */
 static void hnsx_uninit_instance(struct hnae3_handle *handle, bool reset)
 {
 	struct hnsx_function *function = handle->priv;

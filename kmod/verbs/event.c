@@ -32,7 +32,7 @@ static void notify_srq(struct ib_srq *srq, enum ib_event_type type)
 		srq->event_handler(&event, srq->srq_context);
 }
 
-/* The driver runs before the device is registered, and after it no longer is. */
+/* Events can come before the ib_device is registered, and after it is unregistered. */
 static void notify_device(struct ib_device *ibdev, enum ib_event_type type)
 {
 	struct ib_event event = { .device = ibdev, .event = type };

@@ -16,7 +16,7 @@ HNSX_SAME(QP_SQ_PSN);
 HNSX_SAME(QP_MAX_DEST_RD_ATOMIC);
 HNSX_SAME(QP_DEST_QPN);
 
-/* The driver takes these by the device's numbers. */
+/* The driver relies on these having the same values as the device's. */
 static_assert(IB_QPS_RESET == 0 && IB_QPS_INIT == 1 && IB_QPS_RTR == 2 && IB_QPS_RTS == 3 &&
 	      IB_QPS_SQD == 4 && IB_QPS_SQE == 5 && IB_QPS_ERR == 6);
 static_assert(IB_MTU_256 == 1 && IB_MTU_4096 == 5);

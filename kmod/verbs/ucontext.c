@@ -42,7 +42,7 @@ static void hnsx_dealloc_ucontext(struct ib_ucontext *ibucontext)
 }
 
 /*
- * That this exists lets the core remove the device without waiting for its users. The core then
+ * Empty, but having it lets the core remove the device without waiting for users. The core
  * does all the work: it takes back the doorbell page and destroys the user's objects.
  */
 static void hnsx_disassociate_ucontext(struct ib_ucontext *ibucontext)

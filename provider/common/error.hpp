@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// What allocates throws when it fails, and is caught on the way to C. Nothing else throws: other
+// Verbs that allocate throw on failure, and the entry point catches it. Nothing else throws: other
 // verbs return 0 or a positive errno, as their callers expect.
 #pragma once
 
@@ -18,7 +18,7 @@ inline void check(int error) {
   if (error != 0) fail(error);
 }
 
-// The kernel sees only handles, and another context's could pass for ours.
+// The kernel sees only handles, so it would mistake another context's object for one of ours.
 template <class Context, class Object>
 bool is_from(const Context* context, const Object* object) {
   return object && object->context == context;

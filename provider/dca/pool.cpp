@@ -49,7 +49,7 @@ int DcaPool::attach(DcaQp& qp, u32 part, std::unique_lock<SpinLock>& ring_lock) 
     error = qp.attach(parts);
     if (!error) lent_bytes_ += bytes;
     if (error && shortage) error = explain_locked(shortage, lent_bytes_ + bytes);
-    // Pages that are wanted again so soon show a load that comes and goes.
+    // If pages were freed only just now, the load is bursty, so keep these for the grace period.
     qp.short_stay_ = now() > last_dismissal_ + kGrace;
     relist_locked(qp, part);
     schedule_review_locked();
@@ -71,7 +71,7 @@ int DcaPool::make_room_locked(u64 bytes) {
   evict(Standing::Idle, SIZE_MAX, false);
   evict(Standing::Sending, kGuessesBeforeGrowing, false);
   if (grow() == 0) return 0;
-  // Before a post is refused, the device is asked about every page.
+  // The pool cannot grow. Before the post is refused, try to detach every QP.
   for (const Standing standing : {Standing::Sending, Standing::Idle, Standing::Waiting})
     evict(standing, SIZE_MAX, true);
   return grow();
@@ -89,7 +89,7 @@ int DcaPool::explain_locked(int error, u64 pool_bytes) const {
   return growth > 0 ? memlock_.explain(error, growth) : error;
 }
 
-// A single burst is over as soon as it has been polled, and may be the last call for a long time.
+// Unless the load is bursty, free the pages now: the program may not call again for a long time.
 void DcaPool::on_empty(DcaQp& qp) {
   const std::lock_guard guard(mutex_);
   if (qp.short_stay_ && chunks_.above_minimum())
@@ -151,7 +151,7 @@ void DcaPool::evict_locked(DcaQp& qp, bool insist) {
   relist_locked(qp);
 }
 
-// Evicts for the system's sake, not another QP's.
+// Evicts a QP in order to shrink the pool, not to give its pages to another.
 void DcaPool::dismiss_locked(DcaQp& qp) {
   mutex_.assert_held();
   const u64 before = lent_bytes_;

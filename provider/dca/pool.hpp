@@ -102,7 +102,7 @@ class DcaPool {
   DcaChunks chunks_;
   DcaDemand demand_;
   u64 lent_bytes_ = 0;
-  // By standing, for all but the absent; in each, the one that was looked at last is last.
+  // One list for each Standing but Absent, with the least recently assessed QP first.
   std::array<util::List<DcaQp>, static_cast<size_t>(Standing::Absent)> qps_;
   Time last_dismissal_ = Time::min();
 };

@@ -44,8 +44,8 @@ class DcaQp : public util::Link<> {
   void forget();
   void set_running(bool running) { running_ = running; }
 
-  // Works out the standing, and which rings' running empty would change it. `posting` names parts
-  // that are empty only because their poster has yet to fill them.
+  // Computes the Standing, and notes the rings whose becoming empty would change it.
+  // `posting` names parts that are empty only because their poster has yet to fill them.
   Standing assess(u32 posting);
   // Needs no lock. A poller and assess() can miss each other, which only delays a detach.
   bool is_watching(u32 part) const { return watched_.load(std::memory_order_relaxed) & part; }
@@ -68,7 +68,7 @@ class DcaQp : public util::Link<> {
   std::atomic<u32> watched_ = 0;
   u32 posts_seen_ = 0;
 
-  // The pool's own notes.
+  // For DcaPool's use.
   Standing standing_ = Standing::Absent;
   bool short_stay_ = false;
   std::chrono::nanoseconds review_at_{};

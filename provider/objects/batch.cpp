@@ -84,7 +84,7 @@ int Batch::link(ibv_send_wr*& first) {
     const u64 bytes = address_of(bytes_.data() + first_byte);
     request.sg_list = segments_.data() + first_segment;
     if (request.send_flags & IBV_SEND_INLINE) request.sg_list->addr = bytes;
-    // Or ibv_post_send's rule would take a plain operand for a pointer.
+    // With an SGE of more than 8 bytes, ibv_post_send would take a plain operand for a pointer.
     if (atomic_width != 0 && (request.num_sge != 1 || request.sg_list->length != atomic_width))
       return EINVAL;
     if (hw::is_wide_atomic(atomic_width)) {

@@ -18,7 +18,7 @@ hnsx_ib_alloc_ucontext_resp open(ibv_context& verbs, const Uverbs& uverbs, const
   u32 comp_vectors = 0;
   auto& device = static_cast<libibverbs::VerbsDevice&>(*verbs.device);
   const int error = uverbs.get_context(&request, &answer, comp_vectors, device.core_support);
-  // With no answer from the kernel, assume that the limit binds.
+  // With no answer from the kernel, assume that `ulimit -l` applies.
   check(Memlock(true).explain(error, system_page_size()));
   verbs.num_comp_vectors = static_cast<int>(comp_vectors);
   return answer;

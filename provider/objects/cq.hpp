@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A completion queue: cq.cpp has its life, cq_poll.cpp its data path.
+// A completion queue: cq.cpp creates, resizes and destroys it; cq_poll.cpp polls it.
 #pragma once
 
 #include <unordered_map>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The making of an ibv_cq_ex, and the functions that it points to.
+// Creating an ibv_cq_ex, and the functions that it points to.
 #pragma once
 
 #include <infiniband/verbs.h>

@@ -114,6 +114,7 @@ void Qp::allocate_buffer() {
   const queue::PageRange pages = queue::pages_of(shape_.layout, HNSX_DCA_WHOLE);
   const RingMemory& buffer =
       buffer_.emplace(context_.pool(), pd, pages.bytes(), HNSXDV_RES_TYPE_QP);
+  const Rings::Guard guard(rings_);
   rings_.remember(rings_.parts());
   rings_.place(0, buffer.data(), pages.count());
   rings_.hold(rings_.parts());
@@ -232,7 +233,7 @@ void Qp::apply_locked(const ibv_qp_attr& attributes, int mask) {
         std::min(shape_.granted.max_inline_data, bytes_in(attributes.path_mtu)));
 }
 
-// In RESET the news is stale: it comes from a CQE that is about to be discarded.
+// In RESET the error is stale: it comes from a CQE that is about to be discarded.
 void Qp::enter_error_locked() {
   transition_mutex_.assert_held();
   if (state_ == IBV_QPS_ERR || state_ == IBV_QPS_RESET) return;

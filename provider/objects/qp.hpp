@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A queue pair: qp.cpp has its life and its states, qp_post.cpp its data path.
+// A queue pair: qp.cpp creates, modifies and destroys it; qp_post.cpp posts to it.
 //
 // Locks nest in this order: a CQ's, transition_mutex_, the DCA pool's, the send ring's, the receive
 // ring's.
@@ -54,7 +54,7 @@ class Qp : public libibverbs::VerbsQp {
     return retired(rings_.receive.retire_oldest(), rings_.receive, HNSX_DCA_RECEIVE);
   }
 
-  // What the device would have written next for a ring, had it lived to flush it. Likewise.
+  // After the device is lost: the next flush CQE of a ring, made up. Needs the CQ's lock.
   std::optional<hw::Cqe> next_flush(bool receive) const {
     const std::optional slot = receive ? rings_.receive.oldest_slot() : rings_.send.oldest_slot();
     return slot ? std::optional(queue::flush_completion(qp_num, receive, *slot)) : std::nullopt;

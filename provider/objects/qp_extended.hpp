@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The making of a QP from extended attributes, for ibv_create_qp_ex and hnsxdv_create_qp.
+// Creating a QP from extended attributes, for ibv_create_qp_ex and hnsxdv_create_qp.
 #pragma once
 
 #include <infiniband/verbs.h>

@@ -21,7 +21,7 @@ class Td : public ibv_td, public Used {
 
   int destroy() const { return is_in_use() ? EBUSY : 0; }
 
-  // Stands in for the memory barrier that posters in a thread domain leave out.
+  // Runs a memory barrier on every CPU, since posters in a thread domain have none of their own.
   static void fence_posters() { syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0); }
 };
 

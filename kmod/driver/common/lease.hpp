@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Something borrowed, which goes back to its lender when the holder is done.
+// An owning handle on a resource from a pool, which it returns when it is destroyed.
 #pragma once
 
 #include <memory>

@@ -9,8 +9,8 @@
 
 namespace hnsx::driver {
 
-// `done` gives a Result<bool>. It is asked once more after the deadline, in case it was we who
-// were held up.
+// `done` gives a Result<bool>. It is called once more after the deadline, in case this thread,
+// and not the device, was slow.
 template <class Done>
 Errno poll_until(Done done, u32 interval_us, u32 timeout_ms) {
   const u64 deadline = hnsx_now() + u64{timeout_ms} * 1'000'000;

@@ -10,7 +10,7 @@ namespace hnsx::driver {
 
 constexpr bool is_valid(const hnsx_path& path) { return path.service_level < kServiceLevels; }
 
-// For a path with no label: one that both ends work out alike, as the kernel's core does.
+// The flow label of a path that has none. Both ends compute the same one, as ib_core does.
 constexpr u32 flow_label_between(u32 qpn, u32 dest_qpn) {
   u64 product = u64{qpn} * dest_qpn;
   product ^= product >> 20;

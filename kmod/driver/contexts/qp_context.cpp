@@ -260,7 +260,7 @@ void describe_change(Change& change, const Caps& caps, const QpDescription& qp, 
   if (from == QpState::Rtr && to == QpState::Rts) enter_rts(change, qp);
   if (to == QpState::Reset) requested = {};
   hr_reg_write(change, hw::QPC_QP_ST, to);
-  // A shared queue's receives are promised to no one peer.
+  // With an SRQ, no receive credits can be promised to a single peer.
   hr_reg_write(change, hw::QPC_INV_CREDIT, qp.srqn || qp.service == hw::Service::Xrc);
 
   if (names(attr, HNSX_QP_AV)) set_path(change, caps, attr.path, qp.qpn, attr.dest_qpn);

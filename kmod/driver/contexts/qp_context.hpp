@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Between the attributes of a QP and its context, as pure functions.
+// Pure functions that convert between a QP's attributes and its context.
 #pragma once
 
 #include "driver/contexts/contexts.hpp"
@@ -28,8 +28,8 @@ struct QpDescription {
   Placement sq, sge, rq;  // under DCA, first_page follows the page of each ring's head
 };
 
-// What a context cannot give back. It holds the depths as powers of two, and the first two of these
-// share their bits, so that a change of one needs the other.
+// Attributes that cannot be read back from a context. It rounds the READ depths to powers of two,
+// and its access bits depend on both `access` and the responder's depth.
 struct RequestedAttributes {
   u32 access = 0;  // enum hnsx_access
   u8 max_dest_rd_atomic = 0;

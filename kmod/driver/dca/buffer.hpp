@@ -11,7 +11,7 @@ namespace hnsx::driver {
 // All under the QP's lock. `parts` holds enum hnsx_dca_parts, and names only rings that exist.
 class DcaBuffer : os::NonMovable {
  public:
-  // `mtt` is built. It starts out hidden.
+  // `mtt` is already built. At first all its entries point to the safe page.
   DcaBuffer(DcaPool& pool, Mtt& mtt, const hw::QpLayout& layout);
   ~DcaBuffer() { give_back(held_); }
 
@@ -20,7 +20,7 @@ class DcaBuffer : os::NonMovable {
 
   // For parts that are not held. NoSpace says that the pool is short.
   Errno take(u32 parts);
-  // For parts that are, and that the device can no longer reach.
+  // For parts that are held, once the device can no longer reach them.
   void give_back(u32 parts);
 
   // These point the table at the parts' pages, or at the safe page.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The back end, with C++ manners.
+// A C++ wrapper of struct hnsx_bus, the back end.
 #pragma once
 
 #include <atomic>
@@ -56,7 +56,7 @@ class Bus : os::NonMovable {
   void request_reset() {
     if (is_running()) bus_.ops->request_reset(&bus_);
   }
-  // For when the device cannot be told to let go of memory: after a reset, it has.
+  // The last resort when the device will not release memory: a reset makes it forget all.
   void await_reset();
 
   // Zeroed, and aligned to a device page.
@@ -90,7 +90,7 @@ class Bus : os::NonMovable {
 
   hnsx_bus& bus_;
   std::atomic<bool> halted_ = false;
-  std::atomic<bool> reset_overdue_ = false;  // one long wait is enough
+  std::atomic<bool> reset_overdue_ = false;  // a reset timed out, so do not wait again
 };
 
 }  // namespace hnsx::driver

@@ -101,7 +101,7 @@ void decode_tables(Caps& caps, const CapsAnswers& in) {
 }
 
 void decode_event_queues(Caps& caps, const CapsAnswers& in, u32 vectors) {
-  // Firmware that names no number leaves it to the contexts, of which the AEQ takes one.
+  // If firmware reports no count of CEQs, it is the number of EQ contexts less the AEQ's.
   const u32 reported = hr_reg_read(in.d, hw::PF_CAPS_D_NUM_CEQS);
   const u32 contexts = share_of(caps, in.resources_a, hw::FUNC_RES_A_EQC_BT_NUM);
   caps.ceqs = std::min(reported != 0 ? reported : std::max(contexts, 1U) - 1,

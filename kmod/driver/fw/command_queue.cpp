@@ -89,7 +89,7 @@ Errno CommandQueue::submit(hw::Command command) {
   bus_.write32(hw::kRegCmdqProducer, head_);
   const auto consumed = [this]() -> Result<bool> {
     const bool reached = bus_.read32(hw::kRegCmdqConsumer) == head_;
-    // A reset clears the register, which could pass for an answer.
+    // A reset zeroes the consumer index, which could be mistaken for an answer.
     return bus_.is_running() ? Result(reached) : Errno::NoDevice;
   };
   const Errno status = poll_until(consumed, kPollIntervalUs, kTimeoutMs);

@@ -35,7 +35,7 @@ Errno allow_loopback(CommandQueue& commands, u32 function) {
   return commands.write(Command::SwitchParameters, parameters);
 }
 
-// Each function gets an equal run of each resource. With nothing to share, it loses its own.
+// Each function gets an equal run of each resource. A count of 0 takes away what it had.
 Errno allot_resources(CommandQueue& commands, const Caps& caps, const CapsAnswers& all,
                       u32 function) {
   const auto allot = [&](auto& to, const auto& from, auto total, auto count, auto first) {
@@ -129,7 +129,7 @@ Errno clear_function(CommandQueue& commands, u32 function) {
   hr_reg_write(request, hw::FUNC_CLEAR_FUNC_ID, function);
   RETURN_IF_FAILED(commands.write(Command::FunctionClear, request));
   const auto cleared = [&]() -> Result<bool> {
-    // The flag of an earlier clear takes a while to drop.
+    // Wait, or the "done" flag of an earlier clear might be taken for this one's.
     hnsx_sleep_us(2 * kClearPollIntervalUs);
     hw::FunctionClear progress = request;
     RETURN_IF_FAILED(commands.read(Command::FunctionClear, progress));

@@ -25,7 +25,7 @@ struct HemShape {
     return smallest;
   }
 
-  // For entries whose addresses the device is given one by one. Eight to a chunk leave little over.
+  // For entries whose addresses the device is given one by one. Eight to a chunk waste little.
   static constexpr HemShape flat(u32 entry_size) {
     return {entry_size, std::max(hw::kPageShift, log2_ceil(8 * entry_size)), 0, ~0U};
   }

@@ -139,7 +139,7 @@ Errno Mailbox::post(Operation operation, u64 in, u64 out) {
   hw::MailboxPost post = describe(operation, in, out);
   hr_reg_write(post, hw::MB_TOKEN, events_ ? ++token_ : kPolledToken);
   hr_reg_write(post, hw::MB_EVENT_EN, events_);
-  // Firmware that is busy says that its own time ran out.
+  // Firmware answers "timeout" while it is busy with an earlier operation.
   Errno posted = commands_.write(hw::Command::PostMailbox, post);
   for (u32 tries = 1; posted == Errno::TimedOut && tries < kPostTries; tries++) {
     hnsx_sleep_us(kPostRetryGapUs);

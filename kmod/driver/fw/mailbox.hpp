@@ -55,7 +55,7 @@ class Mailbox : os::NonMovable {
   // For HEM: the address of a table or chunk takes the place of the buffer's.
   Errno announce(Operation operation, u64 address);
   void withdraw(Operation operation);
-  // Teardown cannot fail. If the device refused it, this has it reset.
+  // Teardown must not fail, so if the device refused the operation, this resets it.
   void insist(Operation teardown, Errno outcome);
 
  private:

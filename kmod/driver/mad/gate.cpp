@@ -54,7 +54,7 @@ PostOutcome MadGate::post(Requests<hnsx_send_request> requests) {
   }
   transmit_locked();
   if (!was_ticking && !window_.is_empty()) hnsx_timer_start(&tick_, hnsx_now() + kTick);
-  // The completion of a copy would bring the poller anyway.
+  // No need to notify the CQ's owner if a copy is in flight: its completion will.
   if (early_count_ > 0 && copies_posted_ == copies_completed_) defer_tending();
   return outcome;
 }

@@ -34,7 +34,7 @@ class MadGate final : public QpFilter {
   bool has_completions() override;
 
  private:
-  // Posters' wr_ids are the addresses of their own objects.
+  // Cannot collide with a poster's wr_id, which is the address of the poster's own object.
   u64 copy_id() const { return reinterpret_cast<std::uintptr_t>(this); }
 
   bool keep_locked(const hnsx_send_request& request);

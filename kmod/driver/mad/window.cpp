@@ -11,7 +11,7 @@ constexpr bool is_waiting(MadState state) {
   return state == MadState::Queued || state == MadState::Requeued;
 }
 
-// Two peers with one key would only share their turns.
+// A collision is harmless: the two peers would share one place in the round robin.
 u32 key_of(const u8* gid) {
   u32 words[4];
   __builtin_memcpy(words, gid, sizeof(words));
@@ -189,7 +189,7 @@ void MadWindow::enter_state(Request& request) {
   }
 }
 
-// A DREQ waits for ever: destroying a connection posts one, cancels it, and counts on its going.
+// A queued DREQ never expires: the CM posts one and cancels it at once, but expects it sent.
 MadWindow::Deadlines* MadWindow::deadlines_of(const Request& request) {
   if (request.state == MadState::Sent) return &sent_;
   if (request.state == MadState::Answered) return &answered_;
@@ -197,7 +197,7 @@ MadWindow::Deadlines* MadWindow::deadlines_of(const Request& request) {
                                                                                 : nullptr;
 }
 
-// Each list has one duration, so it stays in order.
+// All entries of a list have the same timeout, so appending keeps it sorted.
 void MadWindow::restart_deadline(Request& request, u64 now) {
   Deadlines* const deadlines = deadlines_of(request);
   if (!deadlines) return;

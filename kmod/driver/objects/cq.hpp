@@ -41,7 +41,7 @@ class Cq : public hnsx_cq, os::NonMovable {
     const bool receive;
     bool adopted = false;
   };
-  // Again after each post. It lasts until forget().
+  // Must be called again after each post. The ring stays listed until forget().
   void adopt(Orphan& orphan);
 
   // Polls then give the filter's completions too. Null for none.

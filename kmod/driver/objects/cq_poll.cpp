@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Polling a kernel CQ, with the completions that the device did not write.
+// Polling a kernel CQ. It also gives the completions that the driver makes up, such as flushes.
 #include "driver/objects/cq.hpp"
 #include "driver/objects/qp.hpp"
 #include "queue/completion.hpp"

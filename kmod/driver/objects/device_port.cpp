@@ -25,7 +25,7 @@ Errno Device::set_mac(const Mac& mac) {
 
 Errno Device::set_gid(u32 index, const hnsx_gid_entry& entry) {
   {
-    // What waits to be sent from the old address must not go from the new one.
+    // MADs that are queued with the old GID at this index must not leave with the new one.
     const os::MutexGuard guard(gsi_lock_);
     if (gsi_filter_) gsi_filter_->on_gid_change(index);
   }

@@ -15,7 +15,7 @@ class Srq;
 
 using Notify = void (*)(void* owner, hnsx_event event);
 
-// Finds objects by number. Once a listing has ended, no interrupt holds its object.
+// Finds objects by number. Once an object is removed, no interrupt handler still uses it.
 template <class T>
 class Directory : os::NonMovable {
  public:
@@ -54,7 +54,7 @@ class Events : os::NonMovable {
   // For a device that is about to be reset: every QP fails, and its owner hears of it.
   void fail_device();
   void notify(void* owner, hnsx_event event) const { notify_(owner, event); }
-  // For what an event calls for but an interrupt cannot do.
+  // For the handling of events that must sleep.
   void defer(os::Work& work) { work.schedule(workqueue_); }
 
   Directory<Cq> cqs{*this};

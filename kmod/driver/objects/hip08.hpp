@@ -24,7 +24,7 @@ class PipelineFence : os::NonMovable {
   Device& device_;
   Pd pd_;
   Cq cq_;
-  os::Mutex<PipelineFence> lock_{"hnsx pipeline fence"};  // one passage at a time
+  os::Mutex<PipelineFence> lock_{"hnsx pipeline fence"};  // one fence at a time
   os::Vector<Qp> qps_;
 };
 

@@ -15,7 +15,7 @@ class MptEntry : os::NonMovable {
   Errno reserve();
   u32 key() const { return key_.value; }
 
-  // In place of what was installed before, which is gone even if this fails.
+  // Replaces the entry. The old one is destroyed even if this fails.
   Errno install(const hw::Mpt& mpt);
 
  private:

@@ -17,7 +17,7 @@ Errno Mr::create_user(const hnsx_user_range& range, u32 access) {
   return entry_.install(user_mr_context(key(), pdn_, access, user_->describe()));
 }
 
-// All that a user can make fail comes before the old entry goes.
+// Every step that a user can make fail comes before the old entry is destroyed.
 Errno Mr::reregister(const Pd* pd, const hnsx_user_range* range, const u32* access) {
   if (has_windows()) return Errno::Busy;
   const u32 pdn = pd ? pd->number() : pdn_;

@@ -127,7 +127,7 @@ void Qp::request_flush() {
 void Qp::flush() {
   const os::MutexGuard guard(lock_);
   if (!flush_wanted_.exchange(false) || state_ == QpState::Reset) return;
-  // Its owner is waiting for the completions, so a refusal cannot be the end of it.
+  // The owner is waiting for flushed completions, so a failure here must reset the device.
   const Errno status = move(only_state(QpState::Error));
   device_.mailbox.insist({hw::MailboxOp::ModifyQpc, number()}, status);
   if (failed(status)) flush_without_device();

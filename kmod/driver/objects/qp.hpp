@@ -72,7 +72,7 @@ class Qp : public hnsx_qp, os::NonMovable {
   bool completes_in(const Cq& cq, const hw::Cqe& cqe) const;
   std::optional<u64> retire(const hw::Cqe& cqe);
   void discard(const hw::Cqe& cqe);
-  // What the device would have written next for a ring, had it lived to flush it.
+  // After a device reset: the next flush CQE of a ring, made up in the device's place.
   std::optional<hw::Cqe> next_flush(bool receive) const;
 
  private:
@@ -119,7 +119,7 @@ class Qp : public hnsx_qp, os::NonMovable {
   os::Mutex<Qp> lock_{"hnsx QP"};  // held across a modify; guards requested_, and writes of state_
   std::atomic<hw::QpState> state_ = hw::QpState::Reset;
   RequestedAttributes requested_;
-  std::atomic<bool> flush_wanted_ = false;  // a reset withdraws it, lest it hit a later life
+  std::atomic<bool> flush_wanted_ = false;  // cleared at RESET, since the QP may be reused
 
   // Destroyed from the last up, once the QP is in RESET: events stop, then the worker.
   NumberPool::Number number_;

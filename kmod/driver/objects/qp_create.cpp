@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The making of a QP. The device hears of it only when it leaves RESET.
+// Creating a QP. The device hears of it only when it leaves RESET.
 #include "driver/objects/hip08.hpp"
 #include "driver/objects/qp.hpp"
 

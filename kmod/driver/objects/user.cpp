@@ -5,12 +5,12 @@ namespace hnsx::driver {
 
 User::~User() {
   if (slots_) back_end().slots_close(slots_);
-  // A process that is still there to see this has lost the device, and with it all its queues.
+  // If the process still lives, the device has been removed. Tell it that its queues are gone.
   if (slot_root_)
     __atomic_store_n(&slot_root_->as<hnsx_slot_root>()->device_lost, 1, __ATOMIC_RELEASE);
 }
 
-// Offers that the driver does not know are declined, not refused, so that providers can grow.
+// Unknown config bits are ignored, not refused, so that a newer provider still works.
 Errno User::open(const hnsx_ib_alloc_ucontext& request, hnsx_ib_alloc_ucontext_resp& response) {
   const Caps& caps = device_.caps();
   const bool slots = caps.has(hw::Extension::DoorbellSlots);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A QP's life: what the driver's commands and doorbells do to it.
+// What the driver's commands and doorbells do to a QP.
 #include "engine/datapath/qp.hpp"
 
 namespace hnsx::engine {

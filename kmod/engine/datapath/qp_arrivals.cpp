@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// What a QP does with what arrives.
+// A QP's receive path.
 #include "engine/datapath/qp.hpp"
 #include "engine/transport/datagram.hpp"
 

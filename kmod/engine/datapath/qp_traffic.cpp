@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// What a QP does with its turns.
+// A QP's transmit path, which runs when the scheduler gives it a turn.
 #include "engine/datapath/local_wire.hpp"
 #include "engine/datapath/qp.hpp"
 #include "engine/transport/datagram.hpp"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The engine's one way from a DMA address to memory.
+// The only place where the engine turns a DMA address into a pointer.
 #pragma once
 
 #include "hw/types.hpp"

@@ -60,7 +60,7 @@ Integrity::Integrity(PiTable& table, u32 key, Counters& counters)
       block_size_(1U << hr_reg_read(table.settings, PI_BLOCK_SHIFT)),
       stride_(block_size_ + (has_tuples(wire_) ? kTupleSize : 0)),
       check_mask_(hr_reg_read(table.settings, PI_CHECK_MASK)) {
-  // An error that nobody asked about belongs to the last registration.
+  // Discard an error of the previous registration that nobody has read.
   std::atomic_ref(table.error_state).store(PiErrorState::None);
 }
 
@@ -125,7 +125,7 @@ Integrity::Tuple Integrity::make_tuple(u32 block, const PiDomain& domain) const 
           reference_tag(block, domain)};
 }
 
-// What the domains agree on passes as it is, even if it is wrong, so that the next check sees it.
+// A tag with the same format in both domains is copied, even if wrong, for the next check to see.
 Integrity::Tuple Integrity::translate_tuple(u32 block, Tuple tuple, const PiDomain& from,
                                             const PiDomain& to) const {
   const auto differ = [&](auto field) {

@@ -32,9 +32,9 @@ Region::Region(const Mpt& mpt, Counters& counters)
 }
 
 bool Region::pin(const Segment& segment, Access access, const Domain& domain) {
-  // The first look keeps a stream of stale keys from holding up a revocation.
+  // Check the key before pinning too, or a stream of stale keys could hold up a revocation.
   if (live_key_.load(std::memory_order_relaxed) != segment.key) return false;
-  // Pairs with revoke_locked: either it sees this pin, or the second look sees no key.
+  // Pairs with revoke_locked: it sees this pin, or the second check finds the key gone.
   pins_.fetch_add(1);
   if (live_key_.load() == segment.key && allows(segment, access, domain)) return true;
   unpin();

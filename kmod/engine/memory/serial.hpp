@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Tells an object from an earlier one that had its number.
+// Serial numbers, which tell an object from an earlier one with the same object number.
 #pragma once
 
 #include <atomic>

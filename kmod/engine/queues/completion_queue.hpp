@@ -18,7 +18,7 @@ class CompletionQueue : public hnsx_rcu_head, os::NonMovable {
   void post(const hw::Cqe& cqe, bool solicited);
   void consumed_up_to(u32 index) { consumer_.ring(index); }
   void arm(hw::CqArm arm);
-  // For an owner whose doorbells get lost. It ends with the first that arrives.
+  // For an owner whose arm doorbells cannot be seen. Ends if one does arrive.
   void stay_armed() { arm_ = after_event_ = hw::CqArm::Next; }
   // False if the new ring has no room for the unpolled entries.
   bool move_to(const hw::Cqc& cqc);

@@ -30,7 +30,7 @@ class EventQueue : os::NonMovable {
 
   // The rest work in any context.
   void consumed_up_to(u32 index);
-  // Only while none is owed: the last one has been written to the ring.
+  // Only once the previous mailbox event has been written to the ring.
   void post_mailbox_done(u32 token, u32 status);
   bool owes_mailbox_done();
 
@@ -70,7 +70,7 @@ class EventQueue : os::NonMovable {
   u32 entry_size_ = 0;
   u32 producer_ = 0;
   u32 consumer_ = 0;
-  // More queues can have an event than the ring has entries, and a lost event is a hang.
+  // Events wait here while the ring is full, since losing one would hang an application.
   util::Fifo<Pending> backlog_;
   Pending mailbox_{this, 0};
   u8 mailbox_status_ = 0;
@@ -79,8 +79,8 @@ class EventQueue : os::NonMovable {
   os::Tasklet tasklet_{os::call<EventQueue, &EventQueue::raise>, this};
 };
 
-// An object's way into an event queue. It has the memory in which its events wait for room from the
-// start, so posting cannot fail. Calls work in any context, under the object's lock.
+// An object's handle for posting events. It preallocates the memory in which they wait for room in
+// the ring, so posting cannot fail. Calls work in any context, under the object's lock.
 class EventSource {
  public:
   // False if memory is short.

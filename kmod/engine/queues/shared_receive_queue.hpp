@@ -25,7 +25,7 @@ class SharedReceiveQueue : public hnsx_rcu_head, os::NonMovable {
   void complete_in_xrc_cq(hw::Cqe cqe, bool solicited);
   void set_limit(u32 limit);
   void report(hw::Srqc& srqc);
-  // An XRC target does not count as a user, so it may still call afterwards.
+  // An XRC target holds no reference, so it may still call in after this.
   void retire();
 
   u32 users = 0;  // QPs; under the command lock

@@ -127,7 +127,7 @@ class Registered {
 
   Input& input_;
   const engine::Segment whole_;
-  engine::DriverCounters counters_;
+  engine::Counters counters_;
   engine::Region region_;
   os::XArray<engine::Region> regions_;
   const engine::Domain domain_{.regions = &regions_, .pd = 0, .privileged = true};

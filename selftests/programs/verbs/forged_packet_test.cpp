@@ -74,7 +74,7 @@ class FaultsOfAPeer : public TwoNodes {
   const Connection bystander = connected();
 
  private:
-  const DriverCounters counters_ = remote.counters();
+  const Counters counters_ = remote.counters();
 };
 
 TEST_F(FaultsOfAPeer, WhatOtherDevicesAndRoutersVaryIsAccepted) {

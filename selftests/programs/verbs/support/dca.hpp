@@ -41,7 +41,7 @@ class WithPool : public Seeded {
   std::optional<Node> remote;
 
  private:
-  DriverCounters counters_at_open_;
+  Counters counters_at_open_;
 };
 
 }  // namespace verbs

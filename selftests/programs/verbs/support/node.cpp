@@ -66,7 +66,7 @@ Counters Node::counters() const {
   // Even with no lifespan, the kernel answers from its cache until the next tick.
   std::ofstream(directory / "lifespan") << 0;
   std::this_thread::sleep_for(std::chrono::milliseconds(11));
-  DriverCounters counters;
+  Counters counters;
   for (const auto& file : std::filesystem::directory_iterator(directory))
     std::ifstream(file.path()) >> counters[file.path().filename()];
   return counters;

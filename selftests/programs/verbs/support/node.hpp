@@ -28,7 +28,7 @@ class Node {
   const ibv_gid& gid() const { return gid_.gid; }
   bool uses_ipv4() const;
   ibv_device_attr limits() const;
-  DriverCounters counters() const;
+  Counters counters() const;
   ibv_ah_attr route_to(const Node& peer) const;
 
   Memory& memory() { return memory_; }

@@ -40,8 +40,8 @@ check_suite() {
 
 sysctl --quiet vm.nr_hugepages=4
 own_address hnsx
-settings=(off,0)
-if on_every_path; then settings=({on,off},{0,1}); fi
+settings=('off,0')
+if on_every_path; then settings=({on,off}','{0,1}); fi
 for setting in "${settings[@]}"; do
   local_copy "${setting%,*}"
   HNS_DCA=${setting#*,} check_suite "rdma-core, local_copy ${setting%,*}, HNS_DCA=${setting#*,}"

@@ -19,6 +19,7 @@ record() {
     echo "not ok - $1" | tee -a "$tap"
   fi
   # Stages may end at the same time.
+  # shellcheck disable=SC2016,SC2094
   STAGE=$1 REPEAT=${REPEAT-} flock "$results" awk '
     function repeat(command) { if (failed && command) print "# repeat: " command; failed = 0 }
     sub(/^# repeat: /, "") { repeat($0); next }

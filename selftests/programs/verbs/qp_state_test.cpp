@@ -104,9 +104,10 @@ TEST_F(CommonQpState, ResetMakesAQpAsGoodAsNew) {
       post_work_that_waits(requester, 5);
       requester.move_to(IBV_QPS_ERR);
       expect_flushes(requester, 5);
+    } else {
+      // Must be forgotten. In the other case a flushed SEND, still on its way, could use it.
+      responder.receive({99, {remote.take(4000)}});
     }
-    // Must be forgotten.
-    responder.receive({99, {remote.take(4000)}});
     requester.move_to(IBV_QPS_RESET);
     responder.move_to(IBV_QPS_RESET);
     connect(requester, responder, {.mtu = through_error ? IBV_MTU_512 : IBV_MTU_2048});

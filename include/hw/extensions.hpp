@@ -51,15 +51,25 @@ enum class Counter : u8 {
   GsiRxDropped,
   PiErrors,
   RxRefused,
+  TailProbes,
+  CongestionEvents,
+  RxEcnMarks,
+  TxCnps,
+  RxCnps,
+  GsoFallbacks,
 };
 
 inline constexpr std::array kCounterNames{
-    "tx_packets",         "tx_errors",       "rx_packets",   "rx_malformed",
-    "rx_icrc_errors",     "rx_no_qp",        "rx_no_buffer", "rx_duplicates",
-    "rx_out_of_sequence", "retransmissions", "ack_timeouts", "rnr_naks_received",
-    "local_copies",       "gsi_rx_dropped",  "pi_errors",    "rx_refused",
+    "tx_packets",      "tx_errors",      "rx_packets",
+    "rx_malformed",    "rx_icrc_errors", "rx_no_qp",
+    "rx_no_buffer",    "rx_duplicates",  "rx_out_of_sequence",
+    "retransmissions", "ack_timeouts",   "rnr_naks_received",
+    "local_copies",    "gsi_rx_dropped", "pi_errors",
+    "rx_refused",      "tail_probes",    "congestion_events",
+    "rx_ecn_marks",    "tx_cnps",        "rx_cnps",
+    "gso_fallbacks",
 };
-static_assert(kCounterNames.size() == static_cast<size_t>(Counter::RxRefused) + 1);
+static_assert(kCounterNames.size() == static_cast<size_t>(Counter::GsoFallbacks) + 1);
 
 // One descriptor reads one counter.
 struct CounterQuery : BodyWords {};

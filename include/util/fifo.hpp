@@ -8,6 +8,7 @@ template <class T>
 class Fifo {
  public:
   T* front() const { return head_; }
+  T* back() const { return head_ ? tail_ : nullptr; }
   bool empty() const { return head_ == nullptr; }
 
   void push(T* element) {

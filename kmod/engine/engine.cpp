@@ -60,6 +60,10 @@ void hnsx_engine_wipe(hnsx_engine* engine) { engine->commands().wipe(); }
 
 void hnsx_engine_release_routes(hnsx_engine* engine) { engine->state().release_routes(); }
 
+void hnsx_engine_frame_left(hnsx_engine* engine, u32 socket, u32 queued) {
+  engine->state().sockets.on_frame_left(socket, queued);
+}
+
 void hnsx_engine_receive(hnsx_engine* engine, hnsx_arrival* arrival) {
   engine->state().receive(hnsx::engine::Arrival(arrival));
 }

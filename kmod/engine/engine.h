@@ -48,6 +48,9 @@ void hnsx_engine_wipe(struct hnsx_engine *engine);
 /* For a port that has left its netdev, and so finds no new route. May sleep. */
 void hnsx_engine_release_routes(struct hnsx_engine *engine);
 
+/* Any context. A frame of that socket has left this host, and @queued bytes have not. */
+void hnsx_engine_frame_left(struct hnsx_engine *engine, u32 socket, u32 queued);
+
 /* From a bottom half. */
 void hnsx_engine_receive(struct hnsx_engine *engine, struct hnsx_arrival *arrival);
 

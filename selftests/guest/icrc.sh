@@ -22,6 +22,8 @@ capture() {
 
 IN_ORDER=1
 two_namespaces
+# A capture would show a GSO batch as one long datagram. gso.sh has rxe check those.
+for side in server client; do on $side ip link set "${NETDEV[$side]}" gso_max_segs 1; done
 check "tcpdump captures SEND, WRITE, READ, atomic and UD traffic" capture
 check "every ICRC agrees with scapy (IPv4) and zlib (IPv6)" \
   /usr/bin/python3 "$TOP/selftests/programs/check_icrc.py" "$SCRATCH/roce.pcap"

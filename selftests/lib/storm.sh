@@ -15,11 +15,14 @@ has_said() {
   grep -qx "$2" "$SCRATCH/$1"
 }
 
-# plug_links add|change OPTION...
+# The pause is beyond the sender, as in a switch, since netem tells it that a frame has left.
 plug_links() {
   local side
   for side in server client; do
-    on $side tc qdisc "$1" dev "${NETDEV[$side]}" root plug "${@:2}"
+    on $side tc -batch - <<END
+qdisc add dev ${NETDEV[$side]} root handle 1: netem delay 1us limit 100000
+qdisc add dev ${NETDEV[$side]} parent 1:1 plug limit 100000000
+END
   done
 }
 
@@ -28,7 +31,11 @@ client_link_is_empty() {
 }
 
 unplug_links() {
-  plug_links change release_indefinite && wait_until client_link_is_empty
+  local side
+  for side in server client; do
+    on $side tc qdisc change dev "${NETDEV[$side]}" parent 1:1 plug release_indefinite || return
+  done
+  wait_until client_link_is_empty
 }
 
 # Holds CPU 1 as a real-time task until the file goes, and fails if that takes 30 s.
@@ -81,7 +88,7 @@ storm() {
   for side in server client; do
     WAIT_LIMIT=$PROGRAM_TIME_LIMIT wait_until has_said $side ready || { show_output && false; }
   done
-  ((!STALL)) || plug_links add limit 100000000
+  ((!STALL)) || plug_links
   touch "$SCRATCH/go"
   if ((STALL)); then
     wait_until has_said server asked

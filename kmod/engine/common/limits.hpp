@@ -23,6 +23,8 @@ inline constexpr u32 kMaxReads = 16;  // READs and atomics outstanding on a QP, 
 // Of one queue: how many WQEs the engine holds copies of, and how many more it flushes at a time.
 inline constexpr u32 kMaxCopiedWqes = 256;
 inline constexpr u32 kFlushSlice = 64;
+// How far past a gap a QP keeps what arrives, and therefore sends.
+inline constexpr u32 kMaxEarlyPackets = 4096;
 inline constexpr u32 kMaxGids = 256;
 inline constexpr u32 kMaxCeqs = 32;
 inline constexpr u32 kMaxGroups = 1024;

@@ -42,7 +42,7 @@ bool Contexts::modify_qp(u32 qpn, const u8* mailbox) {
     case QpState::Rtr:
     case QpState::Rts:
       if (qp == nullptr || hr_reg_read(qpc, QPC_WQE_SGE_BA) == 0 ||
-          hr_reg_read(qpc, QPC_TRRL_BA) == 0)
+          hr_reg_read(qpc, QPC_TRRL_BA) == 0 || !qp->prepare(qpc))
         return false;
       break;
     case QpState::Error:
@@ -105,6 +105,7 @@ void Contexts::destroy_qp(QueuePair& qp) {
   const os::BhGuard bh;
   // Retired first: once the number is free, a QP that takes it must be the only live one.
   qp.retire();
+  qp.release_destination();
   device_.qps.erase(qp.endpoint().qpn);
   count_users(qp, -1);
   Scheduler::dispose(qp);

@@ -4,9 +4,11 @@
 
 #include "engine/common/counters.hpp"
 #include "engine/common/traits.hpp"
+#include "engine/congestion/destination_table.hpp"
 #include "engine/datapath/arrival.hpp"
 #include "engine/datapath/gid_table.hpp"
 #include "engine/datapath/group_table.hpp"
+#include "engine/datapath/transmit_sockets.hpp"
 #include "engine/engine.h"
 #include "engine/memory/atomic_unit.hpp"
 #include "engine/scheduling/scheduler.hpp"
@@ -43,6 +45,8 @@ class DeviceState : os::NonMovable {
   AtomicUnit atomics;
   GidTable gids{command_context};
   GroupTable groups;
+  DestinationTable destinations{command_context, counters};
+  TransmitSockets sockets{port};
   os::XArray<QueuePair> qps;
   Scheduler scheduler;
 

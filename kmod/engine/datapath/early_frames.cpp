@@ -8,40 +8,50 @@
 
 namespace hnsx::engine {
 
-void EarlyFrames::keep(Arrival arrival, u32 psn, u32 expected) {
+void EarlyFrames::keep(Arrival arrival, u32 psn, u32 expected, Tally& of_device) {
   const s32 ahead = psn_distance(expected, psn);
-  if (ahead <= 0 || ahead > s32{kFurthestAhead} || tally_.load() >= kMostInDevice) return;
+  if (ahead <= 0 || ahead > s32{kFurthestAhead} || of_device.load() >= kMostInDevice) return;
 
-  hnsx_arrival** link = &nearest_;
-  while (*link && psn_distance((*link)->psn, psn) > 0) link = &(*link)->next;
-  if (*link && (*link)->psn == psn) return;
+  // Nearly always it goes at the end.
+  const bool is_furthest = empty() || psn_distance(furthest_->psn, psn) > 0;
+  hnsx_arrival* before = empty() ? arrival.get() : furthest_;
+  while (!is_furthest && psn_distance(before->next->psn, psn) > 0) before = before->next;
+  if (!is_furthest && before->next->psn == psn) return;
+
   arrival->psn = psn;
-  arrival->next = *link;
-  *link = arrival.release();
-  tally_++;
+  arrival->deadline = 0;
+  arrival->next = arrival.get();
+  std::swap(arrival->next, before->next);
+  hnsx_arrival* const kept = arrival.release();
+  if (is_furthest) furthest_ = kept;
+  of_device++;
 }
 
-Arrival EarlyFrames::take(u32 expected) {
-  while (nearest_ && psn_distance(expected, nearest_->psn) <= 0)
-    if (Arrival arrival = pop(); arrival->psn == expected) return arrival;
+Arrival EarlyFrames::take(u32 expected, Tally& of_device) {
+  while (!empty() && psn_distance(expected, furthest_->next->psn) <= 0)
+    if (Arrival arrival = pop(of_device); arrival->psn == expected) return arrival;
   return {};
 }
 
-u64 EarlyFrames::expire() {
+u64 EarlyFrames::expire(Tally& of_device) {
   const u64 now = hnsx_now();
-  if (deadline_ == 0) deadline_ = now + kLongestWait;
-  if (now >= deadline_) clear();
-  return deadline_;
+  u64& deadline = furthest_->next->deadline;
+  if (deadline == 0) deadline = now + kLongestWait;
+  if (now < deadline) return deadline;
+  clear(of_device);
+  return 0;
 }
 
-Arrival EarlyFrames::pop() {
-  tally_--;
-  deadline_ = 0;
-  return Arrival(std::exchange(nearest_, nearest_->next));
+Arrival EarlyFrames::pop(Tally& of_device) {
+  of_device--;
+  hnsx_arrival* const nearest = furthest_->next;
+  furthest_->next = nearest->next;
+  if (nearest == furthest_) furthest_ = nullptr;
+  return Arrival(nearest);
 }
 
-void EarlyFrames::clear() {
-  while (nearest_) pop();
+void EarlyFrames::clear(Tally& of_device) {
+  while (!empty()) pop(of_device);
 }
 
 }  // namespace hnsx::engine

@@ -1,44 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Requests that came before their time, kept until the gap before them is filled.
-//
-// The requester is told of the gap all the same. To it, a kept frame was merely slow on its way.
+// Requests or responses that came after a gap, kept until the gap is filled. They are then handled
+// in order, as if they had merely been slow on their way.
 #pragma once
 
+#include <optional>
+
+#include "engine/common/limits.hpp"
 #include "engine/datapath/arrival.hpp"
 #include "os/non_movable.hpp"
 
 namespace hnsx::engine {
 
-// All under the QP's lock. `expected` is the responder's next PSN.
+// All under the QP's lock. `expected` is the PSN that is due next.
 class EarlyFrames : os::NonMovable {
  public:
-  static constexpr u32 kFurthestAhead = 128;
-  static constexpr u32 kMostInDevice = 1024;
+  static constexpr u32 kFurthestAhead = kMaxEarlyPackets;
+  static constexpr u32 kMostInDevice = 8192;
   // In nanoseconds. The memory may be a NIC's, which wants it back.
-  static constexpr u64 kLongestWait = 100'000'000;
+  static constexpr u64 kLongestWait = 500'000'000;
 
-  explicit EarlyFrames(Tally& of_device) : tally_(of_device) {}
-  ~EarlyFrames() { clear(); }
-
-  bool empty() const { return nearest_ == nullptr; }
+  // It must be cleared before it is destroyed.
+  bool empty() const { return furthest_ == nullptr; }
+  std::optional<u32> nearest_psn() const {
+    return empty() ? std::nullopt : std::optional(furthest_->next->psn);
+  }
 
   // Drops a frame that is not ahead, is there already, or is past a limit.
-  void keep(Arrival arrival, u32 psn, u32 expected);
+  void keep(Arrival arrival, u32 psn, u32 expected, Tally& of_device);
 
   // The frame that is now due, if it is here. Drops those that have been passed.
-  Arrival take(u32 expected);
+  Arrival take(u32 expected, Tally& of_device);
 
   // Unless empty. Drops all if none has been taken for too long. Gives when to call again; 0 for
   // never.
-  u64 expire();
-  void clear();
+  u64 expire(Tally& of_device);
+  void clear(Tally& of_device);
 
  private:
-  Arrival pop();
+  Arrival pop(Tally& of_device);
 
-  Tally& tally_;
-  hnsx_arrival* nearest_ = nullptr;  // in the order of their PSNs
-  u64 deadline_ = 0;
+  // A ring in the order of the PSNs, so its `next` is the nearest.
+  hnsx_arrival* furthest_ = nullptr;
 };
 
 }  // namespace hnsx::engine

@@ -13,17 +13,22 @@ class LocalWire final : public Wire {
   LocalWire(Counters& counters, QueuePair* peer, const Path& path, u16 vlan)
       : counters_(counters), peer_(peer), path_(path), vlan_(vlan) {}
 
-  void send(const Header& header, Cursor& payload) override {
+  bool has_drained() override { return true; }
+
+  bool send(const Header& header, Cursor& payload) override {
     // As with a packet, a bad local key shows before anything that the peer might say.
-    if (header.length != 0 && payload.peek(header.length).empty()) return;
+    if (header.length != 0 && payload.peek(header.length).empty()) return true;
     counters_.count(peer_ ? hw::Counter::LocalCopies : hw::Counter::RxNoQp);
     if (peer_) peer_->deliver_locked(path_, vlan_, header, payload);
+    return true;
   }
 
   u32 longest_run(u32 /*mtu*/) const override { return kLongestRun; }
 
  private:
   static constexpr u32 kLongestRun = 128 * 1024;
+
+  bool reserve() override { return true; }
 
   Counters& counters_;
   QueuePair* peer_;

@@ -2,80 +2,162 @@
 #include "engine/datapath/network_wire.hpp"
 
 #include "hw/qpc.hpp"
+#include "os/timer.h"
 
 namespace hnsx::engine {
 
 static_assert(HNSX_UNTAGGED == hw::kNoVlan);
 
-void Flow::aim(const Path& path, const Mac& from, u16 on_vlan) {
-  if (std::bit_cast<Gid>(source) == path.source &&
-      std::bit_cast<Gid>(destination) == path.destination && vlan == on_vlan &&
-      std::bit_cast<Mac>(mac) == from && source_port == path.source_port &&
-      traffic_class == path.traffic_class)
-    return;
-  hnsx_flow_release(this);
-  std::ranges::copy(path.source, source);
-  std::ranges::copy(path.destination, destination);
-  std::ranges::copy(from, mac);
-  vlan = on_vlan;
-  source_port = path.source_port;
-  traffic_class = path.traffic_class;
-  ipv4 = is_ipv4(path.destination);
+void Egress::aim(const Path& next) {
+  if (next.source != path.source || next.destination != path.destination ||
+      next.source_port != path.source_port || next.traffic_class != path.traffic_class)
+    hnsx_flow_release(this);
+  path = next;
+  priority = next.service_level;
 }
 
-void NetworkWire::send(const Header& header, Cursor& payload) {
+void Egress::leave_from(const Mac& from, u16 on_vlan) {
+  if (vlan == on_vlan && std::bit_cast<Mac>(mac) == from) return;
+  hnsx_flow_release(this);
+  std::ranges::copy(from, mac);
+  vlan = on_vlan;
+}
+
+// The device's own address is reached through no queue of the host's.
+bool NetworkWire::reserve() {
+  if (ends_.to || ends_.from == nullptr) return true;
+  const std::optional reservation = device_.sockets.reserve(
+      egress_.client, reliable_, destination_ ? &destination_->host_queue : nullptr);
+  if (!reservation) return false;
+  sender_ = reservation->sender;
+  if (reservation->congested) {
+    congested_ = true;
+    destination_->on_congestion_mark(hnsx_now());
+  }
+  return true;
+}
+
+// The window for READ responses is the peer's, so it hears of our queue as it would of a router's.
+Ecn NetworkWire::ecn_for(const Header& header) const {
+  return congested_ && header.is_response() && header.ecn == Ecn::Capable ? Ecn::Congested
+                                                                          : header.ecn;
+}
+
+bool NetworkWire::has_drained() {
+  flush();
+  return device_.sockets.has_drained(egress_.client);
+}
+
+bool NetworkWire::send(const Header& header, Cursor& payload) {
+  if (ends_.from == nullptr || is_ipv4(path_.source) != is_ipv4(path_.destination)) {
+    device_.counters.count(hw::Counter::TxErrors);
+    return true;
+  }
   const u32 size = inner_size(header);
+  const bool unreliable = !reliable_ && header.operation != Operation::Cnp;
   std::span<u8> inner = room_in_batch(header, size);
-  if (inner.empty()) inner = start_batch(size);
-  if (inner.empty()) return device_.counters.count(hw::Counter::TxErrors);
+  if (inner.empty()) inner = start_batch(header, size);
+  if (inner.empty()) {
+    device_.counters.count(hw::Counter::TxErrors);
+    return !unreliable || accept(HNSX_TX_NO_ROOM, size);
+  }
 
   // The ICRC is taken of this copy, which cannot change as the source might.
   Cursor body(write_inner(inner, header));
   if (!transfer(body, payload, header.length)) {
     if (packets_ == 0) hnsx_frame_free(std::exchange(batch_, nullptr));
-    return device_.counters.count(hw::Counter::TxErrors);
+    device_.counters.count(hw::Counter::TxErrors);
+    return true;
   }
   write_icrc({outer_, inner}, packets_);
   if (packets_++ != 0) hnsx_gso_append(batch_, size);
-  if (size < first_size_) flush();
+  bytes_ += size;
+  totals_.packets += header.length != 0;
+  totals_.resent += header.length != 0 && header.resent;
+
+  // Only a packet that can be sent again is batched, and only the first time: some paths lose all
+  // batches.
+  if (unreliable) return accept(flush(), size);
+  if (size < first_size_ || header.resent || !reliable_) flush();
+  return true;
+}
+
+// Nobody else will send an unreliable packet again, so it is kept while this host has no room.
+bool NetworkWire::accept(hnsx_tx_result result, u32 size) {
+  // A filter that drops everything looks like a full queue, and must not stop the QP for ever.
+  constexpr u8 kMostRefusals = 32;
+  constexpr u64 kRetryDelayNs = 1'000'000;
+  if (result == HNSX_TX_SENT) {
+    egress_.refusals = 0;
+    if (sender_ && sender_->socket != HNSX_NO_SOCKET) device_.sockets.count_sent(*sender_, size);
+  }
+  if (result != HNSX_TX_NO_ROOM || egress_.refusals == kMostRefusals) return true;
+  if (device_.sockets.wait_after_drop(egress_.client)) return false;
+  egress_.refusals++;
+  retry_at_ = hnsx_now() + kRetryDelayNs;
+  return false;
 }
 
 // GSO needs equal segments, except the last. A short packet that has more of its message after it
 // therefore starts a new batch.
 std::span<u8> NetworkWire::room_in_batch(const Header& header, u32 size) {
-  if (batch_ == nullptr || size > first_size_ || (size < first_size_ && !header.last)) return {};
-  if (limit_ == 0) limit_ = ends_.to ? 1 : hnsx_gso_limit(device_.port);
+  if (batch_ == nullptr || size > first_size_ || (size < first_size_ && !header.last) ||
+      header.resent || ecn_for(header) != ecn_)
+    return {};
+  if (limit_ == 0) limit_ = batch_limit();
   u8* const room = packets_ < limit_ ? hnsx_gso_room(batch_, size) : nullptr;
   return {room, room ? size : 0};
 }
 
-std::span<u8> NetworkWire::start_batch(u32 size) {
+u32 NetworkWire::batch_limit() const {
+  if (ends_.to || !destination_ || !destination_->allows_batches()) return 1;
+  return hnsx_gso_limit(device_.port);
+}
+
+std::span<u8> NetworkWire::start_batch(const Header& header, u32 size) {
   flush();
-  if (ends_.from == nullptr || is_ipv4(path_.source) != is_ipv4(path_.destination)) return {};
   const u32 outer = outer_size(path_);
   u8* bytes = nullptr;
   batch_ = hnsx_frame_alloc(outer, size, &bytes);
   if (batch_ == nullptr) return {};
   outer_ = {bytes, outer};
   first_size_ = size;
-  write_outer(outer_, path_, size);
+  ecn_ = ecn_for(header);
+  Path marked = path_;
+  marked.traffic_class |= static_cast<u8>(ecn_);
+  write_outer(outer_, marked, size);
   return {bytes + outer, size};
 }
 
-void NetworkWire::flush() {
-  if (batch_ == nullptr) return;
-  const bool sent = transmit(std::exchange(batch_, nullptr));
-  device_.counters.count(sent ? hw::Counter::TxPackets : hw::Counter::TxErrors,
+hnsx_tx_result NetworkWire::flush() {
+  if (batch_ == nullptr) return HNSX_TX_SENT;
+  totals_.batches += packets_ > 1;
+  totals_.batched += packets_ - 1;
+  const hnsx_tx_result result = transmit(std::exchange(batch_, nullptr));
+  device_.counters.count(result == HNSX_TX_SENT ? hw::Counter::TxPackets : hw::Counter::TxErrors,
                          std::exchange(packets_, 0));
+  return result;
 }
 
-bool NetworkWire::transmit(sk_buff* frame) {
+u64 NetworkWire::finish() {
+  flush();
+  if (destination_ && totals_.packets != 0) {
+    destination_->on_turn(totals_);
+    destination_->host_queue.count_sent(bytes_);
+  }
+  return retry_at_;
+}
+
+hnsx_tx_result NetworkWire::transmit(sk_buff* frame) {
   if (ends_.to) return hnsx_port_loop(device_.port, frame, ends_.arrival_vlan());
-  flow_.aim(path_, ends_.from->mac, ends_.vlan);
-  const bool sent = hnsx_port_transmit(device_.port, &flow_, frame);
+  if (!sender_) sender_ = device_.sockets.borrow(egress_.client);
+  egress_.leave_from(ends_.from->mac, ends_.vlan);
+  const u16 mtu = egress_.mtu;
+  const hnsx_tx_result result = hnsx_port_transmit(device_.port, &egress_, frame, *sender_);
+  if (destination_ && egress_.mtu != mtu) destination_->set_link_mtu(egress_.mtu);
   // A route to a group remembers whether this host was a member when it was made.
-  if (is_multicast(path_.destination)) hnsx_flow_release(&flow_);
-  return sent;
+  if (is_multicast(path_.destination)) hnsx_flow_release(&egress_);
+  return result;
 }
 
 }  // namespace hnsx::engine

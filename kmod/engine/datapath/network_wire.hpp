@@ -7,13 +7,17 @@
 
 namespace hnsx::engine {
 
-// A QP's cached route. It follows the path that it was last aimed at.
-class Flow : public hnsx_flow, os::NonMovable {
- public:
-  Flow() : hnsx_flow{} {}
-  ~Flow() { hnsx_flow_release(this); }
+// What a QP keeps of its way to the network from turn to turn.
+struct Egress : hnsx_flow, os::NonMovable {
+  explicit Egress(Wakeable& qp) : hnsx_flow{}, client(qp) {}
 
-  void aim(const Path& path, const Mac& from, u16 on_vlan);
+  // Both drop the cached route if it no longer fits.
+  void aim(const Path& next);
+  void leave_from(const Mac& from, u16 on_vlan);
+
+  u8 refusals = 0;  // how many unreliable packets in a row this host has refused
+  Path path{};      // of a connection, or of the last datagram
+  TransmitSockets::Client client;
 };
 
 // Which of the device's own addresses a path lies between.
@@ -33,29 +37,53 @@ struct Ends {
 // Gathers packets of one size into a GSO batch, which leaves when the next packet does not fit.
 class NetworkWire final : public Wire, os::NonMovable {
  public:
-  NetworkWire(DeviceState& device, Flow& flow, const Path& path, const Ends& ends)
-      : device_(device), flow_(flow), path_(path), ends_(ends) {}
+  // `destination` is null for a QP that keeps no state about its peer.
+  NetworkWire(DeviceState& device, Egress& egress, const Ends& ends, hw::Service service,
+              Destination* destination)
+      : device_(device),
+        egress_(egress),
+        path_(egress.path),
+        ends_(ends),
+        destination_(destination),
+        reliable_(service != hw::Service::Ud && service != hw::Service::Uc) {}
 
-  void send(const Header& header, Cursor& payload) override;
+  bool has_drained() override;
+  bool send(const Header& header, Cursor& payload) override;
   u32 longest_run(u32 mtu) const override { return mtu; }
-  // Sends what has been gathered. Must follow the last send.
-  void flush();
+
+  // Sends what has been gathered. Must follow the last send. Gives the time at which to try a
+  // refused packet again, or 0.
+  u64 finish();
 
  private:
+  bool reserve() override;
+  Ecn ecn_for(const Header& header) const;
   std::span<u8> room_in_batch(const Header& header, u32 size);
-  std::span<u8> start_batch(u32 size);
-  bool transmit(sk_buff* frame);
+  u32 batch_limit() const;
+  std::span<u8> start_batch(const Header& header, u32 size);
+  hnsx_tx_result flush();
+  hnsx_tx_result transmit(sk_buff* frame);
+  bool accept(hnsx_tx_result result, u32 size);
 
   DeviceState& device_;
-  Flow& flow_;
+  Egress& egress_;
   const Path& path_;
   const Ends& ends_;
+  Destination* const destination_;
+  const bool reliable_;
+
+  std::optional<hnsx_sender> sender_;
+  bool congested_ = false;
+  u32 bytes_ = 0;
+  TurnTotals totals_{};
+  u64 retry_at_ = 0;
 
   sk_buff* batch_ = nullptr;
   std::span<u8> outer_;
   u32 first_size_ = 0;
   u32 packets_ = 0;
   u32 limit_ = 0;  // of packets; 0 until a second one asks
+  Ecn ecn_ = Ecn::NotCapable;
 };
 
 }  // namespace hnsx::engine

@@ -20,6 +20,36 @@ QueuePair::QueuePair(DeviceState& device, u32 qpn, const Qpc& qpc, const Attachm
   hnsx_timer_init(&timer_, os::call<QueuePair, &QueuePair::timer_expired>, this);
 }
 
+QueuePair::~QueuePair() {
+  while (backlog_.pop(device_.waiting_frames)) {
+  }
+}
+
+// Only commands change the state from INIT, and they come one at a time.
+bool QueuePair::prepare(const Qpc& qpc) {
+  const bool reliable = endpoint_.service == Service::Rc || endpoint_.service == Service::Xrc;
+  if (!reliable || endpoint_.state() != QpState::Init ||
+      hr_reg_read(qpc, QPC_QP_ST) != QpState::Rtr || hr_reg_read(qpc, QPC_LBI))
+    return true;
+  const Gid address = hr_reg_read(qpc, QPC_DGID);
+  if (device_.local_copy() && device_.gids.find(address, kNoVlan)) return true;
+
+  const OwnAddress* from = device_.gids.at(hr_reg_read(qpc, QPC_GMV_IDX));
+  const u16 named = hr_reg_read(qpc, QPC_SQ_VLAN_EN) ? hr_reg_read(qpc, QPC_VLAN_ID) : kNoVlan;
+  Destination* const destination =
+      device_.destinations.get(address, from ? from->vlan_for(named) : named);
+  const os::BhGuard bh;
+  const os::SpinGuard guard(lock_);
+  requester_.destination = destination;
+  return destination != nullptr;
+}
+
+void QueuePair::release_destination() {
+  const os::SpinGuard guard(lock_);
+  if (Destination* destination = std::exchange(requester_.destination, nullptr))
+    device_.destinations.put(*destination);
+}
+
 void QueuePair::modify(const Change<Qpc>& change, const Qpc& qpc) {
   finish_rung_work();
 
@@ -36,6 +66,7 @@ void QueuePair::modify(const Change<Qpc>& change, const Qpc& qpc) {
     responder_.keep_replies_at(hr_reg_read(qpc, QPC_TRRL_BA));
     take_path(qpc);
   }
+  if (endpoint_.state() == QpState::Error) stop_traffic_locked();
   if (endpoint_.can_send() && !endpoint_.sq.idle()) ask_for_turn();
 }
 
@@ -60,15 +91,17 @@ void QueuePair::take_path(const Qpc& qpc) {
   gid_index_ = hr_reg_read(qpc, QPC_GMV_IDX);
   if (hr_reg_read(qpc, QPC_SQ_VLAN_EN)) vlan_ = hr_reg_read(qpc, QPC_VLAN_ID);
   const OwnAddress* from = device_.gids.at(gid_index_);
-  path_ = {
+  egress_.aim({
       .source = from ? from->gid : Gid{},
       .destination = hr_reg_read(qpc, QPC_DGID),
       .flow_label = hr_reg_read(qpc, QPC_FL),
       .source_port = static_cast<u16>(hr_reg_read(qpc, QPC_UDPSPN)),
       .traffic_class = traffic_class_of(hr_reg_read(qpc, QPC_TC)),
       .hop_limit = static_cast<u8>(hr_reg_read(qpc, QPC_HOPLIMIT)),
-  };
-  if (local_copy_ && device_.gids.find(path_.destination, kNoVlan))
+      .service_level = static_cast<u8>(hr_reg_read(qpc, QPC_SL)),
+  });
+  if (local_copy_ && !requester_.destination &&
+      device_.gids.find(egress_.path.destination, kNoVlan))
     local_peer_ = endpoint_.settings.dest_qpn;
 }
 
@@ -95,14 +128,24 @@ void QueuePair::retire() {
   {
     const os::SpinGuard guard(lock_);
     endpoint_.reset();
-    hnsx_flow_release(&flow_);
+    stop_traffic_locked();
+    hnsx_flow_release(&egress_);
   }
   hnsx_timer_cancel(&timer_);
 }
 
+// Gives back what it holds of the things that QPs share.
+void QueuePair::stop_traffic_locked() {
+  lock_.assert_held();
+  requester_.stop();
+  device_.sockets.leave(egress_.client);
+  early_requests_.clear(device_.early_frames);
+  early_responses_.clear(device_.early_frames);
+}
+
 void QueuePair::release_route() {
   const os::SpinGuard guard(lock_);
-  hnsx_flow_release(&flow_);
+  hnsx_flow_release(&egress_);
 }
 
 void QueuePair::ring_send(u32 producer) {

@@ -20,7 +20,11 @@ class QueuePair final : public Runnable {
   static os::Box<QueuePair> create(DeviceState& device, u32 qpn, const hw::Qpc& qpc,
                                    const Attachments& attachments);
   QueuePair(DeviceState& device, u32 qpn, const hw::Qpc& qpc, const Attachments& attachments);
+  ~QueuePair();
 
+  // For a command, with bottom halves on, before a modify() that may connect it. False if memory is
+  // short.
+  bool prepare(const hw::Qpc& qpc);
   // `qpc` is the context with `change` applied.
   void modify(const hw::Change<hw::Qpc>& change, const hw::Qpc& qpc);
   // After a change to the error state, flushes towards the indices that it names. True if it has
@@ -29,6 +33,8 @@ class QueuePair final : public Runnable {
   void report(hw::Qpc& qpc);
   // After this the QP touches no memory of the driver's or the user's.
   void retire();
+  // For a command, after retire().
+  void release_destination();
   void release_route();
 
   // Any context, for an RCU reader.
@@ -54,8 +60,11 @@ class QueuePair final : public Runnable {
   // A turn on the network that does this much is part of a stream.
   static constexpr s32 kStreamingTurn = Scheduler::kTurn / 4;
   static constexpr u64 kWaitForMemoryNs = 10'000'000;
+  // How long a CNP holds back READ responses and UC packets, for which this end keeps no window.
+  static constexpr u64 kPauseAfterCnpNs = 50'000;
 
   void reclaim() override { os::delete_after_readers(this); }
+  void wake() override { ask_for_turn(); }
   void timer_expired();
   void ask_for_turn() {
     const bool streaming = streaming_.load(std::memory_order_relaxed);
@@ -66,17 +75,23 @@ class QueuePair final : public Runnable {
   void drain_backlog_locked(Budget& budget);
   // These are true if the QP now needs a turn.
   bool receive_locked(Arrival arrival);
+  bool receive_kept_locked();
   bool accept_locked(const Packet& packet, u16 vlan);
   bool dispatch_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload);
+  void note_congestion_locked(const Header& header);
+  void slow_down_locked();
   bool is_from_peer(const Path& path) const {
-    return path.source == path_.destination && path.destination == path_.source;
+    return path.source == egress_.path.destination && path.destination == egress_.path.source;
   }
 
   void finish_rung_work();
   void take_path(const hw::Qpc& qpc);
-  bool connected_turn(QueuePair* peer, Budget& budget);
+  bool take_turn_locked(QueuePair* peer, Budget& budget);
+  void stop_traffic_locked();
+  void connected_turn(QueuePair* peer, Budget& budget);
   void transmit(Wire& wire, Budget& budget);
   bool datagram_turn(QueuePair* peer, Budget& budget);
+  bool complete_datagrams();
   bool resume_sending();
   void arm_timer(u64 deadline);
 
@@ -88,15 +103,16 @@ class QueuePair final : public Runnable {
   std::atomic<u64> timer_deadline_{0};  // 0: not running
   hnsx_timer timer_;
 
-  os::SpinLock<QueuePair> lock_{
-      "hnsx_soft qp"};  // guards what follows; of two, the lower QPN goes first
+  // Guards what follows. Of two, the one with the lower QPN is taken first.
+  os::SpinLock<QueuePair> lock_{"hnsx_soft qp"};
   Endpoint endpoint_;
-  Requester requester_{endpoint_};
+  Requester requester_{endpoint_, *this};
   Responder responder_{endpoint_};
-  RxBacklog backlog_{device_.waiting_frames};
-  EarlyFrames early_{device_.early_frames};
-  Path path_{};
-  Flow flow_;
+  RxBacklog backlog_;
+  EarlyFrames early_requests_;
+  EarlyFrames early_responses_;
+  u64 paused_until_ = 0;
+  Egress egress_{*this};
   u16 vlan_ = hw::kNoVlan;
   u8 gid_index_ = 0;
   bool loopback_ = false;

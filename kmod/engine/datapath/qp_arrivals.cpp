@@ -2,6 +2,7 @@
 // A QP's receive path.
 #include "engine/datapath/qp.hpp"
 #include "engine/transport/datagram.hpp"
+#include "engine/transport/psn.hpp"
 
 namespace hnsx::engine {
 
@@ -18,7 +19,10 @@ void QueuePair::receive(Arrival arrival, bool mid_message) {
   if (!mid_message && receive_at_once(arrival)) return;
 
   // If the others cannot keep up, doing their work slows this CPU down, and nothing is dropped.
-  if (backlog_.push(std::move(arrival)) > kMostWaitingPerCpu * device_.scheduler.cpus()) {
+  // The sender is asked to slow down too.
+  const u32 most_waiting = kMostWaitingPerCpu * device_.scheduler.cpus();
+  arrival->overloaded = device_.waiting_frames.load(std::memory_order_relaxed) >= most_waiting;
+  if (backlog_.push(std::move(arrival), device_.waiting_frames) > most_waiting) {
     const os::SpinGuard guard(lock_);
     Budget budget(Scheduler::kTurn);
     drain_backlog_locked(budget);
@@ -38,6 +42,7 @@ bool QueuePair::receive_at_once(Arrival& arrival) {
 
 void QueuePair::receive_unconnected(const Packet& packet, u16 vlan) {
   const os::SpinGuard guard(lock_);
+  if (packet.header.operation == Operation::Cnp) return endpoint_.count(Counter::RxCnps);
   if (accept_locked(packet, vlan)) ask_for_turn();
 }
 
@@ -48,7 +53,8 @@ void QueuePair::deliver_locked(const Path& path, u16 vlan, const Header& header,
 
 void QueuePair::drain_backlog_locked(Budget& budget) {
   lock_.assert_held();
-  for (; !budget.spent() && !backlog_.empty(); budget.spend(1)) receive_locked(backlog_.pop());
+  for (; !budget.spent() && !backlog_.empty(); budget.spend(1))
+    receive_locked(backlog_.pop(device_.waiting_frames));
 }
 
 bool QueuePair::receive_locked(Arrival arrival) {
@@ -56,21 +62,64 @@ bool QueuePair::receive_locked(Arrival arrival) {
   const std::optional<Packet> packet = device_.admit(*arrival);
   if (!packet) return false;
   const Header& header = packet->header;
-  const bool early = header.psn != responder_.expected_psn() && !header.is_response() &&
-                     endpoint_.service != Service::Uc;
-  bool needs_turn = accept_locked(*packet, arrival->vlan);
-
-  if (early && endpoint_.can_receive() && is_from_peer(packet->path)) [[unlikely]] {
-    needs_turn |= early_.empty();  // to start the clock
-    early_.keep(std::move(arrival), header.psn, responder_.expected_psn());
+  const bool from_peer = endpoint_.can_receive() && is_from_peer(packet->path);
+  if (header.operation == Operation::Cnp) {
+    endpoint_.count(from_peer ? Counter::RxCnps : Counter::RxNoQp);
+    if (from_peer) slow_down_locked();
+    return false;
   }
-  while (!early_.empty()) {
-    const Arrival kept = early_.take(responder_.expected_psn());
-    if (!kept) break;
-    if (const std::optional<Packet> due = parse_frame(frame_of(*kept)))
+
+  bool needs_turn = accept_locked(*packet, arrival->vlan);
+  if (!from_peer || !endpoint_.can_receive()) return needs_turn;
+  if (header.ecn == Ecn::Congested || arrival->overloaded) [[unlikely]] {
+    note_congestion_locked(header);
+    needs_turn = true;
+  }
+
+  const bool is_response = header.is_response();
+  if (endpoint_.service == Service::Uc || header.operation == Operation::Ack)
+    return receive_kept_locked() || needs_turn;
+  const u32 due = is_response ? requester_.awaited_psn() : responder_.expected_psn();
+  if (psn_distance(due, header.psn) > 0 && (!is_response || requester_.awaits(header.psn)))
+      [[unlikely]] {
+    EarlyFrames& early = is_response ? early_responses_ : early_requests_;
+    needs_turn |= early.empty();  // to start the clock
+    early.keep(std::move(arrival), header.psn, due, device_.early_frames);
+  }
+  return receive_kept_locked() || needs_turn;
+}
+
+bool QueuePair::receive_kept_locked() {
+  lock_.assert_held();
+  bool needs_turn = false;
+  const auto receive_due = [&](EarlyFrames& early, u32 psn) {
+    const Arrival kept = early.take(psn, device_.early_frames);
+    if (const std::optional<Packet> due = kept ? parse_frame(frame_of(*kept)) : std::nullopt)
       needs_turn |= accept_locked(*due, kept->vlan);
+    return kept != nullptr;
+  };
+  while (!early_requests_.empty() && receive_due(early_requests_, responder_.expected_psn())) {
+  }
+  while (!early_responses_.empty() && receive_due(early_responses_, requester_.awaited_psn())) {
   }
   return needs_turn;
+}
+
+// The window for READs is at this end, so a mark on a response needs no CNP to take effect. A card
+// that is the responder keeps a rate of its own, and gets one all the same.
+void QueuePair::note_congestion_locked(const Header& header) {
+  lock_.assert_held();
+  if (header.ecn == Ecn::Congested) endpoint_.count(Counter::RxEcnMarks);
+  responder_.notify_congestion();
+  if (header.is_response() && requester_.destination)
+    requester_.destination->on_congestion_mark(hnsx_now());
+}
+
+void QueuePair::slow_down_locked() {
+  lock_.assert_held();
+  const u64 now = hnsx_now();
+  if (requester_.destination) requester_.destination->on_cnp(now);
+  paused_until_ = now + kPauseAfterCnpNs;
 }
 
 bool QueuePair::accept_locked(const Packet& packet, u16 vlan) {

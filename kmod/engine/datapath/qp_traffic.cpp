@@ -18,6 +18,7 @@ Path datagram_path(const SendWqe& wqe, const OwnAddress* from) {
       .source_port = static_cast<u16>(hr_reg_read(wqe, UD_WQE_UDPSPN)),
       .traffic_class = traffic_class_of(hr_reg_read(wqe, UD_WQE_TCLASS)),
       .hop_limit = static_cast<u8>(hr_reg_read(wqe, UD_WQE_HOPLIMIT)),
+      .service_level = static_cast<u8>(hr_reg_read(wqe, UD_WQE_SL)),
   };
 }
 
@@ -46,21 +47,32 @@ bool QueuePair::take_turn(Budget& budget) {
   const u32 peer_qpn = local_peer_.load(std::memory_order_relaxed);
   QueuePair* peer = peer_qpn == kNoPeer ? nullptr : device_.qps.load(peer_qpn);
   const PairGuard guard(*this, peer);
+  const bool more = take_turn_locked(peer, budget);
+  device_.sockets.end_turn(egress_.client);
+  if (!endpoint_.can_receive()) stop_traffic_locked();
+  return more;
+}
+
+bool QueuePair::take_turn_locked(QueuePair* peer, Budget& budget) {
+  lock_.assert_held();
   // Each direction has a whole share.
   const s32 share = budget.left();
   Budget received = budget;
   drain_backlog_locked(received);
   if (endpoint_.state() == QpState::Error) endpoint_.fail();
   if (!endpoint_.can_receive()) {
-    early_.clear();
     if (!endpoint_.is_flushing()) return !backlog_.empty();
     budget.spend(share);
     return true;
   }
-  if (!early_.empty()) arm_timer(early_.expire());
+  for (EarlyFrames* early : {&early_requests_, &early_responses_})
+    if (!early->empty()) arm_timer(early->expire(device_.early_frames));
 
-  const bool more =
-      is_connected(endpoint_.service) ? connected_turn(peer, budget) : datagram_turn(peer, budget);
+  bool more = false;
+  if (is_connected(endpoint_.service))
+    connected_turn(peer, budget);
+  else
+    more = datagram_turn(peer, budget);
   budget.spend(share - received.left());
   if (const s32 done = share - budget.left(); done != 0 && peer == nullptr)
     streaming_.store(done >= kStreamingTurn, std::memory_order_relaxed);
@@ -80,23 +92,18 @@ bool QueuePair::resume_sending() {
   return !sq.last_fetch_lacked_memory();
 }
 
-bool QueuePair::connected_turn(QueuePair* peer, Budget& budget) {
+void QueuePair::connected_turn(QueuePair* peer, Budget& budget) {
   lock_.assert_held();
-  const Ends ends(device_.gids, gid_index_, vlan_, path_.destination);
+  const Ends ends(device_.gids, gid_index_, vlan_, egress_.path.destination);
   // Both sides count the packets of a run, so they must agree on the size of one.
   if ((ends.to || loopback_) && peer && peer->endpoint_.settings.mtu == endpoint_.settings.mtu) {
-    LocalWire wire(device_.counters, peer, path_, ends.arrival_vlan());
+    LocalWire wire(device_.counters, peer, egress_.path, ends.arrival_vlan());
     transmit(wire, budget);
   } else {
-    NetworkWire wire(device_, flow_, path_, ends);
+    NetworkWire wire(device_, egress_, ends, endpoint_.service, requester_.destination);
     transmit(wire, budget);
-    wire.flush();
+    arm_timer(wire.finish());
   }
-
-  if (!endpoint_.can_send()) return false;
-  const bool timed_out = requester_.watch_clock();
-  arm_timer(requester_.deadline());
-  return timed_out;
 }
 
 void QueuePair::transmit(Wire& wire, Budget& budget) {
@@ -104,28 +111,59 @@ void QueuePair::transmit(Wire& wire, Budget& budget) {
   // Each half has its share, so that long READ responses and long sends do not starve each other.
   Budget answers = budget;
   const s32 share = budget.left();
+  if (paused_until_ != 0 && hnsx_now() >= paused_until_) paused_until_ = 0;
+  arm_timer(paused_until_);
+
+  if (endpoint_.can_send()) requester_.check_departure(wire);
+  wire.hold(paused_until_ != 0 || requester_.awaits_drain());
   if (responder_.has_answers()) responder_.transmit(wire, answers);
-  if (endpoint_.can_send()) requester_.transmit(wire, budget);
+  wire.hold(paused_until_ != 0 && endpoint_.service == Service::Uc);
+  if (endpoint_.can_send()) {
+    requester_.set_nearest_early(early_responses_.nearest_psn());
+    arm_timer(requester_.transmit(wire, budget));
+  }
   budget.spend(share - answers.left());
 }
 
+// Completes the datagrams that have been sent, if they have left this host. False if they have not.
+bool QueuePair::complete_datagrams() {
+  lock_.assert_held();
+  const auto has_sent_one = [this] {
+    return endpoint_.sq.oldest() && endpoint_.sq.oldest()->started;
+  };
+  if (has_sent_one() && !device_.sockets.has_drained(egress_.client)) return false;
+  while (has_sent_one()) endpoint_.complete_oldest_send();
+  return true;
+}
+
+// True if the next datagram needs a turn with another local peer.
 bool QueuePair::datagram_turn(QueuePair* peer, Budget& budget) {
   lock_.assert_held();
   SendQueue& sq = endpoint_.sq;
-  while (endpoint_.can_send() && !budget.spent() && (sq.oldest() || sq.fetch())) {
-    const SendWqe& wqe = sq.oldest()->wqe;
-    if (!sq.oldest()->ok()) {
-      endpoint_.complete_oldest_send();
-      break;
+  for (;;) {
+    const bool drained = complete_datagrams();
+    if (!endpoint_.can_send() || budget.spent()) return false;
+    SendWork* work = sq.newest();
+    // Nothing is sent after work that has failed.
+    if (work == nullptr || (work->started && work->ok())) work = sq.fetch();
+    if (work == nullptr) return false;
+    if (!work->ok()) {
+      work->started = true;
+      if (drained) complete_datagrams();
+      return false;
     }
+
+    const SendWqe& wqe = work->wqe;
     const Ends ends(device_.gids, hr_reg_read(wqe, UD_WQE_SGID_IDX),
                     hr_reg_read(wqe, UD_WQE_VLAN_EN) ? hr_reg_read(wqe, UD_WQE_VLAN) : kNoVlan,
                     hr_reg_read(wqe, UD_WQE_DGID));
     const Path path = datagram_path(wqe, ends.from);
     if (!ends.to || !local_copy_ || is_ipv4(path.source) != is_ipv4(path.destination)) {
-      NetworkWire wire(device_, flow_, path, ends);
-      send_datagram(endpoint_, wire, budget);
-      wire.flush();
+      egress_.aim(path);
+      NetworkWire wire(device_, egress_, ends, Service::Ud, nullptr);
+      const bool sent = send_datagram(endpoint_, *work, wire, budget);
+      arm_timer(wire.finish());
+      if (!sent) return false;
       continue;
     }
 
@@ -135,9 +173,8 @@ bool QueuePair::datagram_turn(QueuePair* peer, Budget& budget) {
       return true;
     }
     LocalWire wire(device_.counters, target, path, ends.arrival_vlan());
-    send_datagram(endpoint_, wire, budget);
+    send_datagram(endpoint_, *work, wire, budget);
   }
-  return false;
 }
 
 }  // namespace hnsx::engine

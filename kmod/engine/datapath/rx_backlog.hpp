@@ -9,18 +9,12 @@
 
 namespace hnsx::engine {
 
-// Except for push, all under the QP's lock.
+// Except for push, all under the QP's lock. It must be emptied before it is destroyed.
 class RxBacklog : os::NonMovable {
  public:
-  explicit RxBacklog(Tally& of_device) : tally_(of_device) {}
-  ~RxBacklog() {
-    while (pop()) {
-    }
-  }
-
   // Gives the number that the whole device then has waiting.
-  u32 push(Arrival arrival) {
-    const u32 waiting = tally_.fetch_add(1, std::memory_order_relaxed) + 1;
+  u32 push(Arrival arrival, Tally& of_device) {
+    const u32 waiting = of_device.fetch_add(1, std::memory_order_relaxed) + 1;
     hnsx_arrival* const newest = arrival.release();
     newest->next = newest_.load(std::memory_order_relaxed);
     while (!newest_.compare_exchange_weak(newest->next, newest)) {
@@ -30,10 +24,10 @@ class RxBacklog : os::NonMovable {
 
   bool empty() const { return oldest_ == nullptr && newest_.load() == nullptr; }
 
-  Arrival pop() {
+  Arrival pop(Tally& of_device) {
     if (empty()) return {};
     if (oldest_ == nullptr) turn_over();
-    tally_.fetch_sub(1, std::memory_order_relaxed);
+    of_device.fetch_sub(1, std::memory_order_relaxed);
     return Arrival(std::exchange(oldest_, oldest_->next));
   }
 
@@ -46,7 +40,6 @@ class RxBacklog : os::NonMovable {
     }
   }
 
-  Tally& tally_;
   // Two stacks, so that the CPU that fills one never waits for the CPU that empties the other.
   std::atomic<hnsx_arrival*> newest_{nullptr};
   hnsx_arrival* oldest_ = nullptr;

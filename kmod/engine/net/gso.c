@@ -13,15 +13,6 @@
 
 static DEFINE_PER_CPU(struct page_frag, batch_page); /* used with bottom halves off */
 
-/* A capture at either end of a virtual cable should show what a real one would carry. */
-static bool is_captured(struct net_device *netdev)
-{
-	const struct net_device_ops *ops = netdev->netdev_ops;
-	struct net_device *peer = ops->ndo_get_peer_dev ? ops->ndo_get_peer_dev(netdev) : NULL;
-
-	return dev_nit_active(netdev) || (peer && dev_nit_active(peer));
-}
-
 u32 hnsx_gso_limit(struct hnsx_port *port)
 {
 	struct net_device *netdev;
@@ -29,7 +20,7 @@ u32 hnsx_gso_limit(struct hnsx_port *port)
 
 	rcu_read_lock();
 	netdev = rcu_dereference(port->netdev);
-	if (netdev && !is_captured(netdev))
+	if (netdev)
 		limit = min_t(u32, READ_ONCE(netdev->gso_max_segs), UDP_MAX_SEGMENTS);
 	rcu_read_unlock();
 	return limit;
@@ -41,10 +32,14 @@ u8 *hnsx_gso_room(struct sk_buff *frame, u32 length)
 
 	if (frame->len + length > MAX_BATCH_BYTES || skb_shinfo(frame)->nr_frags == MAX_SKB_FRAGS)
 		return NULL;
-	/* When memory is short a refill gives a single page, which may be too small. */
-	if (!skb_page_frag_refill(length, page, GFP_ATOMIC | __GFP_NOWARN) ||
-	    page->size - page->offset < length)
+	if (!skb_page_frag_refill(length, page, GFP_ATOMIC | __GFP_NOWARN))
 		return NULL;
+	/* When memory is short a refill gives one page. If that is too small, do not keep it. */
+	if (page->size - page->offset < length) {
+		put_page(page->page);
+		page->page = NULL;
+		return NULL;
+	}
 	return page_address(page->page) + page->offset;
 }
 
@@ -63,7 +58,7 @@ void hnsx_gso_append(struct sk_buff *frame, u32 length)
 	page->offset += length;
 }
 
-void hnsx_gso_finish(struct sk_buff *frame, const struct hnsx_flow *flow)
+void hnsx_gso_finish(struct sk_buff *frame)
 {
 	struct skb_shared_info *shared = skb_shinfo(frame);
 	u32 length = frame->len - skb_transport_offset(frame);
@@ -75,7 +70,7 @@ void hnsx_gso_finish(struct sk_buff *frame, const struct hnsx_flow *flow)
 
 	/* Segmentation needs a UDP checksum. The ICRC leaves that field out. */
 	udp->len = htons(length);
-	if (flow->ipv4)
+	if (hnsx_is_ipv4(frame))
 		udp->check = ~udp_v4_check(length, ip_hdr(frame)->saddr, ip_hdr(frame)->daddr, 0);
 	else
 		udp->check = ~udp_v6_check(length, &ipv6_hdr(frame)->saddr, &ipv6_hdr(frame)->daddr,

@@ -6,7 +6,7 @@
 #include "engine/net/port.h"
 
 /* Once the last payload is appended. */
-void hnsx_gso_finish(struct sk_buff *frame, const struct hnsx_flow *flow);
+void hnsx_gso_finish(struct sk_buff *frame);
 
 /* When no port is left. */
 void hnsx_gso_exit(void);

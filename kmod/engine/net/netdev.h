@@ -5,12 +5,18 @@
 
 #include <linux/if_vlan.h>
 #include <linux/interrupt.h>
+#include <linux/ip.h>
 #include <linux/netdevice.h>
 
 #include "engine/net/port.h"
 
 struct hnsx_engine;
 struct hnsx_listener;
+
+struct hnsx_tx_socket {
+	struct hnsx_port *port;
+	struct socket *socket;
+};
 
 struct hnsx_port {
 	struct hnsx_engine *engine;
@@ -19,6 +25,7 @@ struct hnsx_port {
 	struct net_device __rcu *netdev;
 	struct hnsx_listener *listener;
 	struct list_head link;
+	struct hnsx_tx_socket sockets[HNSX_TX_SOCKETS];
 
 	struct sk_buff_head looped;
 	struct tasklet_struct loop_tasklet;
@@ -27,6 +34,11 @@ struct hnsx_port {
 static inline u16 hnsx_vlan_of(const struct net_device *netdev)
 {
 	return is_vlan_dev(netdev) ? vlan_dev_vlan_id(netdev) : HNSX_UNTAGGED;
+}
+
+static inline bool hnsx_is_ipv4(const struct sk_buff *frame)
+{
+	return ip_hdr(frame)->version == 4;
 }
 
 void hnsx_port_init(struct hnsx_port *port, struct hnsx_engine *engine);

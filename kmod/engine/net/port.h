@@ -12,19 +12,20 @@ struct hnsx_port;
 struct sk_buff;
 
 #define HNSX_UNTAGGED 0xfff
+#define HNSX_TX_SOCKETS 64
+#define HNSX_NO_SOCKET 0xff
 
-/* Where frames go. Release it before changing the fields above the route. */
+/*
+ * A cached route. It is looked up by the headers of a frame and by the source's MAC and VLAN, so
+ * release it before any of those changes.
+ */
 struct hnsx_flow {
-	u8 source[16];
-	u8 destination[16];
-	u8 mac[6];
-	u16 vlan;
-	u16 source_port;
-	u8 traffic_class;
-	bool ipv4;
-
 	struct dst_entry *route;
 	u32 route_cookie;
+	u16 mtu; /* of the last route */
+	u16 vlan;
+	u8 mac[6];
+	u8 priority;
 };
 
 void hnsx_flow_release(struct hnsx_flow *flow);
@@ -45,10 +46,25 @@ u32 hnsx_gso_limit(struct hnsx_port *port);
 u8 *hnsx_gso_room(struct sk_buff *frame, u32 length);
 void hnsx_gso_append(struct sk_buff *frame, u32 length);
 
-/* Both take the frame, and return false if they know that it was dropped. */
-bool hnsx_port_transmit(struct hnsx_port *port, struct hnsx_flow *flow, struct sk_buff *frame);
+enum hnsx_tx_result {
+	HNSX_TX_SENT, /* or queued */
+	HNSX_TX_NO_ROOM, /* a queue dropped it */
+	HNSX_TX_FAILED, /* there is no route, or a firewall refused it */
+};
+
+struct hnsx_sender {
+	u32 cpu; /* frames of one CPU take one transmit queue, and so stay in order */
+	u8 socket; /* is charged for the frame until it has left this host; or HNSX_NO_SOCKET */
+};
+
+/* Any context. The memory of the frames that are charged to a socket. */
+u32 hnsx_port_queued(struct hnsx_port *port, u32 socket);
+
+/* Both take the frame. */
+enum hnsx_tx_result hnsx_port_transmit(struct hnsx_port *port, struct hnsx_flow *flow,
+				       struct sk_buff *frame, struct hnsx_sender sender);
 /* To the port's own address: it comes back later, without touching the netdev. */
-bool hnsx_port_loop(struct hnsx_port *port, struct sk_buff *frame, u16 vlan);
+enum hnsx_tx_result hnsx_port_loop(struct hnsx_port *port, struct sk_buff *frame, u16 vlan);
 
 /* A packet to the RoCEv2 port. Whoever is given one frees it. */
 struct hnsx_arrival {
@@ -57,8 +73,12 @@ struct hnsx_arrival {
 	u8 *inner;
 	u32 outer_length;
 	u32 inner_length;
-	u32 psn; /* for the holder's use, as next is */
 	u16 vlan;
+
+	/* For the holder's use, as next is. */
+	bool overloaded;
+	u32 psn;
+	u64 deadline;
 };
 
 void hnsx_arrival_free(struct hnsx_arrival *arrival);

@@ -4,7 +4,7 @@
 
 #include "engine/engine.h"
 #include "engine/net/listener.h"
-#include "engine/net/netdev.h"
+#include "engine/net/sockets.h"
 
 #define ARRIVAL(skb) hnsx_unwrap(struct hnsx_arrival, &(skb)->cb)
 #define MAX_LOOPED 4096
@@ -96,18 +96,19 @@ static void receive_looped(struct tasklet_struct *tasklet)
 	tasklet_schedule(tasklet);
 }
 
-bool hnsx_port_loop(struct hnsx_port *port, struct sk_buff *frame, u16 vlan)
+enum hnsx_tx_result hnsx_port_loop(struct hnsx_port *port, struct sk_buff *frame, u16 vlan)
 {
-	if (!rcu_access_pointer(port->netdev) ||
-	    skb_queue_len_lockless(&port->looped) > MAX_LOOPED) {
+	bool attached = rcu_access_pointer(port->netdev);
+
+	if (!attached || skb_queue_len_lockless(&port->looped) > MAX_LOOPED) {
 		kfree_skb(frame);
-		return false;
+		return attached ? HNSX_TX_NO_ROOM : HNSX_TX_FAILED;
 	}
 	ARRIVAL(frame)->vlan = vlan;
 	__skb_pull(frame, skb_transport_offset(frame));
 	skb_queue_tail(&port->looped, frame);
 	tasklet_schedule(&port->loop_tasklet);
-	return true;
+	return HNSX_TX_SENT;
 }
 
 void hnsx_port_init(struct hnsx_port *port, struct hnsx_engine *engine)
@@ -119,10 +120,17 @@ void hnsx_port_init(struct hnsx_port *port, struct hnsx_engine *engine)
 
 int hnsx_port_attach(struct hnsx_port *port, struct net_device *netdev)
 {
+	int err;
+
 	ASSERT_RTNL();
 	port->listener = hnsx_listener_get(dev_net(netdev), receive_from_socket);
 	if (IS_ERR(port->listener))
 		return PTR_ERR(port->listener);
+	err = hnsx_sockets_open(port, dev_net(netdev));
+	if (err) {
+		hnsx_listener_put(port->listener);
+		return err;
+	}
 	rcu_assign_pointer(port->netdev, netdev);
 	list_add_rcu(&port->link, &ports);
 	return 0;
@@ -133,7 +141,8 @@ void hnsx_port_detach(struct hnsx_port *port)
 	if (!rcu_replace_pointer(port->netdev, NULL, lockdep_rtnl_is_held()))
 		return;
 	list_del_rcu(&port->link);
-	synchronize_net();
+	/* This also waits for the frames that are being received. */
+	hnsx_sockets_close(port);
 	/* A cached route points into its namespace, which may go long before the QP does. */
 	hnsx_engine_release_routes(port->engine);
 	tasklet_kill(&port->loop_tasklet);

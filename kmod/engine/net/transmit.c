@@ -4,10 +4,11 @@
  * supplies the route and the neighbour.
  */
 #include <linux/etherdevice.h>
+#include <linux/udp.h>
+#include <net/inet_ecn.h>
 #include <net/ip.h>
 #include <net/ip6_route.h>
 #include <net/route.h>
-#include <rdma/ib_verbs.h>
 
 #include "engine/net/netdev.h"
 #include "engine/net/gso.h"
@@ -62,37 +63,36 @@ static struct net_device *source_netdev(struct net_device *netdev, const struct 
 	return search.found;
 }
 
-static void route_ipv4(struct net_device *netdev, struct hnsx_flow *flow)
+static void route_ipv4(struct net_device *netdev, struct hnsx_flow *flow, struct sk_buff *skb)
 {
 	struct flowi4 key = {
 		.flowi4_oif = netdev->ifindex,
 		.flowi4_proto = IPPROTO_UDP,
-		.flowi4_tos = flow->traffic_class,
-		.fl4_sport = htons(flow->source_port),
-		.fl4_dport = htons(ROCE_V2_UDP_DPORT),
+		.flowi4_tos = ip_hdr(skb)->tos & ~INET_ECN_MASK,
+		.saddr = ip_hdr(skb)->saddr,
+		.daddr = ip_hdr(skb)->daddr,
+		.fl4_sport = udp_hdr(skb)->source,
+		.fl4_dport = udp_hdr(skb)->dest,
 	};
-	struct rtable *route;
+	struct rtable *route = ip_route_output_key(dev_net(netdev), &key);
 
-	memcpy(&key.saddr, &flow->source[12], sizeof(key.saddr));
-	memcpy(&key.daddr, &flow->destination[12], sizeof(key.daddr));
-	route = ip_route_output_key(dev_net(netdev), &key);
 	if (!IS_ERR(route))
 		flow->route = &route->dst;
 }
 
-static void route_ipv6(struct net_device *netdev, struct hnsx_flow *flow)
+static void route_ipv6(struct net_device *netdev, struct hnsx_flow *flow, struct sk_buff *skb)
 {
 	struct flowi6 key = {
 		.flowi6_oif = netdev->ifindex,
 		.flowi6_proto = IPPROTO_UDP,
-		.flowlabel = ip6_make_flowinfo(flow->traffic_class, 0),
-		.fl6_sport = htons(flow->source_port),
-		.fl6_dport = htons(ROCE_V2_UDP_DPORT),
+		.flowlabel = ip6_make_flowinfo(ipv6_get_dsfield(ipv6_hdr(skb)) & ~INET_ECN_MASK, 0),
+		.saddr = ipv6_hdr(skb)->saddr,
+		.daddr = ipv6_hdr(skb)->daddr,
+		.fl6_sport = udp_hdr(skb)->source,
+		.fl6_dport = udp_hdr(skb)->dest,
 	};
 	struct dst_entry *route;
 
-	memcpy(&key.saddr, flow->source, sizeof(key.saddr));
-	memcpy(&key.daddr, flow->destination, sizeof(key.daddr));
 	route = ipv6_stub->ipv6_dst_lookup_flow(dev_net(netdev), NULL, &key, NULL);
 	if (IS_ERR(route))
 		return;
@@ -100,37 +100,67 @@ static void route_ipv6(struct net_device *netdev, struct hnsx_flow *flow)
 	flow->route_cookie = rt6_get_cookie(container_of(route, struct rt6_info, dst));
 }
 
-static bool find_route(struct net_device *netdev, struct hnsx_flow *flow)
+static bool find_route(struct net_device *netdev, struct hnsx_flow *flow, struct sk_buff *skb)
 {
 	if (flow->route && dst_check(flow->route, flow->route_cookie))
 		return true;
 	hnsx_flow_release(flow);
-	if (flow->ipv4)
-		route_ipv4(source_netdev(netdev, flow), flow);
+	if (hnsx_is_ipv4(skb))
+		route_ipv4(source_netdev(netdev, flow), flow, skb);
 	else
-		route_ipv6(source_netdev(netdev, flow), flow);
+		route_ipv6(source_netdev(netdev, flow), flow, skb);
+	if (flow->route)
+		flow->mtu = min_t(u32, dst_mtu(flow->route), U16_MAX);
 	return flow->route;
 }
 
-static int send_routed(struct net *net, const struct hnsx_flow *flow, struct sk_buff *skb)
+/* Otherwise the frame waits for ARP, perhaps for seconds, and must hold up no QP meanwhile. */
+static bool has_neighbour(struct sk_buff *skb)
 {
-	skb_dst_set(skb, dst_clone(flow->route));
-	if (skb_is_nonlinear(skb))
-		hnsx_gso_finish(skb, flow);
-	return flow->ipv4 ? ip_local_out(net, NULL, skb) : ip6_local_out(net, NULL, skb);
+	struct neighbour *neighbour = dst_neigh_lookup_skb(skb_dst(skb), skb);
+	bool resolved;
+
+	if (!neighbour)
+		return false;
+	resolved = READ_ONCE(neighbour->nud_state) & NUD_VALID;
+	neigh_release(neighbour);
+	return resolved;
 }
 
-bool hnsx_port_transmit(struct hnsx_port *port, struct hnsx_flow *flow, struct sk_buff *frame)
+static int send_routed(struct net *net, const struct hnsx_flow *flow, struct sk_buff *skb,
+		       struct sock *sk)
+{
+	skb_dst_set(skb, dst_clone(flow->route));
+	skb->priority = flow->priority;
+	if (skb_is_nonlinear(skb))
+		hnsx_gso_finish(skb);
+	if (sk && has_neighbour(skb))
+		skb_set_owner_w(skb, sk);
+	return hnsx_is_ipv4(skb) ? ip_local_out(net, NULL, skb) : ip6_local_out(net, NULL, skb);
+}
+
+enum hnsx_tx_result hnsx_port_transmit(struct hnsx_port *port, struct hnsx_flow *flow,
+				       struct sk_buff *frame, struct hnsx_sender sender)
 {
 	struct net_device *netdev;
-	int status = NET_XMIT_DROP;
+	int status = -ENETUNREACH;
+	struct sock *sk = NULL;
 
+#ifdef CONFIG_XPS
+	frame->sender_cpu = sender.cpu + 1;
+#endif
 	rcu_read_lock();
 	netdev = rcu_dereference(port->netdev);
-	if (netdev && find_route(netdev, flow))
-		status = send_routed(dev_net(netdev), flow, frame);
-	else
+	if (netdev && find_route(netdev, flow, frame)) {
+		if (sender.socket != HNSX_NO_SOCKET)
+			sk = port->sockets[sender.socket].socket->sk;
+		status = send_routed(dev_net(netdev), flow, frame, sk);
+	} else {
 		kfree_skb(frame);
+	}
 	rcu_read_unlock();
-	return !net_xmit_eval(status);
+
+	if (status == NET_XMIT_DROP || status == -ENOBUFS)
+		return HNSX_TX_NO_ROOM;
+	return net_xmit_eval(status) ? HNSX_TX_FAILED : HNSX_TX_SENT;
 }

@@ -28,6 +28,7 @@ class SendQueue : os::NonMovable {
   bool last_fetch_lacked_memory() const { return lacked_memory_; }
 
   SendWork* oldest() const { return in_flight_.front(); }
+  SendWork* newest() const { return in_flight_.back(); }
   void complete_oldest();
 
   void flush() { flush_up_to(producer_.load()); }

@@ -11,6 +11,7 @@
 
 #include <atomic>
 
+#include "engine/congestion/wait_queue.hpp"
 #include "engine/transport/wire.hpp"
 #include "os/rcu.hpp"
 #include "os/softirq.hpp"
@@ -18,7 +19,7 @@
 
 namespace hnsx::engine {
 
-class Runnable : public hnsx_rcu_head, os::NonMovable {
+class Runnable : public Wakeable, public hnsx_rcu_head, os::NonMovable {
  public:
   Runnable() : hnsx_rcu_head{} {}
 

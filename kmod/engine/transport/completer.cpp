@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The requester's way in: acknowledgements, responses and timeouts.
+// The requester's receive path: acknowledgements and responses.
 #include "engine/transport/psn.hpp"
 #include "engine/transport/requester.hpp"
 #include "os/timer.h"
@@ -25,14 +25,40 @@ CqeStatus status_of(NakCode code) {
 
 }  // namespace
 
+u32 Requester::awaited_psn() const { return unacknowledged_ & kPsnMask; }
+
+bool Requester::awaits(u32 psn) const {
+  const u64 sequence = unwrap(psn, unacknowledged_);
+  return sequence >= unacknowledged_ && sequence < highest_;
+}
+
+void Requester::set_nearest_early(std::optional<u32> psn) {
+  nearest_early_ = psn ? psn_distance(awaited_psn(), *psn) : 0;
+}
+
 void Requester::receive(const Header& header, Cursor& payload) {
+  if (!awaits(header.psn)) {
+    if (destination && probed_at_ != 0)
+      destination->on_needless_resend(hnsx_now() - std::exchange(probed_at_, 0));
+    return endpoint_.count(Counter::RxDuplicates);
+  }
+
   const u64 sequence = unwrap(header.psn, unacknowledged_);
-  if (sequence < unacknowledged_ || sequence >= highest_)
-    endpoint_.count(Counter::RxDuplicates);
-  else if (header.operation == Operation::Ack)
+  heard_ = true;
+  if (header.operation == Operation::Ack) {
     receive_ack(header, sequence);
-  else if (acknowledge(sequence))
+  } else if (acknowledge(sequence)) {
     receive_response(header, sequence, payload);
+    // An ACK that overtook this response may count now.
+    if (endpoint_.can_send() && executed_ != 0) progress_through_executed();
+    if (endpoint_.can_send()) judge_repair(false);
+  }
+
+  // An idle QP gets no turn in which to report.
+  if (!endpoint_.can_send())
+    stop();
+  else if (destination && endpoint_.sq.idle())
+    destination->end_turn(share_, take_report(hnsx_now(), 0));
 }
 
 void Requester::receive_ack(const Header& header, u64 sequence) {
@@ -40,16 +66,20 @@ void Requester::receive_ack(const Header& header, u64 sequence) {
   const u8 detail = header.syndrome & kAckDetailMask;
   switch (kind) {
     case AckKind::Ack:
-      acknowledge(sequence + 1);
+      if (acknowledge(sequence + 1)) judge_repair(true);
       return;
     case AckKind::RnrNak:
       endpoint_.count(Counter::RnrNaksReceived);
-      if (acknowledge(sequence)) handle(RetryEvent::RnrNak, detail);
+      if (acknowledge(sequence)) wait_for_receive(detail);
       return;
     case AckKind::Nak:
-      if (!acknowledge(sequence)) return;
-      if (static_cast<NakCode>(detail) == NakCode::Sequence) return handle(RetryEvent::SequenceNak);
-      return give_up(status_of(static_cast<NakCode>(detail)));
+      if (static_cast<NakCode>(detail) == NakCode::Sequence) {
+        if (acknowledge(sequence)) judge_repair(false);
+        nak_ |= sequence == unacknowledged_ + executed_;
+      } else if (acknowledge(sequence)) {
+        give_up(status_of(static_cast<NakCode>(detail)));
+      }
+      return;
   }
   endpoint_.count(Counter::RxMalformed);
 }
@@ -87,30 +117,46 @@ void Requester::receive_response(const Header& header, u64 sequence, Cursor& pay
 
 // The peer has executed every packet before `end`. True if we now agree, and the QP lives.
 bool Requester::acknowledge(u64 end) {
-  // Only its own response acknowledges a READ or an atomic.
-  u64 reached = end;
-  for (SendWork* work = endpoint_.sq.oldest(); work && work->first < end; work = work->next) {
-    if (work->expects_response()) {
-      reached = std::max(work->first, unacknowledged_);
-      break;
-    }
+  if (end > unacknowledged_ + executed_) {
+    executed_ = end - unacknowledged_;
+    nak_ = false;
+    progress_through_executed();
   }
-  if (reached > unacknowledged_) progress_to(reached);
   if (!endpoint_.can_send()) return false;
-  if (reached == end) return true;
-  endpoint_.count(Counter::RxOutOfSequence);
-  handle(RetryEvent::ResponseMissing);
-  return false;
+  if (unacknowledged_ < end) endpoint_.count(Counter::RxOutOfSequence);
+  return unacknowledged_ == end;
+}
+
+// Only its own response acknowledges a READ or an atomic.
+void Requester::progress_through_executed() {
+  u64 reached = unacknowledged_ + executed_;
+  for (SendWork* work = endpoint_.sq.oldest(); work && work->first < reached; work = work->next)
+    if (work->expects_response()) reached = std::max(work->first, unacknowledged_);
+  if (reached > unacknowledged_) progress_to(reached);
 }
 
 void Requester::progress_to(u64 end) {
+  const u32 packets = end - unacknowledged_;
+  if (timed_ != 0 && timed_ <= packets) {
+    const u64 now = hnsx_now();
+    destination->on_round_trip(now - timed_at_, now);
+    probed_at_ = 0;
+  }
+  while (requests_answered_ != requests_sent_ && end_of_request(requests_answered_) <= end)
+    requests_answered_++;
+  delivered_ += packets;
+  delivered_in_recovery_ |= recovering_ != 0;
+  if (packets > executed_) nak_ = false;
+  for (u16* count : {&executed_, &departed_, &nearest_early_, &recovering_, &covered_, &timed_})
+    *count -= std::min<u32>(*count, packets);
+
   unacknowledged_ = end;
   next_ = std::max(next_, end);
-  while (requests_answered_ != requests_sent_ &&
-         static_cast<s32>(end - request_ends_[requests_answered_ % kMaxReads]) >= 0)
-    requests_answered_++;
-  retries_used_ = rnr_retries_used_ = 0;
-  handle(RetryEvent::Progress);
+  timer_.reset();
+  wait_ = Wait::Answer;
+  departure_ = Departure::Assumed;
+  after_rnr_ = false;
+  rnr_retries_used_ = 0;
   retire();
 }
 
@@ -121,47 +167,6 @@ void Requester::retire() {
     if (current_ == work) current_ = work->next;
     endpoint_.complete_oldest_send();
   }
-}
-
-bool Requester::watch_clock() {
-  const bool awaiting_ack = highest_ > unacknowledged_ && endpoint_.settings.timeout != 0;
-  if (deadline_ == 0) {
-    if (awaiting_ack) deadline_ = hnsx_now() + ack_timeout(endpoint_.settings.timeout);
-    return false;
-  }
-  if (hnsx_now() < deadline_) return false;
-  if (state_ != RetryState::RnrWait) endpoint_.count(Counter::AckTimeouts);
-  handle(RetryEvent::TimerExpired);
-  return true;
-}
-
-void Requester::handle(RetryEvent event, u8 rnr_code) {
-  const Settings& settings = endpoint_.settings;
-  const RetryStep outcome = step(state_, event);
-  state_ = outcome.next;
-  switch (outcome.action) {
-    case RetryAction::None:
-      return;
-    case RetryAction::Resume:
-      deadline_ = 0;
-      return;
-    case RetryAction::Resend:
-      if (retries_used_++ >= settings.retries) return give_up(CqeStatus::RetryExceeded);
-      deadline_ = 0;
-      return rewind();
-    case RetryAction::ResendAfterRnr:
-      if (settings.rnr_retries != kEndlessRnrRetries && rnr_retries_used_++ >= settings.rnr_retries)
-        return give_up(CqeStatus::RnrRetryExceeded);
-      retries_used_ = 0;  // the peer is alive
-      deadline_ = hnsx_now() + rnr_delay(rnr_code);
-      return rewind();
-  }
-}
-
-void Requester::rewind() {
-  next_ = unacknowledged_;
-  current_ = endpoint_.sq.oldest();
-  requests_answered_ = requests_sent_;
 }
 
 void Requester::give_up(CqeStatus status) {

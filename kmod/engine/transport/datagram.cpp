@@ -24,8 +24,8 @@ bool is_mad(const Header& header, Cursor& payload) {
 
 }  // namespace
 
-void send_datagram(Endpoint& endpoint, Wire& wire, Budget& budget) {
-  SendWork& work = *endpoint.sq.oldest();
+bool send_datagram(Endpoint& endpoint, SendWork& work, Wire& wire, Budget& budget) {
+  if (!wire.has_room()) return false;
   const u32 qkey = hr_reg_read(work.wqe, UD_WQE_QKEY);
   const Header header{
       .operation = Operation::Datagram,
@@ -33,19 +33,21 @@ void send_datagram(Endpoint& endpoint, Wire& wire, Budget& budget) {
           work.opcode() == WqeOpcode::SendWithImm ? OpcodeSuffix::Immediate : OpcodeSuffix::None,
       .solicited = hr_reg_read(work.wqe, WQE_SE),
       .dest_qpn = hr_reg_read(work.wqe, UD_WQE_DQPN),
-      .psn = endpoint.datagram_psn++,
+      .psn = endpoint.datagram_psn,
       .length = work.length,
       .immediate_or_key = hr_reg_read(work.wqe, WQE_IMMTDATA),
       .qkey = (qkey & kControlledQkey) != 0 ? endpoint.settings.qkey : qkey,
       .source_qpn = endpoint.qpn,
   };
   Cursor payload = work.payload(endpoint.domain, 0);
-  wire.send(header, payload);
   budget.spend(1);
+  if (!wire.send(header, payload)) return false;
+  endpoint.datagram_psn++;
   // A QP that sends to itself may have failed as the receiver, and flushed this work.
-  if (!endpoint.can_send()) return;
+  if (!endpoint.can_send()) return true;
   if (payload.faulted()) work.status = CqeStatus::LocalProtection;
-  endpoint.complete_oldest_send();
+  work.started = true;
+  return true;
 }
 
 void receive_datagram(Endpoint& endpoint, const Path& path, u32 vlan, const Header& header,

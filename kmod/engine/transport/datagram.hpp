@@ -8,8 +8,8 @@
 
 namespace hnsx::engine {
 
-// Sends the oldest work, which has passed its checks, and completes it.
-void send_datagram(Endpoint& endpoint, Wire& wire, Budget& budget);
+// Sends work that has passed its checks, and marks it as started. False if the wire had no room.
+bool send_datagram(Endpoint& endpoint, SendWork& work, Wire& wire, Budget& budget);
 
 // `vlan` is that of the address that the datagram came to, or hw::kNoVlan.
 void receive_datagram(Endpoint& endpoint, const Path& path, u32 vlan, const Header& header,

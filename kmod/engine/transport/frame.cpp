@@ -184,8 +184,9 @@ std::optional<Packet> parse_frame(const Frame& frame) {
   in.field<2>(path.source_port);
 
   const std::span<u8> transport = frame.inner.first(frame.inner.size() - kIcrcSize);
-  const std::optional<Header> header = decode(transport);
+  std::optional<Header> header = decode(transport);
   if (!header) return {};
+  header->ecn = ecn_of(path.traffic_class);
   return Packet{path, *header, transport.subspan(encoded_size(*header), header->length)};
 }
 

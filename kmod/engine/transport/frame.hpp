@@ -14,9 +14,10 @@ struct Path {
   u16 source_port;
   u8 traffic_class;
   u8 hop_limit;
+  u8 service_level = 0;  // in no header; it becomes the priority of the frame
 };
 
-// Contexts and WQEs hold the DSCP. The engine does not react to congestion, so it leaves ECN off.
+// Contexts and WQEs hold the DSCP. The ECN bits are set for each packet.
 constexpr u8 traffic_class_of(u32 dscp) { return dscp << kEcnBits; }
 
 struct Packet {

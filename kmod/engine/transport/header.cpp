@@ -44,6 +44,7 @@ constexpr Opcode kOpcodes[] = {
     {0x1d, AtomicWrite, true, true},
     {0x64, Datagram, true, true},
     {0x65, Datagram, true, true, OpcodeSuffix::Immediate},
+    {0x81, Cnp, true, true},
     // The specification leaves 0xc0 and above to manufacturers.
     {0xc0, WideCompareSwap, true, true},
     {0xc1, WideFetchAdd, true, true},
@@ -63,6 +64,7 @@ constexpr u8 kSolicited = 0x80;
 constexpr u8 kMigrated = 0x40;
 constexpr u32 kPadShift = 4;
 constexpr u8 kVersionMask = 0x0f;
+constexpr u8 kBackwardCongestion = 0x40;
 constexpr u8 kAckRequest = 0x80;
 // RoCE has only the default partition. The top bit tells full from limited members.
 constexpr u16 kDefaultPkey = 0xffff;
@@ -156,11 +158,12 @@ u32 encoded_size(const Header& header) {
 
 void encode(const Header& header, u8* bytes) {
   HeaderWriter out(bytes);
+  const bool cnp = header.operation == Cnp;
   out.field<1>(opcode_of(header));
-  out.field<1>((header.solicited ? kSolicited : 0) | kMigrated |
+  out.field<1>((header.solicited ? kSolicited : 0) | (cnp ? 0 : kMigrated) |
                padding_for(header.length) << kPadShift);
   out.field<2>(kDefaultPkey);
-  out.field<1>(0);
+  out.field<1>(cnp ? kBackwardCongestion : 0);
   out.field<3>(header.dest_qpn);
   out.field<1>(header.ack_request ? kAckRequest : 0);
   out.field<3>(header.psn);

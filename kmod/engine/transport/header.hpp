@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "engine/congestion/ecn.hpp"
 #include "hw/qpc.hpp"
 
 namespace hnsx::engine {
@@ -24,6 +25,7 @@ enum class Operation : u8 {
   AtomicAck,
   WideAtomicAck,
   Datagram,
+  Cnp,  // a congestion notification, which belongs to no service and has no PSN
 };
 
 constexpr bool is_wide(Operation request) {
@@ -57,6 +59,8 @@ struct Header {
   OpcodeSuffix suffix = OpcodeSuffix::None;
   bool solicited = false;
   bool ack_request = false;
+  bool resent = false;        // in no header
+  Ecn ecn = Ecn::NotCapable;  // in the IP header
   u8 syndrome = kPlainAck;
   u32 dest_qpn = 0;
   u32 psn = 0;
@@ -87,6 +91,7 @@ struct Header {
 };
 
 inline constexpr u32 kBthSize = 12;
+inline constexpr u32 kCnpPayload = 16;  // reserved, and zero
 
 // Bytes from the start of the BTH to the payload, and from the payload to a multiple of four.
 u32 encoded_size(const Header& header);

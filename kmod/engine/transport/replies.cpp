@@ -11,7 +11,9 @@ void Replies::keep_at(u64 table) {
 }
 
 void Replies::add_read(const Header& request, u64 first, u64 end, u32 msn, u32 pd) {
-  add(request, first, end, msn).source = {{request.address, request.dma_length, request.rkey}, pd};
+  Reply& reply = add(request, first, end, msn);
+  reply.ranges = {Range{{request.address, request.dma_length, request.rkey}, 0, 0}};
+  reply.pd = pd;
 }
 
 void Replies::add_atomic(const Header& request, u64 packet, u32 msn, const AtomicValue& original) {
@@ -23,70 +25,80 @@ void Replies::add_atomic(const Header& request, u64 packet, u32 msn, const Atomi
 Replies::Reply& Replies::add(const Header& request, u64 first, u64 end, u32 msn) {
   const u32 index = added_++ % kMaxReads;
   Reply& reply = ring_[index];
-  reply.first = reply.resume = first;
+  reply.first = first;
   reply.packets = end - first;
-  reply.sent = 0;
   reply.msn = msn;
   reply.request = request.operation;
+  // A requester that can see marks says so by making its request ECN-capable.
+  reply.ecn = request.ecn == Ecn::NotCapable ? Ecn::NotCapable : Ecn::Capable;
   reply.owed = true;
+  reply.pending = {true, false};
   pending_ |= 1U << index;
   return reply;
 }
 
-void Replies::repeat(const Header& request, u64 first, u64 end) {
+void Replies::repeat(const Header& request, u64 first, u64 end, u32 mtu) {
   for (u32 index = 0; index < kMaxReads; index++) {
     Reply& reply = ring_[index];
     if (reply.request != request.operation || first < reply.first ||
         end > reply.first + reply.packets)
       continue;
+    u32 range = kMain;
     if (request.operation == Operation::Read) {
-      reply.source.memory = {request.address, request.dma_length, request.rkey};
-      reply.resume = first;
-      reply.sent = 0;
+      const Range& main = reply.ranges[kMain];
+      const u32 start = first - reply.first;
+      if (reply.owed && start >= main.first + main.sent / mtu) return;  // it is yet to be sent
+      // A repeat of all the rest replaces what is under way. Any other goes beside it.
+      const bool replaces =
+          end == reply.first + reply.packets && start <= main.first + main.sent / mtu;
+      if (reply.pending[kMain] && !replaces) range = kExtra;
+      reply.ranges[range] = {{request.address, request.dma_length, request.rkey}, start, 0};
     }
+    reply.pending[range] = true;
     pending_ |= 1U << index;
     return;
   }
 }
 
 std::optional<u64> Replies::transmit(Endpoint& endpoint, Wire& wire, Budget& budget) {
+  if (!pending() || !wire.has_room()) return {};
   for (u32 age = 0; age < kMaxReads && pending(); age++) {
     const u32 index = (added_ + age) % kMaxReads;
     Reply& reply = ring_[index];
     while ((pending_ & 1U << index) != 0) {
       if (budget.spent() || !endpoint.can_receive()) return {};
-      const bool sent = send_next(reply, endpoint, wire, budget);
+      const u32 range = reply.pending[kExtra] ? kExtra : kMain;
+      const bool sent = send_next(reply, range, endpoint, wire, budget);
+      const bool reads = reply.request == Operation::Read;
       // A late duplicate may name memory that is rightly gone by now: that is no error.
-      if (!sent && reply.owed) {
+      if (!sent && reply.owed && range == kMain) {
         pending_ = 0;
-        return reply.resume + reply.sent / endpoint.settings.mtu;
+        return reply.first + reply.ranges[kMain].first +
+               reply.ranges[kMain].sent / endpoint.settings.mtu;
       }
-      if (!sent || reply.request != Operation::Read || reply.sent == reply.source.memory.length) {
-        pending_ &= ~(1U << index);
-        reply.owed = false;
-      }
+      if (sent && reads && reply.ranges[range].sent < reply.ranges[range].memory.length) continue;
+      reply.pending[range] = false;
+      if (range == kMain) reply.owed = false;
+      if (!reply.pending[kMain]) pending_ &= ~(1U << index);
     }
   }
   return {};
 }
 
-bool Replies::send_next(Reply& reply, Endpoint& endpoint, Wire& wire, Budget& budget) {
-  const u32 mtu = endpoint.settings.mtu;
+bool Replies::send_next(Reply& reply, u32 range, Endpoint& endpoint, Wire& wire, Budget& budget) {
   Header header{
       .operation = Operation::AtomicAck,
       .connection = endpoint.service,
+      .resent = !reply.owed || range == kExtra,
       .dest_qpn = endpoint.settings.dest_qpn,
-      .psn = static_cast<u32>(reply.resume + reply.sent / mtu) & kPsnMask,
+      .psn = static_cast<u32>(reply.first) & kPsnMask,
       .msn = reply.msn,
   };
-  Domain domain = endpoint.domain;
-  if (reply.request == Operation::Read) {
-    domain.pd = reply.source.pd;
-    header.operation = Operation::ReadResponse;
-    header.length = std::min(reply.source.memory.length - reply.sent, wire.longest_run(mtu));
-    header.first = reply.sent == 0;
-    header.last = reply.sent + header.length == reply.source.memory.length;
-  } else if (reply.request == Operation::AtomicWrite) {
+  if (!header.resent) header.ecn = reply.ecn;
+  if (reply.request == Operation::Read)
+    return send_read_response(reply, reply.ranges[range], header, endpoint, wire, budget);
+
+  if (reply.request == Operation::AtomicWrite) {
     header.operation = Operation::ReadResponse;
   } else if (is_wide(reply.request)) {
     header.operation = Operation::WideAtomicAck;
@@ -94,14 +106,28 @@ bool Replies::send_next(Reply& reply, Endpoint& endpoint, Wire& wire, Budget& bu
   } else {
     header.original = reply.original[0];
   }
+  Cursor payload({reinterpret_cast<u8*>(&reply.original), header.length});
+  wire.send(header, payload);
+  budget.spend(1);
+  return true;
+}
 
-  Cursor payload = reply.request == Operation::Read
-                       ? Cursor(domain, {&reply.source.memory, 1}, Access::RemoteRead, reply.sent)
-                       : Cursor({reinterpret_cast<u8*>(&reply.original), header.length});
+bool Replies::send_read_response(const Reply& reply, Range& range, Header& header,
+                                 Endpoint& endpoint, Wire& wire, Budget& budget) {
+  const u32 mtu = endpoint.settings.mtu;
+  header.operation = Operation::ReadResponse;
+  header.psn = (header.psn + range.first + range.sent / mtu) & kPsnMask;
+  header.length = std::min(range.memory.length - range.sent, wire.longest_run(mtu));
+  header.first = range.sent == 0;
+  header.last = range.sent + header.length == range.memory.length;
+
+  Domain domain = endpoint.domain;
+  domain.pd = reply.pd;
+  Cursor payload(domain, {&range.memory, 1}, Access::RemoteRead, range.sent);
   wire.send(header, payload);
   budget.spend_on_bytes(header.length);
   if (payload.faulted()) return false;
-  if (reply.request == Operation::Read) reply.sent += header.length;
+  range.sent += header.length;
   return true;
 }
 

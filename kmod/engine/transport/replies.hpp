@@ -21,38 +21,46 @@ class Replies {
   void add_read(const Header& request, u64 first, u64 end, u32 msn, u32 pd);
   void add_atomic(const Header& request, u64 packet, u32 msn, const AtomicValue& original);
 
-  // Answers a duplicate, which may ask for just the rest of a READ. An atomic is not run again,
-  // and a request that is too old to be remembered is ignored.
-  void repeat(const Header& request, u64 first, u64 end);
+  // Answers a duplicate, which may ask for any part of a READ. An atomic is not run again, and a
+  // request that is too old to be remembered is ignored.
+  void repeat(const Header& request, u64 first, u64 end, u32 mtu);
 
-  // Sends what is pending, oldest first. If a READ's memory went away before it was answered,
-  // drops all that is pending and gives the packet that could not be sent.
+  // Sends what is pending, oldest first, while the wire has room. If a READ's memory went away
+  // before it was answered, drops all that is pending and gives the packet that could not be sent.
   std::optional<u64> transmit(Endpoint& endpoint, Wire& wire, Budget& budget);
 
  private:
-  struct Source {
+  // A range of a READ's responses that is being sent.
+  struct Range {
     Segment memory;
-    u32 pd;
+    u32 first;  // the packet that `memory` starts in, counted from the reply's first
+    u32 sent;   // bytes of `memory`
   };
+
+  // One range may be repeated while the first transmission, or another repeat, is under way.
+  enum : u8 { kMain, kExtra, kRanges };
 
   struct Reply {
     u64 first;
-    u64 resume;  // the packet that `memory` starts in
     union {
-      Source source;
+      std::array<Range, kRanges> ranges;
       AtomicValue original;
     };
     u32 packets;
-    u32 sent;  // bytes of `memory`
     u32 msn;
+    u32 pd;
     Operation request;
-    u8 width;  // of a wide atomic
-    bool owed;
+    Ecn ecn;
+    u8 width;   // of a wide atomic
+    bool owed;  // the main range has never been sent in full
+    std::array<bool, kRanges> pending;
   };
   static_assert(sizeof(Reply) <= hw::kWideResponderEntrySize);
 
   Reply& add(const Header& request, u64 first, u64 end, u32 msn);
-  static bool send_next(Reply& reply, Endpoint& endpoint, Wire& wire, Budget& budget);
+  static bool send_next(Reply& reply, u32 range, Endpoint& endpoint, Wire& wire, Budget& budget);
+  static bool send_read_response(const Reply& reply, Range& range, Header& header,
+                                 Endpoint& endpoint, Wire& wire, Budget& budget);
 
   Reply* ring_ = nullptr;  // kMaxReads of them
   u32 added_ = 0;

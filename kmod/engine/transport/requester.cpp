@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The requester's way out: from work to packets.
+// The requester's transmit path: from work to packets.
 #include "engine/transport/requester.hpp"
 
 #include "engine/transport/psn.hpp"
+#include "os/timer.h"
 
 namespace hnsx::engine {
 
@@ -47,28 +48,45 @@ u32 key_changed_by(const SendWork& work) {
 
 }  // namespace
 
-void Requester::start_at(u32 psn) {
-  unacknowledged_ = next_ = highest_ = assigned_ = first_sequence(psn);
-}
+void Requester::start_at(u32 psn) { unacknowledged_ = next_ = highest_ = first_sequence(psn); }
 
 u32 Requester::next_psn() const { return next_ & kPsnMask; }
 
-void Requester::transmit(Wire& wire, Budget& budget) {
-  while (state_ != RetryState::RnrWait && !budget.spent() && next_ - unacknowledged_ < kWindow) {
-    if (current_ == nullptr) current_ = admit();
-    if (current_ == nullptr || !current_->ok() || !advance(*current_, wire, budget)) break;
-    if (next_ == current_->end) current_ = current_->next;
-    if (endpoint_.service == Service::Uc) progress_to(next_);
+u64 Requester::transmit(Wire& wire, Budget& budget) {
+  if (endpoint_.sq.idle() && share_.in_flight == 0 && !share_.is_waiting()) return 0;
+  Turn turn{wire, budget, is_reliable() ? hnsx_now() : 0};
+  if (is_reliable()) check_timer(turn);
+  if (endpoint_.can_send() && wait_ != Wait::Rnr) {
+    if (is_reliable()) repair(turn);
+    send_new_packets(turn);
+    retire();
   }
-  retire();
+  if (!is_reliable() || !endpoint_.can_send()) return 0;
+  if (destination) destination->end_turn(share_, take_report(turn.now, turn.sent));
+  return set_timer(turn);
+}
+
+void Requester::send_new_packets(Turn& turn) {
+  // After a probe or a timeout, nothing more goes until there is an answer.
+  const bool silent = next_ > unacknowledged_ && (timer_.probes() != 0 || timer_.timeouts() != 0);
+  if (silent || awaits_drain()) return;
+  while (!turn.budget.spent()) {
+    if (!is_reliable() && next_ > unacknowledged_ && turn.wire.has_drained()) progress_to(next_);
+    if (!endpoint_.can_send()) return;
+    if (current_ == nullptr) current_ = admit();
+    if (current_ == nullptr || !current_->ok() || !start(*current_, turn.budget)) return;
+    if (after_rnr_ && current_ != endpoint_.sq.oldest()) return;
+    if (next_ < current_->end && !advance(*current_, turn)) return;
+    if (next_ == current_->end) current_ = current_->next;
+  }
 }
 
 SendWork* Requester::admit() {
+  const SendWork* const previous = endpoint_.sq.newest();
   SendWork* work = endpoint_.sq.fetch();
   if (work == nullptr) return nullptr;
-  work->first = assigned_;
-  if (!work->is_local()) assigned_ += packets_for(work->length, endpoint_.settings.mtu);
-  work->end = assigned_;
+  work->end = work->first = previous ? previous->end : highest_;
+  if (!work->is_local()) work->end += packets_for(work->length, endpoint_.settings.mtu);
   return work;
 }
 
@@ -82,17 +100,16 @@ bool Requester::may_start(const SendWork& work) const {
   return true;
 }
 
-// Does the next piece of `work`. False if it has to wait, or has failed.
-bool Requester::advance(SendWork& work, Wire& wire, Budget& budget) {
-  if (!work.started) {
-    if (!may_start(work)) return false;
-    work.started = true;
-    if (work.expects_response()) fence_ = work.end;
-    if (work.is_local()) execute_locally(work);
-  }
-  if (!work.is_local() && !work.expects_response()) return send_data(work, wire, budget);
+// False if the work has to wait, or has failed.
+bool Requester::start(SendWork& work, Budget& budget) {
+  if (work.started) return true;
+  if (!may_start(work)) return false;
+  work.started = true;
+  if (work.expects_response()) fence_ = work.end;
+  if (!work.is_local()) return true;
   budget.spend(1);
-  return work.is_local() ? work.ok() : send_request(work, wire);
+  execute_locally(work);
+  return work.ok();
 }
 
 void Requester::execute_locally(SendWork& work) const {
@@ -108,12 +125,76 @@ void Requester::execute_locally(SendWork& work) const {
   if (!region || !change(*region)) work.status = CqeStatus::MwBind;
 }
 
-Header Requester::header_for(const SendWork& work, u32 offset) const {
+// Sends the packet at next_, or a run or a request that begins there. False if it cannot.
+bool Requester::advance(SendWork& work, Turn& turn) {
+  const bool is_new = next_ == highest_;
+  if (is_new && work.expects_response() &&
+      static_cast<u8>(requests_sent_ - requests_answered_) >= endpoint_.settings.max_reads)
+    return false;
+  const u64 limit =
+      std::min(work.end, unacknowledged_ + (has_gap() ? kMaxEarlyPackets : kMostOutstanding));
+  if (next_ >= limit || !take_credit(turn, work, limit - next_)) return false;
+
+  const u64 from = next_;
+  next_ = send(work, from, limit, turn);
+  if (next_ == from) return false;
+  highest_ = std::max(highest_, next_);
+  if (is_new && work.expects_response()) request_ends_[requests_sent_++ % kMaxReads] = next_;
+
+  // The first response to a READ is timed, or a packet that is the last of its burst.
+  const bool asks = work.expects_response() || turn.credit == 0 || next_ == work.end;
+  if (is_new && asks && timed_ == 0 && destination) {
+    timed_ = (work.expects_response() ? from + 1 : next_) - unacknowledged_;
+    timed_at_ = turn.now;
+  }
+  return true;
+}
+
+// A READ asks for all of a piece at once, so it does not make do with what is left of a grant.
+bool Requester::take_credit(Turn& turn, const SendWork& work, u64 wanted, bool urgent) {
+  const bool reads = work.expects_response();
+  if (std::exchange(turn.is_forced, false) || turn.credit >= (reads ? wanted : 1)) return true;
+  if (!turn.wire.has_room()) return false;
+
+  if (!is_reliable()) {
+    turn.credit =
+        packets_for(turn.wire.longest_run(endpoint_.settings.mtu), endpoint_.settings.mtu);
+  } else if (destination) {
+    const Demand demand{endpoint_.settings.mtu, reads ? endpoint_.settings.max_reads : 0, urgent};
+    const Grant grant =
+        destination->acquire(share_, take_report(turn.now, std::exchange(turn.sent, 0)), demand);
+    turn.credit = grant.packets;
+    turn.ecn = grant.ecn;
+    turn.retry_at = grant.retry_at;
+    turn.window_is_shut = grant.packets == 0;
+  } else {
+    const u32 room = kFixedWindow - std::min(kFixedWindow, packets_in_flight());
+    const u32 piece = std::min<u64>(wanted, kFixedReadPiece);
+    turn.credit = !reads ? room : room >= piece ? piece : 0;
+  }
+  return turn.credit != 0;
+}
+
+u64 Requester::send(SendWork& work, u64 from, u64 limit, Turn& turn) {
+  limit = std::min({limit, work.end, from + turn.credit});
+  const u64 end = work.expects_response() ? send_request(work, from, limit, turn)
+                                          : send_data(work, from, limit, turn);
+  if (end == from) return from;
+  if (from < highest_) endpoint_.count(Counter::Retransmissions);
+  if (from < highest_ && next_ == unacknowledged_) covered_ = std::max<u16>(executed_, 1);
+  turn.credit -= std::min<u64>(turn.credit, end - from);
+  turn.sent += end - from;
+  return end;
+}
+
+Header Requester::header_for(const SendWork& work, u64 sequence) const {
+  const u32 offset = (sequence - work.first) * endpoint_.settings.mtu;
   return {
       .operation = meaning_of(work).operation,
       .connection = endpoint_.service,
+      .resent = sequence < highest_,
       .dest_qpn = endpoint_.settings.dest_qpn,
-      .psn = next_psn(),
+      .psn = static_cast<u32>(sequence) & kPsnMask,
       .srqn = hr_reg_read(work.wqe, RC_WQE_XRC_SRQN),
       .rkey = hr_reg_read(work.wqe, RC_WQE_RKEY),
       .dma_length = work.length - offset,
@@ -121,18 +202,21 @@ Header Requester::header_for(const SendWork& work, u32 offset) const {
   };
 }
 
-bool Requester::send_data(SendWork& work, Wire& wire, Budget& budget) {
+u64 Requester::send_data(SendWork& work, u64 from, u64 limit, Turn& turn) {
   const u32 mtu = endpoint_.settings.mtu;
-  const u32 offset = (next_ - work.first) * mtu;
-  const u32 window = (unacknowledged_ + kWindow - next_) * mtu;
+  const u32 offset = (from - work.first) * mtu;
 
-  Header header = header_for(work, offset);
-  header.length = std::min({work.length - offset, wire.longest_run(mtu), window});
-  const u64 end = next_ + packets_for(header.length, mtu);
+  Header header = header_for(work, from);
+  header.length =
+      std::min<u64>({work.length - offset, turn.wire.longest_run(mtu), (limit - from) * mtu});
+  const u64 end = from + packets_for(header.length, mtu);
+  turn.budget.spend_on_bytes(header.length);
+  header.ecn = header.resent ? Ecn::NotCapable : turn.ecn;
   header.first = offset == 0;
   header.last = end == work.end;
-  header.ack_request = endpoint_.service != Service::Uc &&
-                       (header.last || end / kAckInterval != next_ / kAckInterval);
+  // Whatever ends a burst asks, or the window could shut with no ACK on its way.
+  header.ack_request = is_reliable() && (end == limit || turn.budget.spent() ||
+                                         end / kAckInterval != from / kAckInterval);
   if (header.last) {
     header.suffix = meaning_of(work).suffix;
     header.immediate_or_key = hr_reg_read(work.wqe, WQE_IMMTDATA);
@@ -142,28 +226,31 @@ bool Requester::send_data(SendWork& work, Wire& wire, Budget& budget) {
   }
 
   Cursor payload = work.payload(endpoint_.domain, offset);
-  wire.send(header, payload);
-  budget.spend_on_bytes(header.length);
-  if (payload.faulted()) {
-    work.status = CqeStatus::LocalProtection;
-    return false;
-  }
-  sent_up_to(end);
-  return true;
+  const bool taken = turn.wire.send(header, payload);
+  if (payload.faulted()) work.status = CqeStatus::LocalProtection;
+  return taken && work.ok() ? end : from;
 }
 
-bool Requester::send_request(SendWork& work, Wire& wire) {
-  // The pieces of a READ have fixed ends, so that a repeat lies within the request that it repeats.
-  const u64 end =
-      std::min(work.end, work.first + round_up(next_ - work.first + 1, kPacketsPerRead));
-  if (end - unacknowledged_ > kWindow ||
-      requests_sent_ - requests_answered_ >= endpoint_.settings.max_reads)
-    return false;
+u64 Requester::end_of_request(u32 index) const {
+  return unacknowledged_ + static_cast<u16>(request_ends_[index % kMaxReads] - unacknowledged_);
+}
 
-  const u32 mtu = endpoint_.settings.mtu;
-  Header header = header_for(work, (next_ - work.first) * mtu);
+u64 Requester::send_request(SendWork& work, u64 from, u64 limit, Turn& turn) {
+  // A repeat must lie within the request that it repeats. Unless the peer is known to have seen
+  // that, it must also run to its end: the peer would take a part for a new, shorter request.
+  u64 end = limit;
+  if (from < highest_) {
+    u8 index = requests_answered_;
+    while (end_of_request(index) <= from) index++;
+    const bool seen = from < unacknowledged_ + executed_;
+    end = seen ? std::min(limit, end_of_request(index)) : end_of_request(index);
+  }
+
+  Header header = header_for(work, from);
   header.ack_request = true;
-  header.dma_length = std::min<u32>(header.dma_length, (end - next_) * mtu);
+  // The responder copies this to its responses, whose marks we see for ourselves.
+  if (destination && header.operation == Operation::Read) header.ecn = Ecn::Capable;
+  header.dma_length = std::min<u64>(header.dma_length, (end - from) * endpoint_.settings.mtu);
   header.swap_add = hr_reg_read(work.wqe, RC_WQE_SWAP_ADD);
   header.compare = hr_reg_read(work.wqe, RC_WQE_COMPARE);
 
@@ -171,20 +258,10 @@ bool Requester::send_request(SendWork& work, Wire& wire) {
   if (!work.fetches()) header.length = work.length;
   Cursor operands =
       work.fetches() ? Cursor({work.operands(), header.length}) : work.payload(endpoint_.domain, 0);
-  wire.send(header, operands);
-  if (operands.faulted()) {
-    work.status = CqeStatus::LocalProtection;
-    return false;
-  }
-  request_ends_[requests_sent_++ % kMaxReads] = end;
-  sent_up_to(end);
-  return true;
-}
-
-void Requester::sent_up_to(u64 end) {
-  if (next_ < highest_) endpoint_.count(Counter::Retransmissions);
-  next_ = end;
-  highest_ = std::max(highest_, end);
+  turn.wire.send(header, operands);
+  turn.budget.spend(1);
+  if (operands.faulted()) work.status = CqeStatus::LocalProtection;
+  return work.ok() ? end : from;
 }
 
 }  // namespace hnsx::engine

@@ -1,78 +1,167 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The sending half of a connection: go-back-N over the send queue's work. On an unreliable one,
-// each packet counts as acknowledged once it is sent.
+// The sending half of a connection. On an unreliable one, a packet counts as acknowledged once it
+// has left this host.
+//
+// requester.cpp makes packets of the work, completer.cpp takes in the answers, and recovery.cpp
+// deals with loss and silence.
 #pragma once
 
 #include "engine/common/limits.hpp"
+#include "engine/congestion/destination.hpp"
 #include "engine/transport/endpoint.hpp"
 #include "engine/transport/retry.hpp"
 #include "engine/transport/wire.hpp"
 
 namespace hnsx::engine {
 
-// All under the QP's lock, and only while the endpoint can send.
+// All under the QP's lock, and only while the endpoint can send, unless noted.
 class Requester : os::NonMovable {
  public:
-  explicit Requester(Endpoint& endpoint) : endpoint_(endpoint) {}
+  Requester(Endpoint& endpoint, Wakeable& qp) : endpoint_(endpoint), share_(qp) {}
 
   void start_at(u32 psn);
   u32 next_psn() const;
 
-  // Sends until the work, the window or the budget runs out.
-  void transmit(Wire& wire, Budget& budget);
+  // Sends until the work, the window, the wire or the budget runs out. Gives the time at which it
+  // needs another turn even if nothing arrives; 0 for never.
+  u64 transmit(Wire& wire, Budget& budget);
   void receive(const Header& header, Cursor& payload);
 
-  // When watch_clock is next needed; 0 for never.
-  u64 deadline() const { return deadline_; }
-  // Call after transmit. True if time ran out, and there is something to send again.
-  bool watch_clock();
+  // The PSN of the response that it can take next.
+  u32 awaited_psn() const;
+  // In any state. Whether that packet has been sent, and is not acknowledged.
+  bool awaits(u32 psn) const;
+  // The nearest response that has come early and is being kept, if there is one.
+  void set_nearest_early(std::optional<u32> psn);
+  // Its timer cannot start until the wire has drained, so the QP should add nothing.
+  bool awaits_drain() const { return departure_ == Departure::Awaited; }
+  // Before anything is sent in a turn.
+  void check_departure(Wire& wire);
+
+  // In any state. Gives back its part of the window, once it can no longer send.
+  void stop();
+
+  // Null for a QP whose packets stay inside the device.
+  Destination* destination = nullptr;
 
  private:
-  // Packets that may be unacknowledged, and how often a long message asks for an ACK.
-  static constexpr u32 kWindow = 128;
+  // In packets. With no destination the window is fixed.
+  static constexpr u32 kFixedWindow = 128;
+  static constexpr u32 kFixedReadPiece = 64;
   static constexpr u32 kAckInterval = 32;
-  // A longer READ goes as several, since nothing else paces its responses.
-  static constexpr u32 kPacketsPerRead = 64;
+  static constexpr u32 kMostOutstanding = 16384;
 
+  // What lasts for one turn.
+  struct Turn {
+    Wire& wire;
+    Budget& budget;
+    const u64 now;
+    u32 credit = 0;  // packets that may be sent without asking again
+    Ecn ecn = Ecn::NotCapable;
+    u32 sent = 0;  // packets, since the last report
+    u64 retry_at = 0;
+    bool window_is_shut = false;
+    bool is_forced = false;  // the credit is for one packet that goes whatever the window
+  };
+
+  // The packets that are being sent again to fill a gap: [end - span, end).
+  struct Repair {
+    u64 first() const { return end - span; }
+
+    u64 end = 0;
+    u64 time = 0;    // when the gap was seen; then, when the first packet was sent again
+    u32 waited = 0;  // microseconds from the one time to the other
+    u16 span = 0;
+    u16 sent = 0;
+    u16 beyond = 0;               // how many packets after `end` had been sent by then
+    std::optional<u8> reduction;  // of the window, if this loss has been reported
+    bool follows_loss = false;    // an earlier gap of the same flight was one
+    bool confirmed = false;       // the gap was a loss, not reordering
+  };
+
+  enum class Wait : u8 { Answer, Window, Rnr };
+  // Whether the packets that the timer is for have left this host.
+  enum class Departure : u8 { Assumed, Awaited, Known };
+
+  bool is_reliable() const { return endpoint_.service != hw::Service::Uc; }
+  void send_new_packets(Turn& turn);
   SendWork* admit();
   bool may_start(const SendWork& work) const;
-  bool advance(SendWork& work, Wire& wire, Budget& budget);
+  bool start(SendWork& work, Budget& budget);
   void execute_locally(SendWork& work) const;
-  bool send_data(SendWork& work, Wire& wire, Budget& budget);
-  bool send_request(SendWork& work, Wire& wire);
-  Header header_for(const SendWork& work, u32 offset) const;
-  void sent_up_to(u64 end);
+  bool advance(SendWork& work, Turn& turn);
+  bool take_credit(Turn& turn, const SendWork& work, u64 wanted, bool urgent = false);
+  // These give where the next packet is, which is `from` if none was sent.
+  u64 send(SendWork& work, u64 from, u64 limit, Turn& turn);
+  u64 send_data(SendWork& work, u64 from, u64 limit, Turn& turn);
+  u64 send_request(SendWork& work, u64 from, u64 limit, Turn& turn);
+  Header header_for(const SendWork& work, u64 sequence) const;
+  u64 end_of_request(u32 index) const;
 
   bool acknowledge(u64 end);
+  void progress_through_executed();
   void progress_to(u64 end);
   void retire();
   void receive_ack(const Header& header, u64 sequence);
   void receive_response(const Header& header, u64 sequence, Cursor& payload);
-
-  void handle(RetryEvent event, u8 rnr_code = 0);
-  void rewind();
   void give_up(hw::CqeStatus status);
 
-  Endpoint& endpoint_;
+  u32 packets_in_flight() const;
+  Report take_report(u64 now, u32 sent);
+  bool has_gap() const;
+  void repair(Turn& turn);
+  u64 repair_due() const;
+  u64 soonest_answer() const;
+  void begin_repair(u64 now);
+  void judge_repair(bool by_plain_ack);
+  u8 report_loss(u64 now);
+  SendWork& work_at(u64 sequence) const;
+  void resend(u64 sequence, Turn& turn);
+  void rewind();
+  void wait_for_receive(u8 rnr_code);
+  RetryTimer::Periods periods() const;
+  void check_timer(Turn& turn);
+  void probe(Turn& turn);
+  void time_out(Turn& turn);
+  u64 set_timer(const Turn& turn);
 
-  // unacknowledged_ <= next_ <= highest_ <= assigned_
+  Endpoint& endpoint_;
+  WindowShare share_;
+
+  // unacknowledged_ <= next_ <= highest_
   u64 unacknowledged_ = 0;
   u64 next_ = 0;
   u64 highest_ = 0;              // one past the furthest packet ever sent
-  u64 assigned_ = 0;             // where the next work will start
   SendWork* current_ = nullptr;  // the work that next_ is in; null when that is yet to be fetched
+  u64 fence_ = 0;                // the end of the newest READ or atomic that has started
 
-  // Where each outstanding READ or atomic request ends, oldest first, and the newest such work.
-  // The ends lie within the window, so their low halves will do.
-  std::array<u32, kMaxReads> request_ends_{};
-  u32 requests_sent_ = 0;
-  u32 requests_answered_ = 0;
-  u64 fence_ = 0;
+  // Where each outstanding READ or atomic request ends, oldest first. The ends lie within the
+  // window, so their low 16 bits will do.
+  std::array<u16, kMaxReads> request_ends_{};
+  u8 requests_sent_ = 0;
+  u8 requests_answered_ = 0;
 
-  RetryState state_ = RetryState::Flowing;
-  u8 retries_used_ = 0;
+  // These count packets from unacknowledged_ on.
+  u16 executed_ = 0;  // the peer has executed these, though some of their responses are missing
+  u16 departed_ = 0;  // these have left the network, by arriving or by being lost
+  u16 nearest_early_ = 0;  // 0 if no response is being kept
+  u16 recovering_ = 0;     // a loss among these has been reported already
+  u16 covered_ = 0;        // going back has sent these again, or soon will
+  u16 timed_ = 0;          // their acknowledgement gives a round-trip time; 0 for none
+  u16 delivered_ = 0;      // packets, since the last report
+
+  bool delivered_in_recovery_ = false;
+  bool heard_ = false;      // since the last report
+  bool nak_ = false;        // the peer lacks the packet after the executed ones
+  bool after_rnr_ = false;  // only the oldest message may go, until the peer takes it
+  Wait wait_ = Wait::Answer;
+  Departure departure_ = Departure::Assumed;
   u8 rnr_retries_used_ = 0;
-  u64 deadline_ = 0;
+
+  u64 timed_at_ = 0;   // when the timed packet was sent
+  u64 probed_at_ = 0;  // when the last probe or retry was; 0 once there has been a sample
+  [[no_unique_address]] RetryTimer timer_;  // in an RNR wait, it starts when that ends
+  Repair repair_;
 };
 
 }  // namespace hnsx::engine

@@ -3,6 +3,7 @@
 #include "engine/transport/responder.hpp"
 
 #include "engine/transport/psn.hpp"
+#include "os/timer.h"
 
 namespace hnsx::engine {
 
@@ -65,7 +66,7 @@ void Responder::receive_unreliable(const Header& header, Cursor& payload) {
 
 void Responder::receive_early(u64 sequence) {
   endpoint_.count(Counter::RxOutOfSequence);
-  dropped_until_ = std::max(dropped_until_, sequence + 1);
+  early_until_ = std::max(early_until_, sequence + 1);
   if (!std::exchange(gap_reported_, true)) answer_ = Answer::SequenceNak;
 }
 
@@ -74,7 +75,7 @@ void Responder::receive_duplicate(const Header& header, u64 sequence) {
   if (!header.needs_reply()) {
     if (answer_ == Answer::None) answer_ = Answer::Ack;
   } else if (header.operation != Operation::Read || endpoint_.settings.remote_read) {
-    replies_.repeat(header, sequence, sequence + packets_of(header));
+    replies_.repeat(header, sequence, sequence + packets_of(header), endpoint_.settings.mtu);
   }
 }
 
@@ -82,9 +83,13 @@ void Responder::accept(const Header& header) {
   expected_ += packets_of(header);
   if (!header.needs_reply()) last_placed_ = expected_ - 1;
   if (header.last) msn_++;
-  // A NAK that has not left yet now names the new gap, if what overtook this packet left one.
-  gap_reported_ = answer_ == Answer::SequenceNak && expected_ < dropped_until_;
-  if (gap_reported_) return;
+  // If later packets have come, there is another gap, unless kept ones fill it before the NAK
+  // leaves.
+  gap_reported_ = expected_ < early_until_;
+  if (gap_reported_) {
+    answer_ = Answer::SequenceNak;
+    return;
+  }
 
   if (header.needs_reply())
     answer_ = Answer::None;  // its reply acknowledges all before it
@@ -99,7 +104,13 @@ void Responder::refuse(Verdict verdict, u64 sequence) {
   expected_ = sequence;
 }
 
+void Responder::notify_congestion() {
+  const u32 now = hnsx_now() / kCnpInterval;
+  owes_cnp_ |= std::exchange(last_cnp_, now) != now;
+}
+
 void Responder::transmit(Wire& wire, Budget& budget) {
+  if (std::exchange(owes_cnp_, false)) send_cnp(wire);
   if (const std::optional<u64> unreadable = replies_.transmit(endpoint_, wire, budget))
     refuse(Verdict::AccessError, *unreadable);
   // An answer speaks for every earlier packet, so it may not overtake a reply.
@@ -135,6 +146,15 @@ void Responder::send_answer(Wire& wire, u8 syndrome, u64 sequence) {
   };
   Cursor nothing;
   wire.send(header, nothing);
+}
+
+void Responder::send_cnp(Wire& wire) {
+  std::array<u8, kCnpPayload> zeroes{};
+  Cursor payload(zeroes);
+  wire.send(
+      {.operation = Operation::Cnp, .dest_qpn = endpoint_.settings.dest_qpn, .length = kCnpPayload},
+      payload);
+  endpoint_.count(Counter::TxCnps);
 }
 
 // The application hears of the error only now, so that it cannot destroy the QP before the NAK.

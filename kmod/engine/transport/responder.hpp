@@ -21,10 +21,16 @@ class Responder : os::NonMovable {
 
   void receive(const Header& header, Cursor& payload);
 
-  bool has_answers() const { return answer_ != Answer::None || replies_.pending(); }
+  // For a packet of any kind that met congestion: asks the peer to slow down.
+  void notify_congestion();
+
+  bool has_answers() const { return answer_ != Answer::None || replies_.pending() || owes_cnp_; }
   void transmit(Wire& wire, Budget& budget);
 
  private:
+  // In nanoseconds. A QP sends at most one CNP in each such interval, as cards do.
+  static constexpr u64 kCnpInterval = 50'000;
+
   enum class Verdict : u8 {
     Accepted,
     Lost,  // the sender's own memory failed it
@@ -64,6 +70,7 @@ class Responder : os::NonMovable {
   u32 packets_of(const Header& header) const;
   void send_answer(Wire& wire, u8 syndrome, u64 sequence);
   void send_refusal(Wire& wire);
+  void send_cnp(Wire& wire);
 
   Endpoint& endpoint_;
   u64 expected_ = 0;
@@ -72,6 +79,7 @@ class Responder : os::NonMovable {
   u64 last_placed_ = 0;
   u32 msn_ = 0;
   bool established_ = false;
+  bool owes_cnp_ = false;
 
   // The message that is part-way in, if there is one.
   std::optional<Operation> unfinished_;
@@ -80,8 +88,9 @@ class Responder : os::NonMovable {
 
   Answer answer_ = Answer::None;
   Verdict refusal_ = Verdict::Accepted;
-  bool gap_reported_ = false;  // the requester knows to go back, so early packets need no NAK
-  u64 dropped_until_ = 0;      // one past the furthest early packet
+  bool gap_reported_ = false;  // the requester knows of the gap, so early packets need no NAK
+  u32 last_cnp_ = 0;           // the number of the interval
+  u64 early_until_ = 0;        // one past the furthest early packet
   Replies replies_;
 };
 

@@ -8,51 +8,6 @@
 
 namespace hnsx::engine {
 
-enum class RetryState : u8 {
-  Flowing,
-  Resending,  // went back after a loss, and has had no acknowledgement since
-  RnrWait,
-};
-
-enum class RetryEvent : u8 {
-  Progress,
-  SequenceNak,
-  ResponseMissing,  // a later acknowledgement overtook the answer to a READ or an atomic
-  RnrNak,
-  TimerExpired,
-};
-
-enum class RetryAction : u8 { None, Resend, ResendAfterRnr, Resume };
-
-struct RetryStep {
-  RetryState next;
-  RetryAction action;
-};
-
-constexpr RetryStep step(RetryState now, RetryEvent event) {
-  using enum RetryState;
-  const RetryStep stay{now, RetryAction::None};
-  const RetryStep resend{Resending, RetryAction::Resend};
-  switch (event) {
-    case RetryEvent::Progress:
-      return {Flowing, RetryAction::Resume};
-    case RetryEvent::SequenceNak:
-      return now == RnrWait ? stay : resend;
-    case RetryEvent::ResponseMissing:
-      return now == Flowing ? resend : stay;
-    case RetryEvent::RnrNak:
-      return now == RnrWait ? stay : RetryStep{RnrWait, RetryAction::ResendAfterRnr};
-    case RetryEvent::TimerExpired:
-      return now == RnrWait ? RetryStep{Flowing, RetryAction::Resume} : resend;
-  }
-  return stay;
-}
-
-// Every packet after a gap shows the same gap; it must cost one retry, not all of them.
-static_assert(step(RetryState::Resending, RetryEvent::ResponseMissing).action == RetryAction::None);
-// The peer chose the delay, and only its end or an acknowledgement cuts it short.
-static_assert(step(RetryState::RnrWait, RetryEvent::SequenceNak).next == RetryState::RnrWait);
-
 inline constexpr u8 kEndlessRnrRetries = 7;
 
 // A software peer can be off its CPU for a scheduler tick or two, so shorter timeouts would only
@@ -71,5 +26,72 @@ constexpr u64 rnr_delay(u8 code) {
 
 static_assert(rnr_delay(12) == 640'000 && rnr_delay(31) == 491'520'000);
 static_assert(rnr_delay(0) == 655'360'000);
+
+// Times a requester's wait for an answer.
+//
+// The first timeout has probes within it, at growing intervals, which use no retry. Each further
+// timeout is twice as long, up to the fourfold that the specification allows.
+class RetryTimer {
+ public:
+  static constexpr u32 kMostProbes = 8;
+  static constexpr u32 kLongestStretch = 4;
+
+  // In nanoseconds; 0 for none.
+  struct Periods {
+    u64 timeout;
+    u64 probe;
+  };
+
+  enum class Due : u8 { Nothing, Probe, Timeout };
+
+  constexpr bool is_running() const { return started_ != 0; }
+  constexpr u64 started() const { return started_; }
+  constexpr u32 probes() const { return probes_; }
+  constexpr u32 timeouts() const { return timeouts_; }
+
+  constexpr void start(u64 now) { started_ = now; }
+  constexpr void stop() { started_ = probes_ = 0; }
+  constexpr void reset() { *this = {}; }
+
+  // While it is running. 0 for never.
+  constexpr u64 deadline(const Periods& periods) const {
+    const u64 wait = has_probe_left(periods) ? probe_wait(periods) : timeout_wait(periods);
+    return wait == 0 ? 0 : started_ + wait;
+  }
+
+  constexpr Due due(const Periods& periods, u64 now) const {
+    const u64 at = is_running() ? deadline(periods) : 0;
+    if (at == 0 || now < at) return Due::Nothing;
+    return has_probe_left(periods) ? Due::Probe : Due::Timeout;
+  }
+
+  constexpr void count_probe() { probes_++; }
+
+  constexpr void count_timeout() {
+    stop();
+    timeouts_++;
+  }
+
+ private:
+  constexpr u64 probe_wait(const Periods& periods) const {
+    return periods.probe * ((2U << probes_) - 1);
+  }
+
+  // On a path that is slower than the timeout, even the first is stretched, to leave time for a
+  // probe.
+  constexpr u64 timeout_wait(const Periods& periods) const {
+    return std::min(std::max(periods.timeout, 2 * periods.probe) << timeouts_,
+                    kLongestStretch * periods.timeout);
+  }
+
+  constexpr bool has_probe_left(const Periods& periods) const {
+    return periods.probe != 0 && timeouts_ == 0 && probes_ < kMostProbes &&
+           (periods.timeout == 0 || probe_wait(periods) < timeout_wait(periods));
+  }
+
+  u64 started_ = 0;
+  u8 probes_ = 0;
+  u8 timeouts_ = 0;
+};
 
 }  // namespace hnsx::engine

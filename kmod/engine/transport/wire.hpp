@@ -25,14 +25,28 @@ class Budget {
 // Leads to the network or straight into another QP. Like any network it may lose what it is given.
 class Wire {
  public:
-  // Takes header.length bytes of payload. If that faults, the peer has accepted nothing.
-  virtual void send(const Header& header, Cursor& payload) = 0;
+  // Whether a burst may be sent now. If not, the QP is woken when it may. ACKs need not ask.
+  bool has_room() { return !held_ && reserve(); }
+  // While held there is no room, and waking the QP is the caller's business.
+  void hold(bool held) { held_ = held; }
+
+  // Whether all that the QP has sent has left this host. If not, the QP is woken when it has.
+  virtual bool has_drained() = 0;
+
+  // Takes header.length bytes of payload. If that faults, the peer has accepted nothing. False, for
+  // an unreliable service only, if this host had no room after all: the QP is woken to try again.
+  virtual bool send(const Header& header, Cursor& payload) = 0;
 
   // The most payload that one send may carry: a multiple of the path MTU.
   virtual u32 longest_run(u32 mtu) const = 0;
 
  protected:
   ~Wire() = default;
+
+ private:
+  virtual bool reserve() = 0;
+
+  bool held_ = false;
 };
 
 }  // namespace hnsx::engine

@@ -18,12 +18,18 @@ class Gso : public EngineTest {
     Device near(network, from);
     Device far(network, to);
     Link link(near, far);
+    // So that the window allows the whole message at once.
+    const Mr filler(near, 256 << 10), sink(far, 256 << 10);
+    perform(link.client, request(WqeOpcode::Write, sink.all()), {filler.all()});
+    const u64 packets_before = near.counter(Counter::TxPackets);
+    network.gso_batches = 0;
+
     link.local.write(0, pattern(kLength));
     EXPECT_EQ(perform(link.client, request(WqeOpcode::Write, link.remote.all()),
                       {link.local.sge(0, kLength)}),
               CqeStatus::Success);
     EXPECT_EQ(link.remote.read(0, kLength), pattern(kLength));
-    EXPECT_EQ(near.counter(Counter::TxPackets), 12U);
+    EXPECT_EQ(near.counter(Counter::TxPackets) - packets_before, 12U);
     EXPECT_EQ(far.counter(Counter::RxIcrcErrors), 0U);
   }
 };
@@ -131,6 +137,7 @@ TEST_F(Arrivals, AFloodIsPlacedWholeWithFewFramesWaiting) {
   settle();
   EXPECT_GT(waiting, 0U);
   EXPECT_LE(waiting, 256U);
+  EXPECT_GT(device.counter(Counter::TxCnps), 0U) << "the sender was not asked to slow down";
   EXPECT_EQ(target.read(), pattern(kPackets * kMtu));
 }
 

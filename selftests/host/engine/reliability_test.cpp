@@ -225,6 +225,18 @@ TEST_P(Reliability, SurvivesABadNetwork) {
     EXPECT_GT(near.counter(counter), 0U);
 }
 
+// The queues hold from two packets up, so the window passes through every small size.
+TEST_P(Reliability, SurvivesABadNetworkBehindShortQueues) {
+  seeded.faults = kBadNetwork;
+  const sim::Bottleneck link{100'000'000, 9000U << GetParam()};
+  (GetParam() % 2 == 0 ? seeded.in_sender : seeded.in_router) = link;
+  seeded.in_router.mark_after = 500 * kMicrosecond;
+  Device near(seeded, ipv4(1));
+  Device far(seeded, ipv4(2));
+  exercise(near, far);
+  EXPECT_GT(near.counter(Counter::CongestionEvents), 0U);
+}
+
 TEST_P(Reliability, SurvivesLossOfLoopedPackets) {
   seeded.faults = kBadNetwork;
   Device device(seeded, ipv4(1));

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // What a requester does about silence, NAKs and strange responses.
+#include <gmock/gmock.h>
+
 #include "fixture.hpp"
 
 namespace hnsx::test {
@@ -20,21 +22,23 @@ void set(Qp& qp, F field, u32 value) {
   ASSERT_TRUE(qp.modify(change));
 }
 
-TEST_F(Requester, RetriesAtEachTimeoutThenFailsAndFlushes) {
+TEST_F(Requester, BacksOffWithinTheSpecificationsBoundThenFailsAndFlushes) {
   constexpr u64 kTimeout = u64{4096} << 14;
   set(qp, QPC_RETRY_NUM_INIT, 3);
   qp.post_receive({});
   qp.post(request(WqeOpcode::Send), {});
   qp.post(queue::begin_wqe(WqeOpcode::Send, 0), {});
 
-  const auto sent = peer.listen(10 * kSecond);
-  ASSERT_EQ(sent.size(), 2U * (1 + 3));
-  for (size_t i = 2; i < sent.size(); i++) {
-    EXPECT_EQ(sent[i].frame, sent[i - 2].frame);
-    EXPECT_GE(sent[i].time - sent[i - 2].time, kTimeout);
-    EXPECT_LT(sent[i].time - sent[i - 2].time, 2 * kTimeout);
-  }
+  const u64 start = hnsx_now();
+  const size_t before_the_timeout = peer.listen(kTimeout - kMillisecond).size();
+  EXPECT_GT(before_the_timeout, 2U) << "there were no probes";
   EXPECT_EQ(next_send(qp).status(), CqeStatus::RetryExceeded);
+  EXPECT_EQ((hnsx_now() - start) / kTimeout, 1U + 2 + 4 + 4);
+
+  std::vector<u64> retries;
+  for (const Peer::Arrival& retry : peer.listen())
+    retries.push_back((retry.time - start) / kTimeout);
+  EXPECT_THAT(retries, testing::ElementsAre(1, 3, 7));
   EXPECT_EQ(next_send(qp).status(), CqeStatus::Flushed);
   EXPECT_EQ(next_receive(qp).status(), CqeStatus::Flushed);
   EXPECT_EQ(qp.state(), QpState::Error);
@@ -43,7 +47,8 @@ TEST_F(Requester, RetriesAtEachTimeoutThenFailsAndFlushes) {
 TEST_F(Requester, WaitsForEverWithTimeoutZero) {
   set(qp, QPC_AT, 0);
   qp.post(request(WqeOpcode::Send), {});
-  EXPECT_EQ(peer.listen(1000 * kSecond).size(), 1U);
+  peer.listen(100 * kSecond);
+  EXPECT_TRUE(peer.listen(1000 * kSecond).empty());
   EXPECT_TRUE(qp.send_cq.empty());
 }
 
@@ -71,15 +76,76 @@ TEST_F(Requester, SevenRnrRetriesAreEndless) {
   EXPECT_EQ(next_send(qp).status(), CqeStatus::Success);
 }
 
-TEST_F(Requester, GoesBackToThePacketThatANakNames) {
-  mr.write(0, pattern(4 * kMtu));
-  qp.post(request(WqeOpcode::Send), {mr.all()});
-  const auto sent = peer.listen();
-  const auto again = peer.send(qp, answer(2, syndrome_of(NakCode::Sequence)));
-  ASSERT_EQ(sent.size(), 4U);
-  ASSERT_EQ(again.size(), 2U);
-  EXPECT_EQ(again[0].header.psn, sent[2].header.psn);
-  EXPECT_EQ(again[0].payload, sent[2].payload);
+class Gap : public Scripted {
+ protected:
+  // Eight packets are out, and the peer lacks the third. Time has passed since that was sent again.
+  void SetUp() override {
+    message.write(0, pattern(8 * kMtu));
+    qp.post(request(WqeOpcode::Send), {message.all()});
+    sent = peer.listen();
+    ASSERT_EQ(sent.size(), 8U);
+    repair = peer.send(qp, nak(2));
+  }
+
+  static Header nak(u32 psn) { return answer(psn, syndrome_of(NakCode::Sequence)); }
+
+  std::vector<u32> psns_sent_after(const Header& header) {
+    std::vector<u32> psns;
+    for (const Peer::Arrival& packet : peer.send(qp, header)) psns.push_back(packet.header.psn);
+    return psns;
+  }
+
+  Mr message{device, 8 * kMtu};
+  std::vector<Peer::Arrival> sent;
+  std::vector<Peer::Arrival> repair;
+};
+
+TEST_F(Gap, OnlyTheMissingPacketIsSentAgainAndItAsksForAnAck) {
+  ASSERT_EQ(repair.size(), 1U);
+  EXPECT_EQ(repair[0].header.psn, 2U);
+  EXPECT_EQ(repair[0].payload, sent[2].payload);
+  EXPECT_TRUE(repair[0].header.ack_request);
+  EXPECT_THAT(psns_sent_after(answer(7)), testing::IsEmpty());
+  EXPECT_EQ(next_send(qp).status(), CqeStatus::Success);
+}
+
+TEST_F(Gap, APeerThatKeptNothingGetsAllTheRest) {
+  EXPECT_THAT(psns_sent_after(answer(2)), testing::ElementsAre(3, 4, 5, 6, 7));
+}
+
+TEST_F(Gap, TheNextGapOfTheSameFlightIsRepairedMoreWidelyAndCostsNoMoreWindow) {
+  EXPECT_THAT(psns_sent_after(nak(5)), testing::ElementsAre(5, 6));
+  EXPECT_EQ(device.counter(Counter::CongestionEvents), 1U);
+}
+
+TEST_F(Gap, ARepeatedNakChangesNothing) {
+  for (u32 i = 0; i < 20; i++) EXPECT_THAT(psns_sent_after(nak(2)), testing::IsEmpty());
+  EXPECT_EQ(qp.state(), QpState::Rts);
+}
+
+TEST_F(Requester, SendsOneMessageAfterAnRnrNak) {
+  for (u32 i = 0; i < 3; i++) qp.post(request(WqeOpcode::Send), {});
+  EXPECT_EQ(peer.listen().size(), 3U);
+  EXPECT_EQ(peer.send(qp, rnr_nak(1)).size(), 1U);
+  EXPECT_EQ(peer.send(qp, answer(0)).size(), 2U);
+}
+
+TEST_F(Requester, KeepsEarlyResponsesAndAsksOnlyForTheMissingOne) {
+  qp.post(request(WqeOpcode::Read, {0x1000, 0, 7}), {mr.all()});
+  peer.listen();
+  const auto response = [](u32 psn) {
+    return Header{
+        .operation = Operation::ReadResponse, .first = psn == 0, .last = psn == 3, .psn = psn};
+  };
+  peer.send(qp, response(0), pattern(kMtu, 0));
+  const auto again = peer.send(qp, response(2), pattern(kMtu, 2));
+  ASSERT_EQ(again.size(), 1U);
+  EXPECT_EQ(again[0].header.address, 0x1000 + kMtu);
+  EXPECT_EQ(again[0].header.dma_length, kMtu);
+  for (const u32 psn : {3, 1})
+    EXPECT_TRUE(peer.send(qp, response(psn), pattern(kMtu, psn)).empty());
+  EXPECT_EQ(next_send(qp).status(), CqeStatus::Success);
+  for (u32 psn = 0; psn < 4; psn++) EXPECT_EQ(mr.read(psn * kMtu, kMtu), pattern(kMtu, psn));
 }
 
 TEST_F(Requester, IgnoresAnswersToWhatItNeverSent) {

@@ -101,6 +101,40 @@ TEST_F(Responder, ReportsAGapOnce) {
   EXPECT_EQ(device.counter(Counter::RxOutOfSequence), 2U);
 }
 
+TEST_F(Responder, ReportsTheNextGapOnceTheFirstIsFilled) {
+  for (const u32 psn : {1, 3}) peer.send(qp, access(Operation::Write, psn, 0, 8), pattern(8));
+  expect_answer(access(Operation::Write, 0, 0, 8), pattern(8), syndrome_of(NakCode::Sequence), 2);
+  expect_answer(access(Operation::Write, 2, 0, 8), pattern(8), engine::kPlainAck, 3);
+}
+
+TEST_F(Responder, RepeatsPartOfAReadWithoutCuttingItShort) {
+  const Mr large(device, 1000 * kMtu);
+  network.in_sender = {.bits_per_second = 1'000'000'000, .queue_bytes = 1 << 20};
+  Header read = access(Operation::Read, 0, 0, 1000 * kMtu);
+  read.rkey = large.key();
+  size_t responses = peer.send(qp, read).size();
+  read.dma_length = kMtu;
+  responses += peer.send(qp, read).size();
+  EXPECT_EQ(responses + peer.listen(kSecond).size(), 1001U);
+}
+
+// Annex A17.9.3.
+TEST_F(Responder, AnswersACongestionMarkWithACnp) {
+  Header write = access(Operation::Write, 0, 0, 8);
+  write.ack_request = false;
+  write.ecn = engine::Ecn::Capable;
+  EXPECT_TRUE(peer.send(qp, write, pattern(8)).empty());
+  write.psn++;
+  write.ecn = engine::Ecn::Congested;
+  const auto answers = peer.send(qp, write, pattern(8));
+  ASSERT_EQ(answers.size(), 1U);
+  Bytes expected{0x81, 0, 0xff, 0xff, 0x40, 0, 0, Peer::kQpn, 0, 0, 0, 0};
+  expected.resize(12 + 16);
+  EXPECT_EQ(Bytes(answers[0].frame.begin() + 28, answers[0].frame.end() - 4), expected);
+  EXPECT_EQ(device.counter(Counter::RxEcnMarks), 1U);
+  EXPECT_EQ(device.counter(Counter::TxCnps), 1U);
+}
+
 TEST_F(Responder, SendsItsRnrTimerWhenNoReceiveIsPosted) {
   expect_answer({.operation = Operation::Send}, {}, 0x20 | 12, 0);
   EXPECT_EQ(device.counter(Counter::RxNoBuffer), 1U);

@@ -35,6 +35,7 @@ struct Task final : Runnable {
     return left > 1;
   }
 
+  void wake() override { ADD_FAILURE() << "the scheduler itself wakes nothing"; }
   void reclaim() override { reclaimed++; }
 
   std::atomic<u32> work = 0;

@@ -26,6 +26,9 @@ class Session {
  public:
   explicit Session(Input& input) : input_(input) {
     qp_.connect(scene_.peer.address(), Peer::kQpn, heard_psns_.front());
+    // So slow, and so short, that frames wait in the host and some are refused.
+    if (input_.rarely())
+      scene_.network.in_sender = {.bits_per_second = 1'000'000, .queue_bytes = 8192};
     if (role_.service != Service::Ud && role_.service != Service::Xrc) scene_.open_a_window(qp_);
     if (role_.service == Service::Ud)
       require(hnsx_engine_group_attach(scene_.device.engine(), group().data(), qp_.qpn) == 0,
@@ -48,7 +51,7 @@ class Session {
           scene_.post_request(qp_, role_.service, scene_.peer.address(), Peer::kQpn);
         break;
       case 13:
-        return listen(input_.among({1, 11}) * sim::kMillisecond);
+        return listen(input_.among({1, 11, 3, 25}) * sim::kMillisecond);
       case 14:
         return send_noise();
       default:
@@ -74,10 +77,11 @@ class Session {
 
  private:
   u8 any_opcode() {
-    constexpr u8 kWideAtomics = 0xc0, kSendOnly = 4;
+    constexpr u8 kWideAtomics = 0xc0, kSendOnly = 4, kCnp = 0x81;
     const u32 choice = input_.below(40);
     if (choice < 32) return role_.opcodes | (choice ^ kSendOnly);
-    return choice < 38 ? kWideAtomics + choice % 3 : input_.any<u8>();
+    if (choice < 38) return kWideAtomics + choice % 3;
+    return choice == 38 ? kCnp : input_.any<u8>();
   }
 
   // The engine's decoder says which headers the opcode calls for.
@@ -98,6 +102,7 @@ class Session {
     header.psn = any_psn(header);
     header.ack_request = !input_.flag();
     header.solicited = input_.rarely();
+    if (input_.rarely()) header.ecn = input_.among({engine::Ecn::Capable, engine::Ecn::Congested});
     header.qkey = test::Qp::kQkey + input_.rarely();
     if (header.is_response()) header.syndrome ^= input_.any<u8>();
     if (header.suffix == engine::OpcodeSuffix::Invalidate)
@@ -167,6 +172,7 @@ class Session {
 
   void listen(u64 duration) {
     for (const Peer::Arrival& arrival : scene_.peer.listen(duration)) {
+      if (arrival.header.operation == engine::Operation::Cnp) continue;
       require(arrival.header.service() == role_.service, "a QP keeps to its service");
       if (!arrival.header.is_response()) heard_psns_.push_back(arrival.header.psn);
     }

@@ -28,10 +28,14 @@ Device::Device(sim::Network& network, const Gid& address, bool local_copy)
   open(ceq_, MailboxOp::CreateCeqc, kFirstCeqVector, os::call<Device, &Device::drain_ceq>);
   mask_interrupts(false);
   port_.receive = [this](Bytes& frame) { hnsx_engine_receive(engine_, sim::arrival_of(frame)); };
+  port_.frame_left = [this](u32 socket, u32 queued) {
+    hnsx_engine_frame_left(engine_, socket, queued);
+  };
 }
 
 Device::~Device() {
   port_.receive = {};
+  port_.frame_left = {};
   for (const u32 vector : {kAeqVector, kFirstCeqVector}) hnsx_engine_free_irq(engine_, vector);
   hnsx_engine_destroy(engine_);
 }

@@ -34,6 +34,7 @@ class Device : os::NonMovable {
   ~Device();
 
   hnsx_engine* engine() const { return engine_; }
+  const hnsx_port& port() const { return port_; }
   const Gid& address() const { return port_.address; }
 
   // The answer replaces the bodies.

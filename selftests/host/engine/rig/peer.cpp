@@ -18,8 +18,12 @@ Peer::Peer(sim::Network& network, const Gid& address) : port_(network, address) 
 }
 
 Bytes Peer::frame_for(const Qp& qp, Header header, const Bytes& payload) const {
-  const engine::Path path{address(), qp.device.address(), 0, 0xc000, 0, 64};
   header.dest_qpn = qp.qpn;
+  return frame_of(address(), qp.device.address(), header, payload);
+}
+
+Bytes frame_of(const Gid& from, const Gid& to, Header header, const Bytes& payload) {
+  const engine::Path path{from, to, 0, 0xc000, static_cast<u8>(header.ecn), 64};
   header.length = payload.size();
   Bytes frame(engine::outer_size(path) + engine::inner_size(header));
   engine::write_outer(std::span(frame).first(engine::outer_size(path)), path,

@@ -11,6 +11,8 @@ using engine::Header;
 using engine::NakCode;
 using engine::Operation;
 
+Bytes frame_of(const Gid& from, const Gid& to, Header header, const Bytes& payload = {});
+
 class Peer {
  public:
   static constexpr u32 kQpn = 0x11;

@@ -4,10 +4,10 @@
 #include <zlib.h>
 
 #include "engine/net/crc.h"
-#include "engine/net/port.h"
 #include "engine/transport/big_endian.hpp"
 #include "engine/transport/frame.hpp"
 #include "os/memory.hpp"
+#include "os/timer.h"
 
 struct sk_buff {
   u32 outer_size;
@@ -45,18 +45,45 @@ hnsx_arrival* arrival_of(const Bytes& frame) {
 size_t live_arrivals() { return arrivals; }
 size_t live_routes() { return routes; }
 
+std::optional<u64> LinkQueue::enqueue(const Bottleneck& link, Bytes& frame) {
+  constexpr u32 kEthernetHeader = 14;
+  frames++;
+  if (link.bits_per_second == 0) return 0;
+  const auto time_for = [&](u64 bytes) { return bytes * 8 * kSecond / link.bits_per_second; };
+  const u64 now = hnsx_now();
+  const u64 wait = busy_until_ - std::min(busy_until_, now);
+  if (wait + time_for(frame.size()) > time_for(link.queue_bytes)) {
+    drops++;
+    return {};
+  }
+
+  // The bits lie in the second byte of either IP header.
+  const u8 ecn_bits = frame[0] >> 4 == 4 ? 0x03 : 0x30;
+  if (link.mark_after != 0 && wait > link.mark_after && (frame[1] & ecn_bits) != 0) {
+    frame[1] |= ecn_bits;
+    marks++;
+  }
+  busy_until_ = now + wait + time_for(kEthernetHeader + frame.size());
+  return busy_until_ - now;
+}
+
 void Network::send(const Gid& destination, Bytes frame) {
   const auto found = ports_.find(destination);
-  if (found == ports_.end() || happens(faults.loss)) return;
+  if (found == ports_.end() || happens(faults.loss) || (loses && loses(frame))) return;
+  hnsx_port* port = found->second;
+  const std::optional<u64> queueing = port->router_queue.enqueue(in_router, frame);
+  if (!queueing) return;
   if (happens(faults.corruption)) frame[random_() % frame.size()] ^= 1 << random_() % 8;
 
-  hnsx_port* port = found->second;
   for (u32 copies = happens(faults.duplication) ? 2 : 1; copies > 0; copies--) {
-    const u64 detour = happens(faults.reordering) ? random_() % (10 * kLatency) : 0;
+    u64 detour = 0;
+    if (happens(faults.reordering))
+      detour = faults.lateness != 0 ? faults.lateness : random_() % (10 * kLatency);
     const auto arrive = [port, frame]() mutable {
       if (port->receive) port->receive(frame);
     };
-    after(kLatency + detour, arrive, port);
+    const u64 stall = stalled_until - std::min(stalled_until, hnsx_now());
+    after(std::max(*queueing + latency + detour, stall), arrive, port);
   }
 }
 
@@ -84,13 +111,36 @@ Bytes segment(const sk_buff& frame, u16 number, bool ipv4) {
   return packet;
 }
 
-bool forward(sim::Network& network, const Gid& destination, sk_buff* frame) {
-  network.send(destination, frame->bytes);
-  for (size_t number = 1; number <= frame->segments.size(); number++)
-    network.send(destination, segment(*frame, number, is_ipv4(destination)));
-  network.gso_batches += !frame->segments.empty();
-  hnsx_frame_free(frame);
+// Through the host's own queue. As on a real interface, the socket hears of it later.
+bool forward(hnsx_port* port, const Gid& destination, Bytes frame, u8 socket) {
+  const std::optional<u64> queueing = port->own_queue.enqueue(port->network.in_sender, frame);
+  if (!queueing) return false;
+  if (socket != HNSX_NO_SOCKET) {
+    const u32 size = frame.size();
+    port->queued.at(socket) += size;
+    const auto leave = [port, socket, size] {
+      port->queued[socket] -= size;
+      if (port->frame_left) port->frame_left(socket, port->queued[socket]);
+    };
+    sim::after(*queueing, leave, port);
+  }
+  if (*queueing == 0)
+    port->network.send(destination, std::move(frame));
+  else
+    sim::after(
+        *queueing, [port, destination, frame] { port->network.send(destination, frame); }, port);
   return true;
+}
+
+hnsx_tx_result forward(hnsx_port* port, const Gid& destination, sk_buff* frame, u8 socket) {
+  const os::Box<sk_buff> owner(frame);
+  const bool is_batch = !frame->segments.empty();
+  port->network.gso_batches += is_batch;
+  if (is_batch && port->network.loses_batches) return HNSX_TX_SENT;
+  const bool sent = forward(port, destination, frame->bytes, socket);
+  for (size_t number = 1; number <= frame->segments.size(); number++)
+    forward(port, destination, segment(*frame, number, is_ipv4(destination)), socket);
+  return sent ? HNSX_TX_SENT : HNSX_TX_NO_ROOM;
 }
 
 }  // namespace
@@ -135,14 +185,19 @@ void hnsx_flow_release(hnsx_flow* flow) {
   if (std::exchange(flow->route, nullptr)) sim::routes--;
 }
 
-bool hnsx_port_transmit(hnsx_port* port, hnsx_flow* flow, sk_buff* frame) {
+u32 hnsx_port_queued(hnsx_port* port, u32 socket) { return port->queued.at(socket); }
+
+hnsx_tx_result hnsx_port_transmit(hnsx_port* port, hnsx_flow* flow, sk_buff* frame,
+                                  hnsx_sender sender) {
   if (!std::exchange(flow->route, reinterpret_cast<dst_entry*>(port))) sim::routes++;
-  return forward(port->network, std::bit_cast<Gid>(flow->destination), frame);
+  port->last_priority = flow->priority;
+  return forward(port, engine::parse_frame(engine::Frame(frame->bytes))->path.destination, frame,
+                 sender.socket);
 }
 
-bool hnsx_port_loop(hnsx_port* port, sk_buff* frame, u16 /*vlan*/) {
+hnsx_tx_result hnsx_port_loop(hnsx_port* port, sk_buff* frame, u16 /*vlan*/) {
   sim::require(frame->segments.empty(), "no GSO batch is looped");
-  return forward(port->network, port->address, frame);
+  return forward(port, port->address, frame, HNSX_NO_SOCKET);
 }
 
 u32 hnsx_crc32(const u8* headers, u32 header_length, const u8* body, u32 body_length) {

@@ -4,18 +4,17 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <random>
 #include <vector>
 
+#include "engine/net/port.h"
 #include "os/non_movable.hpp"
 #include "sim/kernel.hpp"
 
 namespace hnsx {
 using Bytes = std::vector<u8>;
 }
-
-struct hnsx_arrival;
-struct hnsx_port;
 
 namespace hnsx::sim {
 
@@ -25,6 +24,28 @@ struct Faults {
   double duplication = 0;
   double reordering = 0;
   double corruption = 0;
+  u64 lateness = 0;  // of a reordered frame, in nanoseconds; 0 for a little, at random
+};
+
+// A link that sends at a fixed rate, from a first-in, first-out queue.
+struct Bottleneck {
+  u64 bits_per_second = 0;  // 0: there is none
+  u32 queue_bytes = 100 << 10;
+  u64 mark_after = 0;  // an ECN-capable frame that must wait this long is marked; 0 for never
+};
+
+// The state of one Bottleneck.
+class LinkQueue {
+ public:
+  // Gives how long the frame takes to leave, or nothing if it is dropped. It may get a mark.
+  std::optional<u64> enqueue(const Bottleneck& link, Bytes& frame);
+
+  u64 frames = 0;
+  u64 drops = 0;
+  u64 marks = 0;
+
+ private:
+  u64 busy_until_ = 0;
 };
 
 class Network : os::NonMovable {
@@ -37,6 +58,13 @@ class Network : os::NonMovable {
   void send(const Gid& destination, Bytes frame);
 
   Faults faults;
+  u64 latency = kLatency;
+  Bottleneck in_sender;   // each host's own, which pushes back
+  Bottleneck in_router;   // before each host
+  u64 stalled_until = 0;  // nothing arrives before then, as if the receivers were off their CPUs
+  bool loses_batches = false;
+  // Is asked about each frame; empty for none to be lost.
+  std::function<bool(const Bytes& frame)> loses;
   u32 gso_limit = 64;
   u32 gso_batches = 0;  // that have been sent, with more than one frame
 
@@ -64,4 +92,10 @@ struct hnsx_port : hnsx::os::NonMovable {
   hnsx::sim::Network& network;
   const hnsx::Gid address;
   std::function<void(hnsx::Bytes&)> receive;  // while empty, frames are lost
+  std::function<void(u32 socket, u32 queued)> frame_left;
+
+  hnsx::sim::LinkQueue own_queue;
+  hnsx::sim::LinkQueue router_queue;
+  std::array<u32, HNSX_TX_SOCKETS> queued{};
+  u8 last_priority = 0;
 };

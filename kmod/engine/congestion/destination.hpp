@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// What the QPs of a device share about one peer address: the congestion window, the round-trip
+// time, and what is known of the path. A thousand QPs thus load the network as one flow does.
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "engine/common/counters.hpp"
+#include "engine/congestion/batch_monitor.hpp"
+#include "engine/congestion/cubic.hpp"
+#include "engine/congestion/ecn.hpp"
+#include "engine/congestion/host_queue_monitor.hpp"
+#include "engine/congestion/round_trip.hpp"
+#include "engine/congestion/wait_queue.hpp"
+#include "os/spinlock.hpp"
+
+namespace hnsx::engine {
+
+// One QP's part of the window.
+struct WindowShare : Waiter {
+  using Waiter::Waiter;
+
+  u32 in_flight = 0;  // bytes; written by the Destination, in the QP's own calls
+};
+
+// What a QP has done and seen since its last report. Sizes are in bytes, and times in nanoseconds.
+struct Report {
+  u64 now;
+  u32 in_flight;
+  u32 sent;
+  u32 delivered;
+  bool recovering;  // what it delivered was sent before a loss
+  bool heard;       // from the peer, whatever it said
+};
+
+struct Demand {
+  u32 packet;   // bytes
+  u32 pieces;   // for a READ: how many requests may be outstanding; otherwise 0
+  bool urgent;  // it is to repair a loss, and so goes ahead of those that wait
+};
+
+struct Grant {
+  u32 packets;
+  Ecn ecn;
+  u64 retry_at;  // with no packets: when to ask again, or 0 if the QP will be woken
+};
+
+// Callers have bottom halves off.
+class Destination : os::NonMovable {
+ public:
+  Destination(const Gid& gid, u16 on_vlan, Counters& counters)
+      : address(gid), vlan(on_vlan), counters_(counters) {}
+
+  // What is granted counts as in flight until the next report.
+  Grant acquire(WindowShare& share, const Report& report, const Demand& demand);
+  void end_turn(WindowShare& share, const Report& report);
+  void leave(WindowShare& share);
+
+  void on_round_trip(u64 sample, u64 now);
+  // The least and latest round trips read as 0 until the next sample. Repairs give none, so stale
+  // values could otherwise make one lost packet after another look merely late.
+  void doubt_round_trip();
+  // A packet that was sent again has proved needless, after this long.
+  void on_needless_resend(u64 elapsed);
+  // For a packet that was sent no later than `sent_at`. Gives the reduction that it counts towards.
+  u8 on_loss(u64 sent_at, u64 now);
+  // The packet was only `late`, not lost.
+  void on_reordering(std::optional<u8> reduction, u64 late);
+  void on_timeout(u64 waited_since, u64 now);
+  // A CE mark on a response, a standing queue in this host, or a CNP.
+  void on_congestion_mark(u64 now);
+  void on_cnp(u64 now);
+  void on_turn(const TurnTotals& totals);
+
+  u64 window() {
+    const os::SpinGuard guard(lock_);
+    return algorithm_.window();
+  }
+
+  // These take no lock.
+  u64 probe_delay() const { return probe_delay_.load(std::memory_order_relaxed); }
+  u64 least_round_trip() const { return least_round_trip_.load(std::memory_order_relaxed); }
+  u64 latest_round_trip() const { return latest_round_trip_.load(std::memory_order_relaxed); }
+  // How long a gap may be reordering, and not loss.
+  u64 reordering_delay() const { return reordering_delay_.load(std::memory_order_relaxed); }
+  bool has_round_trip() const { return newest_delivery() != 0; }
+  u64 last_heard() const { return last_heard_.load(std::memory_order_relaxed); }
+  // When the newest packet that is known to have arrived was sent.
+  u64 newest_delivery() const { return newest_delivery_.load(std::memory_order_relaxed); }
+  bool allows_batches() const { return allows_batches_.load(std::memory_order_relaxed); }
+  void set_link_mtu(u32 bytes) { link_mtu_.store(bytes, std::memory_order_relaxed); }
+
+  const Gid address;
+  const u16 vlan;
+  HostQueueMonitor host_queue;  // under the lock of the TransmitSockets
+  // For the DestinationTable.
+  Destination* next = nullptr;
+  u32 users = 0;
+
+ private:
+  void take_report_locked(WindowShare& share, const Report& report);
+  u32 quantum_locked(u32 packet) const;
+  u32 room_locked(u32 packet) const;
+  void note_limited_locked(u64 now);
+  void wake_next_locked(const WindowShare& running);
+  Ecn marking_locked(u64 now, bool bulk);
+  void reduce_locked(u64 sent_at, u64 now);
+
+  Counters& counters_;
+  std::atomic<u64> probe_delay_{RoundTrip::kFirstProbeDelay};
+  std::atomic<u64> least_round_trip_{0};
+  std::atomic<u64> latest_round_trip_{0};
+  std::atomic<u64> reordering_delay_{0};
+  std::atomic<u64> last_heard_{0};
+  std::atomic<u64> newest_delivery_{0};
+  std::atomic<u32> link_mtu_{0};
+  std::atomic<bool> allows_batches_{true};
+
+  // Guards what follows, and writes to all above but link_mtu_. It nests inside a QP's lock.
+  os::SpinLock<Destination> lock_{"hnsx_soft destination"};
+  Cubic algorithm_;
+  Cubic before_reduction_;
+  RoundTrip round_trip_;
+  BatchMonitor batches_;
+  WaitQueue waiters_;
+  u64 in_flight_ = 0;
+  u64 limited_until_ = 0;  // the window grows only while it is what limits the senders
+  u64 next_send_at_ = 0;   // for pacing
+  u64 reduced_at_ = 0;
+  u64 ecn_probed_at_ = 0;
+  u32 awaited_packet_ = 0;  // the packet size of the first waiter, as far as is known
+  u32 reasons_ = 0;         // for the last reduction, less those that proved false
+  u8 reductions_ = 0;       // numbers them
+  u8 losses_since_reordering_ = 0;
+  u8 ecn_probes_ = 0;
+  bool answers_ecn_ = false;
+};
+
+}  // namespace hnsx::engine

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <net/sock.h>
+
+#include "engine/engine.h"
+#include "engine/net/sockets.h"
+
+/* What a UDP socket is born with. It is put back for frames that outlive this module. */
+static void (*default_write_space)(struct sock *sk);
+
+/* While a frame's destructor runs, one byte of its charge is left. */
+static u32 queued_in(const struct sock *sk)
+{
+	u32 bytes = sk_wmem_alloc_get(sk);
+
+	return bytes < SKB_TRUESIZE(0) ? 0 : bytes;
+}
+
+u32 hnsx_port_queued(struct hnsx_port *port, u32 socket)
+{
+	u32 bytes = 0;
+
+	rcu_read_lock();
+	if (rcu_dereference(port->netdev))
+		bytes = queued_in(port->sockets[socket].socket->sk);
+	rcu_read_unlock();
+	return bytes;
+}
+
+static void frame_left(struct sock *sk)
+{
+	struct hnsx_tx_socket *owner;
+
+	rcu_read_lock();
+	owner = rcu_dereference_sk_user_data(sk);
+	if (owner)
+		hnsx_engine_frame_left(owner->port->engine, owner - owner->port->sockets,
+				       queued_in(sk));
+	rcu_read_unlock();
+}
+
+static void release_sockets(struct hnsx_port *port, unsigned int count)
+{
+	while (count--)
+		sock_release(port->sockets[count].socket);
+}
+
+int hnsx_sockets_open(struct hnsx_port *port, struct net *net)
+{
+	unsigned int i;
+
+	for (i = 0; i < HNSX_TX_SOCKETS; i++) {
+		struct hnsx_tx_socket *each = &port->sockets[i];
+		int err = sock_create_kern(net, AF_INET, SOCK_DGRAM, IPPROTO_UDP, &each->socket);
+
+		if (err) {
+			release_sockets(port, i);
+			return err;
+		}
+		each->port = port;
+		default_write_space = each->socket->sk->sk_write_space;
+		each->socket->sk->sk_write_space = frame_left;
+		rcu_assign_sk_user_data(each->socket->sk, each);
+	}
+	return 0;
+}
+
+void hnsx_sockets_close(struct hnsx_port *port)
+{
+	unsigned int i;
+
+	for (i = 0; i < HNSX_TX_SOCKETS; i++) {
+		struct sock *sk = port->sockets[i].socket->sk;
+
+		rcu_assign_sk_user_data(sk, NULL);
+		WRITE_ONCE(sk->sk_write_space, default_write_space);
+	}
+	/* After this, no frame is being charged and no callback is running. */
+	synchronize_net();
+	release_sockets(port, HNSX_TX_SOCKETS);
+
+	/* QPs that wait for their frames would otherwise wait for ever. */
+	local_bh_disable();
+	for (i = 0; i < HNSX_TX_SOCKETS; i++)
+		hnsx_engine_frame_left(port->engine, i, 0);
+	local_bh_enable();
+}

@@ -8,6 +8,7 @@ build_for_scripts() {
   shift
   "$TOP/scripts/build-cmake" provider
   if grep -qE 'lib/(verbs|storm)' "$@"; then "$TOP/scripts/build-cmake" tests hnsx-verbs-test cm-storm; fi
+  if grep -q lib/links "$@"; then "$TOP/scripts/build-cmake" tests link-load; fi
   if [[ $* == */newer_verbs.sh* ]]; then build_for_newer_verbs; fi
   # What users install is built without HNSX_TESTING.
   if [[ $* == */install.sh* ]]; then

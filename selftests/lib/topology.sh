@@ -107,7 +107,9 @@ over_veth() {
   remove_topology
   describe_side server "$1" "$2" 1
   describe_side client "$3" "$4" 2
-  ip link add eth0 ${2:+netns "$2"} type veth peer name eth1 ${4:+netns "$4"}
+  # shellcheck disable=SC2086
+  ip link add eth0 ${2:+netns "$2"} ${VETH_OPTIONS-} type veth \
+    peer name eth1 ${4:+netns "$4"} ${VETH_OPTIONS-}
   bring_up_sides
 }
 
@@ -133,13 +135,14 @@ rxe_and_hnsx() {
   TOPOLOGY="hnsx to rxe"
 }
 
-# As rxe_and_hnsx, with a router between them, where "netem" then loses the packets. Neither sender
-# hears of that loss from its own qdisc, just as on a real network.
-rxe_and_hnsx_routed() {
+# routed SERVER_TYPE SERVER_NAMESPACE CLIENT_TYPE CLIENT_NAMESPACE: with a router between the sides,
+# where "netem" then loses the packets. Neither sender hears of that loss from its own qdisc, just as
+# on a real network.
+routed() {
   local side host mac
   remove_topology
-  describe_side server rxe '' 1
-  describe_side client hnsx right 2
+  describe_side server "$1" "$2" 1
+  describe_side client "$3" "$4" 2
   ROUTER=router
   ip netns add $ROUTER
   ip netns exec $ROUTER sysctl --quiet net.ipv{4,6}.conf.all.forwarding=1 \
@@ -162,11 +165,16 @@ END
   for side in server client; do
     host=$(other_host $side)
     on $side ip -batch - <<END
-route add 192.0.2.$host via 192.0.2.254
-route add 2001:db8::$host via 2001:db8::fe
+route add 192.0.2.$host via 192.0.2.254 dev ${NETDEV[$side]}
+route add 2001:db8::$host via 2001:db8::fe dev ${NETDEV[$side]}
 END
   done
-  TOPOLOGY="hnsx to rxe"
+  [[ $2 != "$4" ]] || sysctl --quiet net.ipv4.conf.eth{0,1}.accept_local=1
+  TOPOLOGY="$3 to $1"
+}
+
+rxe_and_hnsx_routed() {
+  routed rxe '' hnsx right
 }
 
 # veth_in_one_namespace [TYPE]: for the kernel's consumers, which stay in the initial namespace.
@@ -264,7 +272,9 @@ remove_topology() {
     # It may be on its way out already, with its interface.
     [[ ! -e $path ]] || rdma link delete "${path##*/}" || wait_until test ! -e "$path"
   done
-  if [[ -e /sys/class/net/eth0 ]]; then ip link delete eth0; fi
+  for path in /sys/class/net/eth{0,1}; do
+    if [[ -e $path ]]; then ip link delete "${path##*/}"; fi
+  done
   ip -all netns delete
   # rxe holds UDP port 4791 of the initial namespace for as long as it is loaded.
   if [[ -d /sys/module/rdma_rxe ]]; then rmmod rdma_rxe; fi

@@ -13,7 +13,12 @@ target_include_directories(provider-bench PRIVATE ${host}/provider)
 target_link_libraries(provider-bench PRIVATE hnsx_provider_sources GTest::gmock)
 target_link_options(provider-bench PRIVATE LINKER:--wrap=ioctl)
 
-add_executable(transport-bench transport.cpp ${engine} ${harness})
-target_include_directories(transport-bench PRIVATE
+add_library(simulated-engine STATIC ${engine} ${harness})
+target_include_directories(simulated-engine PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod ${host}/engine ${host}/include)
-target_link_libraries(transport-bench PRIVATE z)
+target_link_libraries(simulated-engine PUBLIC z)
+
+foreach(name IN ITEMS links transport)
+  add_executable(${name}-bench ${name}.cpp)
+  target_link_libraries(${name}-bench PRIVATE simulated-engine)
+endforeach()

@@ -32,7 +32,7 @@ Handle<ibv_context> open_device(const std::string& name, const hnsxdv_context_at
 void find_gid(ibv_context* context, const DeviceChoice& choice, ibv_gid_entry& gid) {
   ibv_port_attr port{};
   ASSERT_EQ(ibv_query_port(context, kPort, &port), 0);
-  ASSERT_EQ(port.active_mtu, IBV_MTU_4096) << "raise the MTU of the netdev of " << choice.name;
+  ASSERT_GE(port.active_mtu, choice.least_mtu) << "raise the MTU of the netdev of " << choice.name;
 
   for (uint32_t index = 0; index < static_cast<uint32_t>(port.gid_tbl_len); ++index) {
     if (ibv_query_gid_ex(context, kPort, index, &gid, 0) != 0) continue;

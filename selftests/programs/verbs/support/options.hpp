@@ -2,6 +2,8 @@
 // The command line.
 #pragma once
 
+#include <infiniband/verbs.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,6 +15,7 @@ namespace verbs {
 struct DeviceChoice {
   std::string name;
   std::optional<uint32_t> gid_index;
+  ibv_mtu least_mtu = IBV_MTU_4096;
 };
 
 struct Options {

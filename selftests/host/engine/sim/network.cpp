@@ -197,7 +197,10 @@ hnsx_tx_result hnsx_port_transmit(hnsx_port* port, hnsx_flow* flow, sk_buff* fra
 
 hnsx_tx_result hnsx_port_loop(hnsx_port* port, sk_buff* frame, u16 /*vlan*/) {
   sim::require(frame->segments.empty(), "no GSO batch is looped");
-  return forward(port, port->address, frame, HNSX_NO_SOCKET);
+  // As in the kernel, it meets no queue of the interface's.
+  port->network.send(port->address, std::move(frame->bytes));
+  hnsx_frame_free(frame);
+  return HNSX_TX_SENT;
 }
 
 u32 hnsx_crc32(const u8* headers, u32 header_length, const u8* body, u32 body_length) {

@@ -77,12 +77,13 @@ a_capture_leaves_batches_on() {
   wait "${PID[server]}"
 }
 
-# Anything of 2 KiB or more is a batch, and stays in the band that loses all.
+# Anything of 2 KiB or more is a batch, and goes to the band that loses all.
 falls_back_on_single_packets() {
   tc -netns "$ROUTER" -batch - <<END
-qdisc add dev to1 root handle 1: prio bands 2 priomap 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1
+qdisc add dev to1 root handle 1: prio bands 2 priomap 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0
 qdisc add dev to1 parent 1:2 netem loss 100%
-filter add dev to1 parent 1: protocol ip u32 match u16 0 0xf800 at 2 flowid 1:1
+filter add dev to1 parent 1: protocol ip prio 1 u32 match u16 0 0xf800 at 2 flowid 1:1
+filter add dev to1 parent 1: protocol ip prio 2 u32 match u32 0 0 flowid 1:2
 END
   survives write 1 $((10 * SLOWDOWN))
   counted client gso_fallbacks

@@ -62,6 +62,8 @@ has_backlog() {
 # The program moves from CPU to CPU, and its QP's turns with it.
 keeps_its_packets_in_order() {
   local pid cpu=0
+  # veth delivers on whichever CPU emptied the qdisc, and two of those could overtake each other.
+  on server tee "/sys/class/net/${NETDEV[server]}"/queues/rx-{0,1}/rps_cpus <<<1 >/dev/null
   survives write 1 &
   while kill -0 $! 2>/dev/null; do
     for pid in $(pgrep link-load); do taskset --pid $((1 << cpu++ % 2)) "$pid" &>/dev/null || true; done

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Notices that the frames for one peer form a standing queue inside this host.
 //
 // A TCP flow keeps only a few packets in its host's queue. A window that grew until that queue

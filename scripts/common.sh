@@ -86,6 +86,8 @@ as_root() {
   "$@"
 }
 
+# Stages of a test run at once, and "apt-get update" does not wait for its lock.
 apt_get_as_root() {
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300 "$@" >&2
+  as_root flock --close /var/lib/apt env DEBIAN_FRONTEND=noninteractive \
+    apt-get -q -o DPkg::Lock::Timeout=300 "$@" >&2
 }

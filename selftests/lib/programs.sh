@@ -90,6 +90,11 @@ rping_lost_its_exit_race() {
   (($2 == 255)) && grep -q 'rdma_get_cm_event: Bad file descriptor' "$SCRATCH/$1"
 }
 
+# count_pings: in the client's output. In that race both threads may flush the same lines.
+count_pings() {
+  grep -o '^ping data: rdma-ping-[0-9]*:' | sort -u | wc -l
+}
+
 # rping_pair COUNT SIZE: SEND, READ and WRITE over rdma_cm; the client compares the data.
 rping_pair() {
   start server rping -s -a "${ADDR[server]}" -V -C "$1" -S "$2"
@@ -101,9 +106,7 @@ rping_pair() {
     wait "${PID[server]}" || rping_lost_its_exit_race server $? || { show_output && false; }
   fi
   show_output
-  # In that race both threads may flush the same output.
-  expect_equal "the number of pings" \
-    "$(grep -o '^ping data: rdma-ping-[0-9]*:' "$SCRATCH/client" | sort -u | wc -l)" "$1"
+  expect_equal "the number of pings" "$(count_pings <"$SCRATCH/client")" "$1"
 }
 
 # last_number OPTION ARGUMENT...: the number that follows the option's last use, if any.

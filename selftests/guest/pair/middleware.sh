@@ -62,7 +62,7 @@ all_reduce() {
 
 # check_ucx NAME COMMAND [ARGUMENT...]
 check_ucx() {
-  if [[ $(ucx_info -b | grep uct_MODULES) == *:ib* ]]; then
+  if [[ $ucx_modules == *:ib* ]]; then
     check "$@"
   else
     skip "$1" "this system's UCX is built without verbs"
@@ -70,6 +70,7 @@ check_ucx() {
 }
 
 trap print_plan EXIT
+ucx_modules=$(ucx_info -b | grep uct_MODULES)
 hostname "guest$OWN"
 plug_in hnsx
 NS[server]='' DEV[server]=roce0

@@ -54,7 +54,8 @@ all_reduce() {
   if ((OWN == 1)); then
     serve $LAUNCH_PORT busybox nc -l -p $LAUNCH_PORT -e /bin/sh
   else
-    call mpirun --allow-run-as-root --host 192.0.2.2,192.0.2.1 --mca plm_rsh_agent "$MPI/launch" \
+    # Open MPI 5.0.7 starts nothing on a host that is given by its address.
+    call mpirun --allow-run-as-root --host guest2,guest1 --mca plm_rsh_agent "$MPI/launch" \
       --leave-session-attached "$@" /usr/bin/python3 "$MPI/all_reduce.py"
     expect_equal "the number of ranks done" "$(grep -c 'has the right sums' "$SCRATCH/server")" 2
   fi
@@ -71,6 +72,9 @@ check_ucx() {
 
 trap print_plan EXIT
 ucx_modules=$(ucx_info -b | grep uct_MODULES)
+ucx_perftest=(ucx_perftest)
+# One that is built with MPI expects mpirun to have started it, and any other refuses this option.
+if [[ $(ldd "$(command -v ucx_perftest)") == *libmpi* ]]; then ucx_perftest+=(-P 0); fi
 hostname "guest$OWN"
 plug_in hnsx
 NS[server]='' DEV[server]=roce0
@@ -85,10 +89,10 @@ check "guest $OWN: fi_pingpong, rxm over verbs" \
   over_hnsx 80 benchmark $FABRIC_PORT fi_pingpong -p 'verbs;ofi_rxm' -e rdm -c
 
 check_ucx "guest $OWN: ucx_perftest, tag_lat" \
-  over_hnsx 200 benchmark $UCX_PORT ucx_perftest -t tag_lat -w 10 -n 100
+  over_hnsx 200 benchmark $UCX_PORT "${ucx_perftest[@]}" -t tag_lat -w 10 -n 100
 for test in tag_bw ucp_put_bw ucp_get; do
   check_ucx "guest $OWN: ucx_perftest, $test" \
-    over_hnsx 320 benchmark $UCX_PORT ucx_perftest -t $test -w 10 -n 20 -s 65536
+    over_hnsx 320 benchmark $UCX_PORT "${ucx_perftest[@]}" -t $test -w 10 -n 20 -s 65536
 done
 
 # Debian's file of settings turns off every RDMA transport. Without it, Open MPI takes libfabric,

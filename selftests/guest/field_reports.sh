@@ -121,7 +121,9 @@ uses_a_vlan_while_it_exists() {
   local gid
   use_vlan
   NS["observer"]=${NS[server]}
-  start observer tcpdump -n -c 10 -i "${NETDEV[server]}" 'vlan 100 and udp dst port 4791'
+  # Unless each packet comes by itself, libpcap 1.11 loses the first ones that match a VLAN filter.
+  start observer tcpdump --immediate-mode -n -c 10 -i "${NETDEV[server]}" \
+    'vlan 100 and udp dst port 4791'
   await_output observer 'listening on'
   rping_pair 5 100
   wait "${PID[observer]}"

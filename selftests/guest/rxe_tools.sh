@@ -28,6 +28,7 @@ lost_packets_both_ways() {
 check_lossy_link() {
   local verb
   netem on
+  watch_rxe
   check "$TOPOLOGY, lossy: rping -V" rping_pair 4 10000
   for verb in send write; do
     check "$TOPOLOGY, lossy: ib_${verb}_bw" perftest ${verb}_bw -s 16384 -n 30 -t 4

@@ -17,6 +17,7 @@ check_clean_link() {
 
 check_lossy_link() {
   netem on
+  watch_rxe
   check_verbs "$TOPOLOGY, lossy" 'DataPath*'
 }
 

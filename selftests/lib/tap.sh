@@ -61,10 +61,10 @@ clear_kernel_log() {
   echo 1 >/sys/kernel/debug/clear_warn_once
 }
 
-# As run_once, but a bug report from the kernel fails the case too. The one exception is rxe's
-# warning on a lossy link: that case proves nothing either way, so $case_skip is set to the reason.
+# As run_once, but a bug report from the kernel fails the case too. A case that rxe breaks on a lossy
+# link proves nothing either way, so $case_skip is set to the reason.
 run_case() {
-  local log reports
+  local log reports start=$EPOCHREALTIME
   clear_kernel_log
   run_once "$@"
   log=$(dmesg)
@@ -74,6 +74,8 @@ run_case() {
       case_skip="rxe broke the connection, with a kernel warning"
       excuse_reports <<<"$reports"
     fi
+  elif ((case_status)) && rxe_lost_its_place "$start"; then
+    case_skip="rxe lost its place in a retry"
   fi
   if ((case_status)) && [[ $log ]]; then tail -n 40 <<<"$log" >>"$SCRATCH/output"; fi
 }

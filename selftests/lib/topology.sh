@@ -266,6 +266,24 @@ is_lossy_with_rxe() {
   [[ $NETEM == on && ${DEV[*]} == *rxe* ]]
 }
 
+# Captures what rxe sends and gets, until the topology goes.
+watch_rxe() {
+  local side=client
+  [[ ${DEV[client]} == rxe* ]] || side=server
+  rm -f "$SCRATCH/watcher"
+  on $side tcpdump -i "${NETDEV[$side]}" -Z root --immediate-mode -U -B 8192 -s 64 \
+    -w "$SCRATCH/rxe.pcap" ip and udp dst port 4791 &>"$SCRATCH/watcher" &
+  disown
+  wait_until grep -qs 'listening on' "$SCRATCH/watcher"
+  WATCHED_RXE=${ADDR[$side]}
+}
+
+# rxe_lost_its_place SINCE
+rxe_lost_its_place() {
+  is_lossy_with_rxe && [[ ${WATCHED_RXE-} ]] &&
+    python3 -B "$TOP/selftests/lib/rxe_retry_fault.py" "$SCRATCH/rxe.pcap" "$WATCHED_RXE" "$1"
+}
+
 remove_topology() {
   local path
   for path in /sys/class/infiniband/*; do
@@ -279,5 +297,5 @@ remove_topology() {
   # rxe holds UDP port 4791 of the initial namespace for as long as it is loaded.
   if [[ -d /sys/module/rdma_rxe ]]; then rmmod rdma_rxe; fi
   if [[ -d /sys/module/hnsx_soft ]]; then local_copy on; fi
-  NETEM=off ROUTER=''
+  NETEM=off ROUTER='' WATCHED_RXE=''
 }

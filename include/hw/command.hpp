@@ -49,6 +49,7 @@ enum class Command : u16 {
   // The engine's alone: see hw/extensions.hpp.
   QueryExtensions = 0x8f00,
   QueryEngineCounters = 0x8f01,
+  ConfigureHome = 0x8f02,
 };
 
 enum class CommandStatus : u16 {

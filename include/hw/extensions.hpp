@@ -21,7 +21,7 @@ enum class Extension : u8 {
   AtomicWrite = 10,     // WqeOpcode::AtomicWrite works
   WindowCount = 11,     // MPT_MW_CNT can be relied on
   FinalReset = 12,      // once a QP is in RESET, the memory of its contexts is not touched again
-  HostNetwork = 13,     // packets leave through the netdev that has their source address
+  HostNetwork = 13,     // a GID has a netdev, and a QP a namespace; Command::ConfigureHome works
   ExactReadDepth = 14,  // QPCEX_SR_DEPTH works
   EmptyRegion = 15,     // a region may have an MPT_LEN of 0, and then needs no pages
 };
@@ -33,6 +33,10 @@ struct Extensions : BodyWords {};
 inline constexpr Field<Extensions, 31, 0> EXT_FLAGS{};
 inline constexpr Field<Extensions, 47, 32> EXT_MULTICAST_GROUPS{};
 inline constexpr Field<Extensions, 63, 48> EXT_QPS_PER_GROUP{};
+
+// The device has just been offered to the RDMA core's clients, in the namespace with this cookie.
+struct Home : BodyWords {};
+inline constexpr Field<Home, 63, 0> HOME_NETNS{};
 
 enum class Counter : u8 {
   TxPackets,
@@ -57,19 +61,59 @@ enum class Counter : u8 {
   TxCnps,
   RxCnps,
   GsoFallbacks,
+  RxNoAddress,
+  RxNotReady,
+  RxWrongPeer,
+  RxWrongNamespace,
+  RxWrongQkey,
+  RxTooLong,
+  RxNoMemory,
+  TxNoAddress,
+  TxNoRoute,
+  TxTooLong,
+  TxFiltered,
+  TxNoRoom,
+  TxNoMemory,
 };
 
 inline constexpr std::array kCounterNames{
-    "tx_packets",      "tx_errors",      "rx_packets",
-    "rx_malformed",    "rx_icrc_errors", "rx_no_qp",
-    "rx_no_buffer",    "rx_duplicates",  "rx_out_of_sequence",
-    "retransmissions", "ack_timeouts",   "rnr_naks_received",
-    "local_copies",    "gsi_rx_dropped", "pi_errors",
-    "rx_refused",      "tail_probes",    "congestion_events",
-    "rx_ecn_marks",    "tx_cnps",        "rx_cnps",
+    "tx_packets",
+    "tx_errors",
+    "rx_packets",
+    "rx_malformed",
+    "rx_icrc_errors",
+    "rx_no_qp",
+    "rx_no_buffer",
+    "rx_duplicates",
+    "rx_out_of_sequence",
+    "retransmissions",
+    "ack_timeouts",
+    "rnr_naks_received",
+    "local_copies",
+    "gsi_rx_dropped",
+    "pi_errors",
+    "rx_refused",
+    "tail_probes",
+    "congestion_events",
+    "rx_ecn_marks",
+    "tx_cnps",
+    "rx_cnps",
     "gso_fallbacks",
+    "rx_no_address",
+    "rx_not_ready",
+    "rx_wrong_peer",
+    "rx_wrong_namespace",
+    "rx_wrong_qkey",
+    "rx_too_long",
+    "rx_no_memory",
+    "tx_no_address",
+    "tx_no_route",
+    "tx_too_long",
+    "tx_filtered",
+    "tx_no_room",
+    "tx_no_memory",
 };
-static_assert(kCounterNames.size() == static_cast<size_t>(Counter::GsoFallbacks) + 1);
+static_assert(kCounterNames.size() == static_cast<size_t>(Counter::TxNoMemory) + 1);
 
 // One descriptor reads one counter.
 struct CounterQuery : BodyWords {};

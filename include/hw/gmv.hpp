@@ -24,6 +24,9 @@ inline constexpr Field<GmvEntryA, 155, 144> GMV_TB_A_VF_VLAN_ID{};
 struct GmvEntryB : BodyWords {};
 inline constexpr Octets<GmvEntryB, 47, 0, Mac> GMV_TB_B_SMAC{};
 inline constexpr Field<GmvEntryB, 71, 64> GMV_TB_B_SGID_IDX{};
+// With Extension::HostNetwork: the netdev that has the address, and the cookie of its namespace.
+inline constexpr Field<GmvEntryB, 127, 96> GMV_TB_B_IFINDEX{};
+inline constexpr Field<GmvEntryB, 191, 128> GMV_TB_B_NETNS{};
 
 struct SgidEntry : BodyWords {};
 inline constexpr Field<SgidEntry, 7, 0> CFG_SGID_TB_TABLE_IDX{};

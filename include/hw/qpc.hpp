@@ -132,6 +132,8 @@ inline constexpr QpcExtensionBit<1> QPCEX_CONG_ALG_SUB_SEL{};
 inline constexpr QpcExtensionBit<2> QPCEX_DIP_CTX_IDX_VLD{};
 inline constexpr QpcExtensionBit<23> QPCEX_SQ_RQ_NOT_FORBID_EN{};
 inline constexpr QpcExtensionBit<82> QPCEX_STASH{};
+// With Extension::HostNetwork: unless 0, the QP may use only the addresses of this namespace.
+inline constexpr Field<Qpc, 4031, 3968> QPCEX_NETNS{};
 // With Extension::ExactReadDepth: unless 0, it stands in for 2^QPC_SR_MAX.
 inline constexpr Field<Qpc, 4095, 4088> QPCEX_SR_DEPTH{};
 

@@ -50,6 +50,8 @@ constexpr bool is_ipv4(const Gid& gid) {
   return gid[10] == 0xff && gid[11] == 0xff;
 }
 
+constexpr bool is_link_local(const Gid& gid) { return gid[0] == 0xfe && gid[1] >> 6 == 2; }
+
 constexpr bool is_multicast(const Gid& gid) {
   return is_ipv4(gid) ? gid[12] >> 4 == 0xe : gid[0] == 0xff;
 }

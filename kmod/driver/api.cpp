@@ -73,6 +73,10 @@ int hnsx_device_set_mac(hnsx_device* device, const u8* mac) {
   return to_kernel(of(device).set_mac(address));
 }
 
+int hnsx_device_set_home(hnsx_device* device, u64 netns) {
+  return to_kernel(of(device).set_home(netns));
+}
+
 int hnsx_device_set_gid(hnsx_device* device, u32 index, const hnsx_gid_entry* entry) {
   constexpr hnsx_gid_entry kEmpty{.vlan = HNSX_NO_VLAN, .roce_v1 = true};
   return to_kernel(of(device).set_gid(index, entry ? *entry : kEmpty));

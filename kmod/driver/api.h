@@ -34,6 +34,8 @@ void hnsx_device_stop(struct hnsx_device *device);
 void hnsx_device_halt(struct hnsx_device *device);
 void hnsx_device_get_info(struct hnsx_device *device, struct hnsx_device_info *info);
 int hnsx_device_set_mac(struct hnsx_device *device, const u8 *mac);
+/* Each time that the core is about to offer the device to its clients, in that namespace. */
+int hnsx_device_set_home(struct hnsx_device *device, u64 netns);
 /* A NULL @entry empties the slot. */
 int hnsx_device_set_gid(struct hnsx_device *device, u32 index, const struct hnsx_gid_entry *entry);
 /* @values has room for all that hnsx_device_get_info() counts. */

@@ -97,7 +97,7 @@ struct hnsx_device_info {
 	bool memory_extensions; /* fast registration, with local and remote invalidation */
 	bool roce_v1;
 	bool doorbell_slots;
-	bool sends_through_netdevs; /* so that the MTU of a VLAN limits its packets */
+	bool host_network; /* packets take the netdev, routes and firewall of their address */
 	bool dca;
 	bool xrc;
 	bool reregistration;
@@ -111,6 +111,8 @@ struct hnsx_gid_entry {
 	u8 mac[6];
 	u16 vlan;
 	bool roce_v1;
+	u32 ifindex;
+	u64 netns; /* the cookie */
 };
 
 struct hnsx_path {
@@ -153,6 +155,7 @@ struct hnsx_qp_init {
 	struct hnsx_qp_sizes sizes; /* asked for, then granted */
 	bool signal_all;
 	bool integrity; /* it may register integrity regions */
+	u64 netns; /* unless 0, the cookie of the only namespace whose addresses it may use */
 	void *owner;
 };
 

@@ -64,6 +64,15 @@ void hnsx_engine_frame_left(hnsx_engine* engine, u32 socket, u32 queued) {
   engine->state().sockets.on_frame_left(socket, queued);
 }
 
-void hnsx_engine_receive(hnsx_engine* engine, hnsx_arrival* arrival) {
-  engine->state().receive(hnsx::engine::Arrival(arrival));
+u64 hnsx_engine_claim(hnsx_engine* engine, const hnsx_arrival* arrival,
+                      const hnsx_ingress* ingress) {
+  return engine->state().claim(*arrival, *ingress);
+}
+
+void hnsx_engine_receive(hnsx_engine* engine, hnsx_arrival* arrival, const hnsx_ingress* ingress) {
+  engine->state().receive(hnsx::engine::Arrival(arrival), *ingress);
+}
+
+void hnsx_engine_arrival_lost(hnsx_engine* engine) {
+  engine->state().counters.count(hnsx::hw::Counter::RxNoMemory);
 }

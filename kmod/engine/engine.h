@@ -9,6 +9,7 @@ HNSX_C_BEGIN
 
 struct hnsx_arrival;
 struct hnsx_engine;
+struct hnsx_ingress;
 struct hnsx_port;
 struct hnsx_slot_set;
 
@@ -45,14 +46,22 @@ int hnsx_engine_group_detach(struct hnsx_engine *engine, const u8 *gid, u32 qpn)
 /* What a reset does to a card: it forgets all that it was told, the command queue included. */
 void hnsx_engine_wipe(struct hnsx_engine *engine);
 
-/* For a port that has left its netdev, and so finds no new route. May sleep. */
+/* For a netdev that the port has left, and so finds no new route for. May sleep. */
 void hnsx_engine_release_routes(struct hnsx_engine *engine);
 
 /* Any context. A frame of that socket has left this host, and @queued bytes have not. */
 void hnsx_engine_frame_left(struct hnsx_engine *engine, u32 socket, u32 queued);
 
-/* From a bottom half. */
-void hnsx_engine_receive(struct hnsx_engine *engine, struct hnsx_arrival *arrival);
+/*
+ * From a bottom half. Of the engines that might be meant, the one with the largest claim gets the
+ * frame. One that lacks the address has a claim of 0.
+ */
+u64 hnsx_engine_claim(struct hnsx_engine *engine, const struct hnsx_arrival *arrival,
+		      const struct hnsx_ingress *ingress);
+void hnsx_engine_receive(struct hnsx_engine *engine, struct hnsx_arrival *arrival,
+			 const struct hnsx_ingress *ingress);
+/* For want of memory. */
+void hnsx_engine_arrival_lost(struct hnsx_engine *engine);
 
 HNSX_C_END
 

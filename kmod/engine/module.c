@@ -7,9 +7,10 @@
 #include "engine/link/soft_bus.h"
 #include "engine/net/crc.h"
 #include "engine/net/gso.h"
+#include "engine/net/interface.h"
 #include "engine/testing/testing.h"
 
-MODULE_DESCRIPTION("hnsx software engine: RoCEv2 over any Ethernet interface");
+MODULE_DESCRIPTION("hnsx software engine: RoCEv2 over an ordinary network interface");
 MODULE_LICENSE("Dual BSD/GPL");
 MODULE_ALIAS_RDMA_LINK("hnsx");
 
@@ -40,7 +41,10 @@ static struct rdma_link_ops link_ops = {
 
 static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
-	hnsx_soft_netdev_event(netdev_notifier_info_to_dev(info), event);
+	struct net_device *netdev = netdev_notifier_info_to_dev(info);
+
+	hnsx_soft_netdev_event(netdev, event);
+	hnsx_interfaces_netdev_event(netdev, event);
 	return NOTIFY_DONE;
 }
 

@@ -45,7 +45,8 @@ static int hnsx_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	err = hnsx_read_request(udata, NULL, 0);
 	if (err)
 		return err;
-	err = hnsx_path_from_ah_attr(path, init->ah_attr);
+	err = hnsx_check_source(init->ah_attr, hnsx_confinement(ibah->device, udata)) ?:
+		      hnsx_path_from_ah_attr(path, init->ah_attr);
 	if (err)
 		return err;
 	memcpy(response.dmac, path->dmac, sizeof(response.dmac));

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What the device tells the core about itself. */
+#include <linux/etherdevice.h>
+#include <linux/if_arp.h>
 #include <net/addrconf.h>
 
 #include "verbs/verbs.h"
@@ -82,7 +84,7 @@ static const struct ib_device_ops hnsx_device_ops = {
 static const struct ib_device_ops *const hnsx_all_ops[] = {
 	&hnsx_device_ops, &hnsx_port_ops, &hnsx_ucontext_ops, &hnsx_pd_ops,
 	&hnsx_ah_ops,	  &hnsx_mr_ops,	  &hnsx_cq_ops,	      &hnsx_srq_ops,
-	&hnsx_qp_ops,	  &hnsx_post_ops, &hnsx_restrack_ops,
+	&hnsx_qp_ops,	  &hnsx_post_ops, &hnsx_restrack_ops, &hnsx_gid_ops,
 };
 
 static void offer_features(struct ib_device *ibdev, const struct hnsx_device_info *info)
@@ -107,6 +109,18 @@ static void offer_features(struct ib_device *ibdev, const struct hnsx_device_inf
 		ibdev->driver_def = hnsx_dca_definitions;
 }
 
+/* The CM tells its peers apart by their GUIDs, and lo, tun and WireGuard have no MAC address. */
+static void make_guid(__be64 *guid, const struct net_device *netdev)
+{
+	u8 mac[ETH_ALEN];
+
+	if (netdev->type == ARPHRD_ETHER)
+		memcpy(mac, netdev->dev_addr, sizeof(mac));
+	else
+		eth_random_addr(mac);
+	addrconf_addr_eui48((u8 *)guid, mac);
+}
+
 int hnsx_ib_device_init(struct hnsx_ib_device *hdev)
 {
 	struct ib_device *ibdev = &hdev->ibdev;
@@ -120,7 +134,7 @@ int hnsx_ib_device_init(struct hnsx_ib_device *hdev)
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = hdev->info.completion_vectors;
 	strscpy(ibdev->node_desc, KBUILD_MODNAME, sizeof(ibdev->node_desc));
-	addrconf_addr_eui48((u8 *)&ibdev->node_guid, hdev->netdev->dev_addr);
+	make_guid(&ibdev->node_guid, hdev->netdev);
 
 	for (i = 0; i < ARRAY_SIZE(hnsx_all_ops); i++)
 		ib_set_device_ops(ibdev, hnsx_all_ops[i]);

@@ -70,6 +70,9 @@ static int hnsx_enable_driver(struct ib_device *ibdev)
 	struct hnsx_ib_device *hdev = to_hdev(ibdev);
 	int err = 0;
 
+	/* A failure is logged. It matters only while another device has the same addresses. */
+	hnsx_device_set_home(hdev->driver, hnsx_home_of(ibdev)->net_cookie);
+
 	rtnl_lock();
 	hnsx_lock_link(hdev->netdev);
 	if (!list_empty(&hdev->node))
@@ -90,6 +93,7 @@ static void hnsx_dealloc_driver(struct ib_device *ibdev)
 	hdev->stopping = true;
 	mutex_unlock(&devices_lock);
 
+	hnsx_rescan_stop(hdev);
 	if (hdev->driver)
 		hnsx_device_stop(hdev->driver);
 	kfree(hdev->counters);
@@ -111,6 +115,28 @@ static const struct ib_device_ops hnsx_lifetime_ops = {
 	.enable_driver = hnsx_enable_driver,
 };
 
+/*
+ * In exclusive mode, a link belongs to the namespace of its netdev. The reference makes sure that
+ * the core finds the device there when that namespace goes.
+ */
+static int register_device(struct hnsx_ib_device *hdev, const char *name)
+{
+	struct ib_device *ibdev = &hdev->ibdev;
+	struct net *net;
+	int err;
+
+	rcu_read_lock();
+	net = maybe_get_net(dev_net(hdev->netdev));
+	rcu_read_unlock();
+	if (!net)
+		return -ENODEV;
+	if (hdev->bus->user_removable && !rdma_dev_access_netns(ibdev, net))
+		write_pnet(&ibdev->coredev.rdma_net, net);
+	err = ib_register_device(ibdev, name, hdev->bus->dma_device);
+	put_net(net);
+	return err;
+}
+
 int hnsx_bus_attach(struct hnsx_bus *bus, const char *name)
 {
 	struct hnsx_ib_device *hdev;
@@ -129,6 +155,7 @@ int hnsx_bus_attach(struct hnsx_bus *bus, const char *name)
 	mutex_init(&hdev->doorbells_lock);
 	INIT_LIST_HEAD(&hdev->doorbell_users);
 	ib_set_device_ops(&hdev->ibdev, &hnsx_lifetime_ops);
+	hnsx_rescan_start(hdev);
 
 	err = hnsx_device_start(bus, &hdev->ibdev, hnsx_notify, &mad_window, &hdev->driver);
 	if (err)
@@ -136,7 +163,7 @@ int hnsx_bus_attach(struct hnsx_bus *bus, const char *name)
 	err = hnsx_ib_device_init(hdev);
 	if (err)
 		goto err_dealloc;
-	err = ib_register_device(&hdev->ibdev, name, bus->dma_device);
+	err = register_device(hdev, name);
 	if (err)
 		goto err_dealloc;
 	return 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The one port: its state, which is the netdev's, and its GID and P_Key tables. */
+/* The one port: its state, which is the netdev's, and its P_Key table. */
 #include <linux/ethtool.h>
 #include <linux/if_vlan.h>
 #include <linux/rtnetlink.h>
@@ -67,18 +67,6 @@ static enum ib_mtu active_mtu(const struct hnsx_ib_device *hdev, const struct ne
 	return clamp_t(int, iboe_get_mtu(READ_ONCE(netdev->mtu)), IB_MTU_256, hdev->info.max_mtu);
 }
 
-static bool is_own_address(struct hnsx_ib_device *hdev, const struct ib_global_route *grh)
-{
-	const struct ib_gid_attr *own;
-
-	own = rdma_find_gid_by_port(&hdev->ibdev, &grh->dgid, grh->sgid_attr->gid_type, HNSX_PORT,
-				    NULL);
-	if (IS_ERR(own))
-		return false;
-	rdma_put_gid_attr(own);
-	return true;
-}
-
 enum ib_mtu hnsx_port_largest_mtu(struct hnsx_ib_device *hdev, const struct rdma_ah_attr *path)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(path);
@@ -86,9 +74,9 @@ enum ib_mtu hnsx_port_largest_mtu(struct hnsx_ib_device *hdev, const struct rdma
 	const struct net_device *source;
 
 	/* These packets never reach the link. */
-	if (is_own_address(hdev, grh))
+	if (hnsx_is_own_address(hdev, grh))
 		return hdev->info.max_mtu;
-	if (!hdev->info.sends_through_netdevs)
+	if (!hdev->info.host_network)
 		return mtu;
 
 	rcu_read_lock();
@@ -158,23 +146,6 @@ static int hnsx_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pk
 	return 0;
 }
 
-static int hnsx_add_gid(const struct ib_gid_attr *attr, void **context)
-{
-	struct hnsx_gid_entry entry = { .roce_v1 = attr->gid_type == IB_GID_TYPE_ROCE };
-	int err;
-
-	memcpy(entry.gid, attr->gid.raw, sizeof(entry.gid));
-	err = rdma_read_gid_l2_fields(attr, &entry.vlan, entry.mac);
-	if (err)
-		return err;
-	return hnsx_device_set_gid(to_hdev(attr->device)->driver, attr->index, &entry);
-}
-
-static int hnsx_del_gid(const struct ib_gid_attr *attr, void **context)
-{
-	return hnsx_device_set_gid(to_hdev(attr->device)->driver, attr->index, NULL);
-}
-
 #ifdef HNSX_HAVE_CORE_PORT_EVENTS
 /* Keeps the core from sending each event too. It could not replace us: it is silent about bonds. */
 static void hnsx_report_port_event(struct ib_device *ibdev, struct net_device *netdev,
@@ -184,8 +155,6 @@ static void hnsx_report_port_event(struct ib_device *ibdev, struct net_device *n
 #endif
 
 const struct ib_device_ops hnsx_port_ops = {
-	.add_gid = hnsx_add_gid,
-	.del_gid = hnsx_del_gid,
 	.get_link_layer = hnsx_get_link_layer,
 	.get_port_immutable = hnsx_get_port_immutable,
 	.query_pkey = hnsx_query_pkey,

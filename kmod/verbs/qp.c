@@ -86,6 +86,7 @@ static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 		.sizes.max_inline_data = attr->cap.max_inline_data,
 		.signal_all = attr->sq_sig_type == IB_SIGNAL_ALL_WR,
 		.integrity = attr->create_flags & IB_QP_CREATE_INTEGRITY_EN,
+		.netns = hnsx_confinement(ibqp->device, udata),
 		.owner = ibqp,
 	};
 	qp->user = hnsx_user_of(udata);
@@ -93,6 +94,7 @@ static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 	if (err)
 		return err;
 	qp->sizes = init.sizes;
+	qp->netns = init.netns;
 	qp->signal_all = init.signal_all;
 	ibqp->qp_num = hnsx_qp_number(qp->driver);
 	to_ib_qp_cap(&qp->sizes, &attr->cap);
@@ -141,7 +143,8 @@ static int hnsx_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	    (mask & IB_QP_PKEY_INDEX && attr->pkey_index))
 		return -EINVAL;
 	if (mask & IB_QP_AV) {
-		err = hnsx_path_from_ah_attr(&change.path, &attr->ah_attr);
+		err = hnsx_check_source(&attr->ah_attr, to_hqp(ibqp)->netns) ?:
+			      hnsx_path_from_ah_attr(&change.path, &attr->ah_attr);
 		if (err)
 			return err;
 	}

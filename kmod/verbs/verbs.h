@@ -25,6 +25,10 @@ struct hnsx_ib_device {
 	struct mutex doorbells_lock; /* guards the list; nests inside mmap_lock */
 	struct list_head doorbell_users; /* the contexts that have mapped the doorbell page */
 
+	/* For a netdev that is not Ethernet. */
+	struct notifier_block ipv4_notifier, ipv6_notifier;
+	struct work_struct rescan;
+
 	/* Written under the RTNL. */
 	bool netdev_unregistered;
 	bool link_up;
@@ -83,6 +87,7 @@ struct hnsx_ib_qp {
 	struct hnsx_qp *driver;
 	struct hnsx_user *user; /* NULL for a kernel QP */
 	struct hnsx_qp_sizes sizes;
+	u64 netns; /* from hnsx_confinement() */
 	bool signal_all;
 };
 
@@ -97,12 +102,19 @@ struct hnsx_ib_qp {
 #define to_hsrq(ptr) container_of(ptr, struct hnsx_ib_srq, ibsrq)
 #define to_hqp(ptr) container_of(ptr, struct hnsx_ib_qp, ibqp)
 
+/* In shared mode this is the initial namespace. */
+static inline struct net *hnsx_home_of(struct ib_device *ibdev)
+{
+	return read_pnet(&ibdev->coredev.rdma_net);
+}
+
 /* For the numbers that pass between the core and the driver untranslated. */
 #define HNSX_SAME(name) static_assert((int)HNSX_##name == (int)IB_##name)
 
 /* Each file contributes the operations on its own kind of object. */
 extern const struct ib_device_ops hnsx_ah_ops;
 extern const struct ib_device_ops hnsx_cq_ops;
+extern const struct ib_device_ops hnsx_gid_ops;
 extern const struct ib_device_ops hnsx_mr_ops;
 extern const struct ib_device_ops hnsx_pd_ops;
 extern const struct ib_device_ops hnsx_port_ops;
@@ -136,6 +148,12 @@ extern const struct uapi_definition hnsx_dca_definitions[];
 /* device.c */
 int hnsx_ib_device_init(struct hnsx_ib_device *hdev);
 
+/* gid.c */
+bool hnsx_is_own_address(struct hnsx_ib_device *hdev, const struct ib_global_route *grh);
+/* The cookie of the only namespace whose addresses the caller may use, or 0 for any. */
+u64 hnsx_confinement(struct ib_device *ibdev, const struct ib_udata *udata);
+int hnsx_check_source(const struct rdma_ah_attr *path, u64 netns);
+
 /* event.c */
 void hnsx_notify(void *owner, enum hnsx_event event);
 
@@ -149,6 +167,10 @@ struct ib_mr *hnsx_wrap_mr(struct hnsx_mr *driver);
 int hnsx_port_set_mac(struct hnsx_ib_device *hdev);
 void hnsx_port_follow_link(struct hnsx_ib_device *hdev);
 enum ib_mtu hnsx_port_largest_mtu(struct hnsx_ib_device *hdev, const struct rdma_ah_attr *path);
+
+/* rescan.c; not under the RTNL */
+void hnsx_rescan_start(struct hnsx_ib_device *hdev);
+void hnsx_rescan_stop(struct hnsx_ib_device *hdev);
 
 /* ucontext.c */
 struct hnsx_user *hnsx_user_of(struct ib_udata *udata);

@@ -74,6 +74,13 @@ goes_with_its_interface_during_a_move() {
   done
 }
 
+stays_where_it_is_added() {
+  ip -all netns delete
+  own_address hnsx box
+  ! is_visible || fail "the host sees the device"
+  works_in box
+}
+
 # The mode can change only while there is no other namespace, and those of a script before may
 # still be on their way out.
 set_mode() {
@@ -96,4 +103,5 @@ check "a device moves into a namespace, and comes back when that goes" moves_and
 check "a device moves from one namespace to the next" moves_from_one_namespace_to_the_next
 check "a device in a namespace follows its interface" follows_its_interface
 check "a device goes with its interface during a move" goes_with_its_interface_during_a_move
+check "a link that is added in a namespace stays there" stays_where_it_is_added
 check "shared mode can be set again" leave_exclusive_mode

@@ -12,11 +12,17 @@ refuses() {
   if (($# > 2)); then expect_match "$(dmesg)" "hnsx.*$3"; fi
 }
 
-refuses_a_tun_device() {
-  modprobe tun
-  ip tuntap add tun0 mode tun
-  refuses tun0 'Protocol not supported' 'not an Ethernet'
-  ip link delete tun0
+refuses_an_ip_tunnel() {
+  ip link add ipip0 type ipip remote 192.0.2.2
+  refuses ipip0 'Protocol not supported' 'not an Ethernet'
+  ip link delete ipip0
+}
+
+refuses_a_vlan() {
+  ip link add eth0 type dummy
+  ip link add eth0.5 link eth0 type vlan id 5
+  refuses eth0.5 'Operation not supported' 'add the link on eth0,'
+  ip link delete eth0
 }
 
 # Older kernels' rxe takes it when it loads, and newer ones' with its first link.
@@ -55,8 +61,8 @@ shares_the_port_between_links() {
 }
 
 IN_ORDER=1
-check "the loopback interface is refused" refuses lo 'Protocol not supported' 'not an Ethernet'
-check "a tun interface is refused" refuses_a_tun_device
+check "an IP tunnel is refused" refuses_an_ip_tunnel
+check "a VLAN is refused, with the interface to use" refuses_a_vlan
 check "a taken UDP port is refused, until it is free" refuses_a_taken_port_until_it_is_free
 
 own_address hnsx

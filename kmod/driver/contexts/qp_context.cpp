@@ -53,6 +53,7 @@ void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
   }
   if (caps.has(hw::Capability::Stash) && caps.qpc.entry_size == sizeof(hw::Qpc))
     hr_reg_enable(change, hw::QPCEX_STASH);
+  if (caps.has(hw::Extension::HostNetwork)) hr_reg_write(change, hw::QPCEX_NETNS, qp.netns);
 }
 
 void set_bursts(Change& change, const Caps& caps, hw::Mtu mtu) {

@@ -21,6 +21,7 @@ struct QpDescription {
   u32 recv_cqn;
   std::optional<u32> srqn;
   std::optional<u32> xrcdn;  // of an XRC target
+  u64 netns;                 // as in hnsx_qp_init
   hw::QpLayout layout;
   u64 rq_record;
   u64 irrl;

@@ -194,7 +194,7 @@ hnsx_device_info describe_device(const Caps& caps) {
       .memory_extensions = fast && caps.has(hw::Extension::LocalInvalidate),
       .roce_v1 = !caps.has(hw::Extension::RoceV2Only),
       .doorbell_slots = caps.has(hw::Extension::DoorbellSlots),
-      .sends_through_netdevs = caps.has(hw::Extension::HostNetwork),
+      .host_network = caps.has(hw::Extension::HostNetwork),
       .dca = caps.has(hw::Capability::Dca),
       .xrc = srq && caps.has(hw::Capability::Xrc),
       .reregistration = caps.has(hw::Capability::Reregistration),

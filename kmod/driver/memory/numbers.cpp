@@ -11,6 +11,11 @@ NumberPool::~NumberPool() {
   for (Bank& bank : banks_) hnsx_ida_destroy(&bank.taken);
 }
 
+void NumberPool::start_near(u32 number) {
+  const os::MutexGuard guard(lock_);
+  for (Bank& bank : banks_) bank.next = number % range_.count / bank_count_;
+}
+
 u32 NumberPool::first_index(u32 bank) const {
   return (range_.reserved + bank_count_ - 1 - bank) / bank_count_;
 }

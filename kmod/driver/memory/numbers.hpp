@@ -34,6 +34,9 @@ class NumberPool : os::NonMovable {
   explicit NumberPool(const NumberRange& range, u32 banks = 1);
   ~NumberPool();
 
+  // Before the first lease(), once the range is set.
+  void start_near(u32 number);
+
   // From the least loaded of `banks` that has a number left.
   Result<Number> lease(Banks banks = {});
   // One particular number, which may be reserved.

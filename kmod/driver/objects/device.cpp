@@ -6,6 +6,7 @@
 #include "hw/cqc.hpp"
 #include "hw/mpt.hpp"
 #include "hw/srqc.hpp"
+#include "os/random.h"
 
 namespace hnsx::driver {
 
@@ -38,6 +39,8 @@ Errno Device::start() {
     qpcs.keep_nodes();
     scccs.keep_nodes();
   }
+  // Devices under one netdev share its addresses, and only the QP number tells their packets apart.
+  if (caps_.has(hw::Extension::HostNetwork)) qpns.start_near(hnsx_random());
   RETURN_IF_FAILED(mailbox.start());
   RETURN_IF_FAILED(events.start(caps_, pool));
   if (caps_.hip08) {

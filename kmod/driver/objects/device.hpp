@@ -43,6 +43,7 @@ class Device : public hnsx_device, os::NonMovable {
   // Checks a path, and gives it the service level that the port will use. Any context.
   Errno resolve(hnsx_path& path);
   Errno set_mac(const Mac& mac);
+  Errno set_home(u64 netns);
   Errno set_gid(u32 index, const hnsx_gid_entry& entry);
   // The device's counters come first, then the driver's.
   const char* counter_name(u32 index) const;

@@ -23,6 +23,13 @@ Errno Device::set_mac(const Mac& mac) {
   return commands.write(hw::Command::ConfigureSmac, entry);
 }
 
+Errno Device::set_home(u64 netns) {
+  if (!caps_.has(hw::Extension::HostNetwork)) return Errno::Ok;
+  hw::Home home{};
+  hr_reg_write(home, hw::HOME_NETNS, netns);
+  return commands.write(hw::Command::ConfigureHome, home);
+}
+
 Errno Device::set_gid(u32 index, const hnsx_gid_entry& entry) {
   {
     // MADs that are queued with the old GID at this index must not leave with the new one.
@@ -47,6 +54,10 @@ Errno Device::set_gid(u32 index, const hnsx_gid_entry& entry) {
   hw::GmvEntryB b{};
   hr_reg_write(b, hw::GMV_TB_B_SMAC, std::to_array(entry.mac));
   hr_reg_write(b, hw::GMV_TB_B_SGID_IDX, index);
+  if (caps_.has(hw::Extension::HostNetwork)) {
+    hr_reg_write(b, hw::GMV_TB_B_IFINDEX, entry.ifindex);
+    hr_reg_write(b, hw::GMV_TB_B_NETNS, entry.netns);
+  }
   return commands.write(hw::Command::ConfigureGmvEntry, a, b);
 }
 

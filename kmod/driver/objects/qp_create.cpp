@@ -34,7 +34,8 @@ Qp::Qp(const hnsx_qp_init& init)
                    .send_cqn = number_of<Cq>(init.send_cq).value_or(0),
                    .recv_cqn = number_of<Cq>(init.recv_cq).value_or(0),
                    .srqn = number_of<Srq>(init.srq),
-                   .xrcdn = number_of<Xrcd>(init.xrcd)} {}
+                   .xrcdn = number_of<Xrcd>(init.xrcd),
+                   .netns = init.netns} {}
 
 bool Qp::is_offered(const hnsx_qp_init& init, bool to_user) const {
   const Caps& caps = device_.caps();

@@ -31,9 +31,8 @@ constexpr u8 kMostEcnProbeDoublings = 10;
 
 }  // namespace
 
-Destination::Destination(const Gid& gid, u16 on_vlan, Counters& counters)
-    : address(gid),
-      vlan(on_vlan),
+Destination::Destination(const Key& peer, Counters& counters)
+    : key(peer),
       counters_(counters),
       jitter_(hnsx_random()),
       probe_delay_(RoundTrip::kFirstProbeDelay + jitter_for(RoundTrip::kFirstProbeDelay)) {}

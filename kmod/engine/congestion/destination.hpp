@@ -49,7 +49,17 @@ struct Grant {
 // Callers have bottom halves off.
 class Destination : os::NonMovable {
  public:
-  Destination(const Gid& gid, u16 on_vlan, Counters& counters);
+  // The same address may be another host on another netdev.
+  struct Key {
+    Gid address;
+    u64 netns;
+    u32 ifindex;
+    u16 vlan;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  Destination(const Key& peer, Counters& counters);
 
   // What is granted counts as in flight until the next report.
   Grant acquire(WindowShare& share, const Report& report, const Demand& demand);
@@ -95,8 +105,7 @@ class Destination : os::NonMovable {
   bool allows_batches() const { return allows_batches_.load(std::memory_order_relaxed); }
   void set_link_mtu(u32 bytes) { link_mtu_.store(bytes, std::memory_order_relaxed); }
 
-  const Gid address;
-  const u16 vlan;
+  const Key key;
   HostQueueMonitor host_queue;  // under the lock of the TransmitSockets
   // For the DestinationTable.
   Destination* next = nullptr;

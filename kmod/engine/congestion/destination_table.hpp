@@ -14,27 +14,27 @@ class DestinationTable : os::NonMovable {
       : context_(context), counters_(counters) {}
 
   // Null if memory is short.
-  Destination* get(const Gid& address, u16 vlan) {
-    Destination*& found = slot_of(address, vlan);
-    if (found == nullptr) found = context_.make<Destination>(address, vlan, counters_).release();
+  Destination* get(const Destination::Key& key) {
+    Destination*& found = slot_of(key);
+    if (found == nullptr) found = context_.make<Destination>(key, counters_).release();
     if (found) found->users++;
     return found;
   }
 
   void put(Destination& destination) {
     if (--destination.users != 0) return;
-    slot_of(destination.address, destination.vlan) = destination.next;
+    slot_of(destination.key) = destination.next;
     os::Delete{}(&destination);
   }
 
  private:
   // The link that leads to that entry, or the one at the end of its chain.
-  Destination*& slot_of(const Gid& address, u16 vlan) {
+  Destination*& slot_of(const Destination::Key& key) {
     context_.assert_held();
     u8 hash = 0;
-    for (const u8 byte : address) hash = hash * 31 + byte;
+    for (const u8 byte : key.address) hash = hash * 31 + byte;
     Destination** link = &buckets_[hash];
-    while (*link && ((*link)->address != address || (*link)->vlan != vlan)) link = &(*link)->next;
+    while (*link && (*link)->key != key) link = &(*link)->next;
     return *link;
   }
 

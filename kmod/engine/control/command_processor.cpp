@@ -91,6 +91,9 @@ CommandStatus CommandProcessor::execute_locked(const CommandHeader& header,
       return read_mailbox_status_locked(body);
     case Command::ConfigureGmvEntry:
       return set_gid_locked(bodies);
+    case Command::ConfigureHome:
+      device_.set_home(hr_reg_read(std::bit_cast<Home>(body), HOME_NETNS));
+      return CommandStatus::Success;
     case Command::ConfigureTableShapes:
       return status_if(contexts_.reshape(std::bit_cast<TableShapes>(body)));
     case Command::ConfigureEntrySize:
@@ -156,8 +159,8 @@ CommandStatus CommandProcessor::set_gid_locked(std::span<const CommandBody> bodi
       hr_reg_read(a, GMV_TB_A_VF_VLAN_EN) ? hr_reg_read(a, GMV_TB_A_VF_VLAN_ID) : kNoVlan;
   return status_if(device_.gids.set(
       hr_reg_read(b, GMV_TB_B_SGID_IDX),
-      usable_gid(hr_reg_read(a, GMV_TB_A_VF_SGID), hr_reg_read(a, GMV_TB_A_VF_SGID_TYPE)),
-      hr_reg_read(b, GMV_TB_B_SMAC), vlan));
+      usable_gid(hr_reg_read(a, GMV_TB_A_VF_SGID), hr_reg_read(a, GMV_TB_A_VF_SGID_TYPE)), vlan,
+      {hr_reg_read(b, GMV_TB_B_NETNS), hr_reg_read(b, GMV_TB_B_IFINDEX)}));
 }
 
 // Of silicon's counters, the engine keeps only the totals.

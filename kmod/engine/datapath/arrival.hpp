@@ -20,6 +20,16 @@ inline Frame frame_of(const hnsx_arrival& arrival) {
   return {{arrival.outer, arrival.outer_length}, {arrival.inner, arrival.inner_length}};
 }
 
+// The address of the device that a packet has come to.
+struct Recipient {
+  u16 vlan;
+  std::optional<u8> gid_index;  // nothing for a group
+};
+
+inline Recipient recipient_of(const hnsx_arrival& arrival) {
+  return {arrival.vlan, arrival.gid_index};
+}
+
 // How many frames the QPs of a device are keeping for one purpose.
 using Tally = std::atomic<u32>;
 

@@ -22,11 +22,13 @@ class DeviceState : os::NonMovable {
   DeviceState(hnsx_port* ethernet, const hnsx_engine_settings& chosen, const Traits& behaviour)
       : port(ethernet), settings(chosen), traits(behaviour) {}
 
-  // With bottom halves off.
-  void receive(Arrival arrival);
-  // For a frame to a QP that exists. Counts one that is not sound, or not for this device.
+  // These three need bottom halves off. The first two are as in engine.h.
+  u64 claim(const hnsx_arrival& arrival, const hnsx_ingress& ingress);
+  void receive(Arrival arrival, const hnsx_ingress& ingress);
+  // Counts a frame that is not sound.
   std::optional<Packet> admit(const hnsx_arrival& arrival);
 
+  void set_home(u64 netns);
   // May sleep.
   void release_routes();
 
@@ -43,7 +45,7 @@ class DeviceState : os::NonMovable {
   os::RcuBarrier barrier;
   Counters counters;
   AtomicUnit atomics;
-  GidTable gids{command_context};
+  GidTable gids{command_context, port};
   GroupTable groups;
   DestinationTable destinations{command_context, counters};
   TransmitSockets sockets{port};
@@ -51,7 +53,10 @@ class DeviceState : os::NonMovable {
   Scheduler scheduler;
 
  private:
-  void receive_without_qp(const hnsx_arrival& arrival);
+  void receive_for_group(const hnsx_arrival& arrival, const hnsx_ingress& ingress);
+
+  std::atomic<u64> home_{0};
+  std::atomic<u32> seniority_{0};  // more for a device that came to its home earlier
 };
 
 }  // namespace hnsx::engine

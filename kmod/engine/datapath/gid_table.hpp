@@ -6,20 +6,38 @@
 
 #include "engine/common/command_context.hpp"
 #include "engine/common/limits.hpp"
+#include "engine/net/port.h"
 #include "hw/gmv.hpp"
 #include "os/rcu.hpp"
 
 namespace hnsx::engine {
 
-struct OwnAddress : hnsx_rcu_head {
+class OwnAddress : public hnsx_rcu_head, os::NonMovable {
+ public:
   // hip08's entries have no VLAN: each QP and datagram names its own.
   static constexpr u16 kAnyVlan = 0xffff;
 
-  u16 vlan_for(u16 named) const { return vlan == kAnyVlan ? named : vlan; }
+  OwnAddress(u8 at, const Gid& address, u16 on_vlan) : gid(address), vlan(on_vlan), index(at) {}
+  ~OwnAddress();
 
-  Gid gid;
-  Mac mac;
-  u16 vlan;
+  u16 vlan_for(u16 named) const { return vlan == kAnyVlan ? named : vlan; }
+  const hnsx_interface* interface() const { return interface_; }
+  // All zero without an interface.
+  hnsx_location location() const;
+  // Whether the host takes a packet there for this address. Like a socket, it serves every netdev
+  // of its namespace and VRF, unless it is link-local.
+  bool serves(const hnsx_location& there) const;
+
+  const Gid gid;
+  const u16 vlan;  // as the RDMA core sees it, which finds the GID of a MAD by it
+  const u8 index;
+
+ private:
+  friend class GidTable;
+
+  std::atomic<bool> removed_{false};
+  hnsx_interface* interface_ = nullptr;  // null if the driver has named none, as for a card
+  std::atomic<OwnAddress*> next_{nullptr};
 };
 
 // A RoCEv1 address is accepted, and never works.
@@ -29,24 +47,37 @@ constexpr Gid usable_gid(const Gid& gid, hw::GidType type) {
 
 class GidTable : os::NonMovable {
  public:
-  explicit GidTable(CommandContext& context) : context_(context) {}
+  struct Netdev {
+    u64 netns;
+    u32 ifindex;  // 0 for none
+  };
+
+  GidTable(CommandContext& context, hnsx_port* port) : context_(context), port_(port) {}
   ~GidTable() { clear(); }
 
-  // The zero GID empties the entry. False if memory is short.
-  bool set(u8 index, const Gid& gid, const Mac& mac, u16 vlan);
+  // The zero GID empties the entry. False if the address cannot work, or memory is short.
+  bool set(u8 index, const Gid& gid, u16 vlan, Netdev netdev = {});
   void clear();
 
-  const OwnAddress* at(u8 index) const { return entries_[index].load(std::memory_order_acquire); }
+  // The core keeps an index empty while a QP or an AH still uses it, so an address that comes back
+  // gets another. The old index then leads to the new one.
+  const OwnAddress* at(u8 index) const;
 
-  // An entry with this GID: the one on `vlan`, if there are several.
-  const OwnAddress* find(const Gid& gid, u16 vlan) const;
+  // An entry with this GID that serves that location: one on the same netdev and VLAN, if any.
+  const OwnAddress* find(const Gid& gid, const hnsx_location& there, u16 vlan) const;
+  // The same, for a packet from the network.
+  const OwnAddress* find(const Gid& gid, const hnsx_ingress& ingress) const;
 
  private:
+  static u8 bucket_of(const Gid& gid) { return gid[12] ^ gid[13] ^ gid[14] ^ gid[15]; }
+
+  void remove(u8 index);
   void replace(u8 index, OwnAddress* address);
 
   CommandContext& context_;
-  std::array<std::atomic<OwnAddress*>, kMaxGids> entries_{};
-  std::atomic<u32> used_{0};  // no entry from here on was ever set
+  hnsx_port* const port_;
+  std::array<std::atomic<OwnAddress*>, kMaxGids> entries_{};  // removed ones too
+  std::array<std::atomic<OwnAddress*>, 256> buckets_{};
 };
 
 }  // namespace hnsx::engine

@@ -10,8 +10,8 @@ namespace hnsx::engine {
 class LocalWire final : public Wire {
  public:
   // The caller holds the locks of both QPs. With no peer, all is lost.
-  LocalWire(Counters& counters, QueuePair* peer, const Path& path, u16 vlan)
-      : counters_(counters), peer_(peer), path_(path), vlan_(vlan) {}
+  LocalWire(Counters& counters, QueuePair* peer, const Path& path, Recipient to)
+      : counters_(counters), peer_(peer), path_(path), to_(to) {}
 
   bool has_drained() override { return true; }
 
@@ -19,7 +19,7 @@ class LocalWire final : public Wire {
     // As with a packet, a bad local key shows before anything that the peer might say.
     if (header.length != 0 && payload.peek(header.length).empty()) return true;
     counters_.count(peer_ ? hw::Counter::LocalCopies : hw::Counter::RxNoQp);
-    if (peer_) peer_->deliver_locked(path_, vlan_, header, payload);
+    if (peer_) peer_->deliver_locked(path_, to_, header, payload);
     return true;
   }
 
@@ -33,7 +33,7 @@ class LocalWire final : public Wire {
   Counters& counters_;
   QueuePair* peer_;
   const Path& path_;
-  u16 vlan_;
+  Recipient to_;
 };
 
 }  // namespace hnsx::engine

@@ -8,6 +8,25 @@ namespace hnsx::engine {
 
 static_assert(HNSX_UNTAGGED == hw::kNoVlan);
 
+namespace {
+
+constexpr hw::Counter cause_of(hnsx_tx_result failure) {
+  switch (failure) {
+    case HNSX_TX_NO_INTERFACE:
+      return hw::Counter::TxNoAddress;
+    case HNSX_TX_NO_ROUTE:
+      return hw::Counter::TxNoRoute;
+    case HNSX_TX_TOO_LONG:
+      return hw::Counter::TxTooLong;
+    case HNSX_TX_FILTERED:
+      return hw::Counter::TxFiltered;
+    default:
+      return hw::Counter::TxNoRoom;
+  }
+}
+
+}  // namespace
+
 void Egress::aim(const Path& next) {
   if (next.source != path.source || next.destination != path.destination ||
       next.source_port != path.source_port || next.traffic_class != path.traffic_class)
@@ -16,10 +35,10 @@ void Egress::aim(const Path& next) {
   priority = next.service_level;
 }
 
-void Egress::leave_from(const Mac& from, u16 on_vlan) {
-  if (vlan == on_vlan && std::bit_cast<Mac>(mac) == from) return;
+void Egress::leave_from(const OwnAddress& from, u16 on_vlan) {
+  if (gid_index == from.index && vlan == on_vlan) return;
   hnsx_flow_release(this);
-  std::ranges::copy(from, mac);
+  gid_index = from.index;
   vlan = on_vlan;
 }
 
@@ -50,7 +69,7 @@ bool NetworkWire::has_drained() {
 
 bool NetworkWire::send(const Header& header, Cursor& payload) {
   if (ends_.from == nullptr || is_ipv4(path_.source) != is_ipv4(path_.destination)) {
-    device_.counters.count(hw::Counter::TxErrors);
+    count_failure(ends_.from ? hw::Counter::TxNoRoute : hw::Counter::TxNoAddress);
     return true;
   }
   const u32 size = inner_size(header);
@@ -58,7 +77,7 @@ bool NetworkWire::send(const Header& header, Cursor& payload) {
   std::span<u8> inner = room_in_batch(header, size);
   if (inner.empty()) inner = start_batch(header, size);
   if (inner.empty()) {
-    device_.counters.count(hw::Counter::TxErrors);
+    count_failure(hw::Counter::TxNoMemory);
     return !unreliable || accept(HNSX_TX_NO_ROOM, size);
   }
 
@@ -66,7 +85,6 @@ bool NetworkWire::send(const Header& header, Cursor& payload) {
   Cursor body(write_inner(inner, header));
   if (!transfer(body, payload, header.length)) {
     if (packets_ == 0) hnsx_frame_free(std::exchange(batch_, nullptr));
-    device_.counters.count(hw::Counter::TxErrors);
     return true;
   }
   write_icrc({outer_, inner}, packets_);
@@ -136,9 +154,17 @@ hnsx_tx_result NetworkWire::flush() {
   if (destination_ && destination_->host_queue.is_watching())
     load_.memory += hnsx_frame_memory(batch_);
   const hnsx_tx_result result = transmit(std::exchange(batch_, nullptr));
-  device_.counters.count(result == HNSX_TX_SENT ? hw::Counter::TxPackets : hw::Counter::TxErrors,
-                         std::exchange(packets_, 0));
+  const u32 packets = std::exchange(packets_, 0);
+  if (result == HNSX_TX_SENT)
+    device_.counters.count(hw::Counter::TxPackets, packets);
+  else
+    count_failure(cause_of(result), packets);
   return result;
+}
+
+void NetworkWire::count_failure(hw::Counter cause, u32 packets) {
+  device_.counters.count(cause, packets);
+  device_.counters.count(hw::Counter::TxErrors, packets);
 }
 
 u64 NetworkWire::finish() {
@@ -151,11 +177,15 @@ u64 NetworkWire::finish() {
 }
 
 hnsx_tx_result NetworkWire::transmit(sk_buff* frame) {
-  if (ends_.to) return hnsx_port_loop(device_.port, frame, ends_.arrival_vlan());
+  if (ends_.to) {
+    const hnsx_ingress ingress{.location = ends_.to->location(), .vlan = ends_.recipient().vlan};
+    return hnsx_port_loop(device_.port, frame, &ingress);
+  }
   if (!sender_) sender_ = device_.sockets.borrow(egress_.client);
-  egress_.leave_from(ends_.from->mac, ends_.vlan);
+  egress_.leave_from(*ends_.from, ends_.vlan);
   const u16 mtu = egress_.mtu;
-  const hnsx_tx_result result = hnsx_port_transmit(device_.port, &egress_, frame, *sender_);
+  const hnsx_tx_result result = hnsx_port_transmit(
+      device_.port, {ends_.from->interface(), ends_.vlan}, &egress_, frame, *sender_);
   if (destination_ && egress_.mtu != mtu) destination_->set_link_mtu(egress_.mtu);
   // A route to a group remembers whether this host was a member when it was made.
   if (is_multicast(path_.destination)) hnsx_flow_release(&egress_);

@@ -13,10 +13,12 @@ struct Egress : hnsx_flow, os::NonMovable {
 
   // Both drop the cached route if it no longer fits.
   void aim(const Path& next);
-  void leave_from(const Mac& from, u16 on_vlan);
+  void leave_from(const OwnAddress& from, u16 on_vlan);
 
-  u8 refusals = 0;  // how many unreliable packets in a row this host has refused
-  Path path{};      // of a connection, or of the last datagram
+  u8 refusals = 0;   // how many unreliable packets in a row this host has refused
+  u8 gid_index = 0;  // of the cached route, as is the VLAN
+  u16 vlan = 0;
+  Path path{};  // of a connection, or of the last datagram
   TransmitSockets::Client client;
 };
 
@@ -27,13 +29,15 @@ struct Ends {
   Ends(const GidTable& gids, const OwnAddress* source, u16 named_vlan, const Gid& destination)
       : from(source),
         vlan(from ? from->vlan_for(named_vlan) : named_vlan),
-        to(from ? gids.find(destination, vlan) : nullptr) {}
+        to(from ? gids.find(destination, from->location(), vlan) : nullptr) {}
 
-  u16 arrival_vlan() const { return to ? to->vlan_for(vlan) : vlan; }
+  Recipient recipient() const {
+    return to ? Recipient{to->vlan_for(vlan), to->index} : Recipient{vlan, {}};
+  }
 
   const OwnAddress* from;  // null if the source address is gone
   u16 vlan;
-  const OwnAddress* to;  // null unless the destination is our own
+  const OwnAddress* to;  // null unless the destination is our own, in that namespace and VRF
 };
 
 // Gathers packets of one size into a GSO batch, which leaves when the next packet does not fit.
@@ -65,6 +69,7 @@ class NetworkWire final : public Wire, os::NonMovable {
   std::span<u8> start_batch(const Header& header, u32 size);
   hnsx_tx_result flush();
   hnsx_tx_result transmit(sk_buff* frame);
+  void count_failure(hw::Counter cause, u32 packets = 1);
   bool accept(hnsx_tx_result result, u32 size);
 
   DeviceState& device_;

@@ -14,7 +14,8 @@ os::Box<QueuePair> QueuePair::create(DeviceState& device, u32 qpn, const Qpc& qp
 }
 
 QueuePair::QueuePair(DeviceState& device, u32 qpn, const Qpc& qpc, const Attachments& attachments)
-    : device_(device),
+    : netns(hr_reg_read(qpc, QPCEX_NETNS)),
+      device_(device),
       goes_by_owner_bits_(hr_reg_read(qpc, QPC_OWNER_MODE)),
       endpoint_(qpn, qpc, attachments, reinterpret_cast<Segment*>(this + 1)) {
   hnsx_timer_init(&timer_, os::call<QueuePair, &QueuePair::timer_expired>, this);
@@ -32,12 +33,13 @@ bool QueuePair::prepare(const Qpc& qpc) {
       hr_reg_read(qpc, QPC_QP_ST) != QpState::Rtr || hr_reg_read(qpc, QPC_LBI))
     return true;
   const Gid address = hr_reg_read(qpc, QPC_DGID);
-  if (device_.local_copy() && device_.gids.find(address, kNoVlan)) return true;
-
-  const OwnAddress* from = device_.gids.at(hr_reg_read(qpc, QPC_GMV_IDX));
   const u16 named = hr_reg_read(qpc, QPC_SQ_VLAN_EN) ? hr_reg_read(qpc, QPC_VLAN_ID) : kNoVlan;
+  const Ends ends(device_.gids, hr_reg_read(qpc, QPC_GMV_IDX), named, address);
+  if (device_.local_copy() && ends.to) return true;
+
+  const hnsx_location from = ends.from ? ends.from->location() : hnsx_location{};
   Destination* const destination =
-      device_.destinations.get(address, from ? from->vlan_for(named) : named);
+      device_.destinations.get({address, from.netns, from.ifindex, ends.vlan});
   const os::BhGuard bh;
   const os::SpinGuard guard(lock_);
   requester_.destination = destination;
@@ -90,9 +92,9 @@ void QueuePair::take_path(const Qpc& qpc) {
 
   gid_index_ = hr_reg_read(qpc, QPC_GMV_IDX);
   if (hr_reg_read(qpc, QPC_SQ_VLAN_EN)) vlan_ = hr_reg_read(qpc, QPC_VLAN_ID);
-  const OwnAddress* from = device_.gids.at(gid_index_);
+  const Ends ends(device_.gids, gid_index_, vlan_, hr_reg_read(qpc, QPC_DGID));
   egress_.aim({
-      .source = from ? from->gid : Gid{},
+      .source = ends.from ? ends.from->gid : Gid{},
       .destination = hr_reg_read(qpc, QPC_DGID),
       .flow_label = hr_reg_read(qpc, QPC_FL),
       .source_port = static_cast<u16>(hr_reg_read(qpc, QPC_UDPSPN)),
@@ -100,9 +102,8 @@ void QueuePair::take_path(const Qpc& qpc) {
       .hop_limit = static_cast<u8>(hr_reg_read(qpc, QPC_HOPLIMIT)),
       .service_level = static_cast<u8>(hr_reg_read(qpc, QPC_SL)),
   });
-  if (local_copy_ && !requester_.destination &&
-      device_.gids.find(egress_.path.destination, kNoVlan))
-    local_peer_ = endpoint_.settings.dest_qpn;
+  has_peer_.store(true, std::memory_order_release);
+  if (local_copy_ && !requester_.destination && ends.to) local_peer_ = endpoint_.settings.dest_qpn;
 }
 
 // An application may tear down as soon as it sees a receive complete, and the ACK for that

@@ -44,14 +44,18 @@ class QueuePair final : public Runnable {
   // For a doorbell that may have been overwritten: rings for the WQEs whose owner bits are set.
   void look_for_work();
 
+  // Whether packets on that path may be meant for it. Takes no lock.
+  bool expects(const Path& path) const;
   void receive(Arrival arrival, bool mid_message);
-  void receive_unconnected(const Packet& packet, u16 vlan);
+  void receive_unconnected(const Packet& packet, Recipient to);
   // From a QP of this device.
-  void deliver_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload);
+  void deliver_locked(const Path& path, Recipient to, const Header& header, Cursor& payload);
 
   bool take_turn(Budget& budget) override;
 
   const Endpoint& endpoint() const { return endpoint_; }
+
+  const u64 netns;  // unless 0, it may use only the addresses of this namespace
 
  private:
   class PairGuard;
@@ -76,14 +80,21 @@ class QueuePair final : public Runnable {
   // These are true if the QP now needs a turn.
   bool receive_locked(Arrival arrival);
   bool receive_kept_locked();
-  bool accept_locked(const Packet& packet, u16 vlan);
-  bool dispatch_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload);
+  bool accept_locked(const Packet& packet, Recipient to);
+  bool dispatch_locked(const Path& path, Recipient to, const Header& header, Cursor& payload);
   void note_congestion_locked(const Header& header);
-  void note_marked_datagram_locked(const Packet& packet, u16 vlan);
+  void note_marked_datagram_locked(const Packet& packet, Recipient to);
   void slow_down_locked();
   bool is_from_peer(const Path& path) const {
     return path.source == egress_.path.destination && path.destination == egress_.path.source;
   }
+
+  bool may_use(const OwnAddress& address) const {
+    return netns == 0 || netns == address.location().netns;
+  }
+  bool listens_at(Recipient to) const;
+  std::optional<hw::Counter> reason_to_drop(const Path& path, Recipient to,
+                                            const Header& header) const;
 
   void finish_rung_work();
   void take_path(const hw::Qpc& qpc);
@@ -99,6 +110,7 @@ class QueuePair final : public Runnable {
   DeviceState& device_;
   const bool goes_by_owner_bits_;
   std::atomic<bool> streaming_{false};
+  std::atomic<bool> has_peer_{false};  // once it is set, egress_.path stays as it is
   // The QP of this device that the next turn may copy into, and must therefore lock as well.
   std::atomic<u32> local_peer_{kNoPeer};
   std::atomic<u64> timer_deadline_{0};  // 0: not running

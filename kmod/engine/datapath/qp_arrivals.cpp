@@ -8,12 +8,17 @@ namespace hnsx::engine {
 
 using namespace hw;
 
+bool QueuePair::expects(const Path& path) const {
+  return !is_connected(endpoint_.service) ||
+         (has_peer_.load(std::memory_order_acquire) && is_from_peer(path));
+}
+
 // A long message is checked and placed by another CPU while this one fetches the rest of it.
 void QueuePair::receive(Arrival arrival, bool mid_message) {
   constexpr u32 kMostWaitingPerCpu = 128;
   if (!is_connected(endpoint_.service)) {
     if (const std::optional<Packet> packet = device_.admit(*arrival))
-      receive_unconnected(*packet, arrival->vlan);
+      receive_unconnected(*packet, recipient_of(*arrival));
     return;
   }
   if (!mid_message && receive_at_once(arrival)) return;
@@ -40,17 +45,18 @@ bool QueuePair::receive_at_once(Arrival& arrival) {
   return is_next;
 }
 
-void QueuePair::receive_unconnected(const Packet& packet, u16 vlan) {
+void QueuePair::receive_unconnected(const Packet& packet, Recipient to) {
   const os::SpinGuard guard(lock_);
   if (packet.header.operation == Operation::Cnp) return endpoint_.count(Counter::RxCnps);
-  if (accept_locked(packet, vlan)) ask_for_turn();
+  if (accept_locked(packet, to)) ask_for_turn();
   if (packet.header.ecn == Ecn::Congested) [[unlikely]]
-    note_marked_datagram_locked(packet, vlan);
+    note_marked_datagram_locked(packet, to);
 }
 
-void QueuePair::deliver_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload) {
+void QueuePair::deliver_locked(const Path& path, Recipient to, const Header& header,
+                               Cursor& payload) {
   lock_.assert_held();
-  if (dispatch_locked(path, vlan, header, payload)) ask_for_turn();
+  if (dispatch_locked(path, to, header, payload)) ask_for_turn();
 }
 
 void QueuePair::drain_backlog_locked(Budget& budget) {
@@ -64,14 +70,15 @@ bool QueuePair::receive_locked(Arrival arrival) {
   const std::optional<Packet> packet = device_.admit(*arrival);
   if (!packet) return false;
   const Header& header = packet->header;
-  const bool from_peer = endpoint_.can_receive() && is_from_peer(packet->path);
+  const Recipient to = recipient_of(*arrival);
+  const bool from_peer = endpoint_.can_receive() && is_from_peer(packet->path) && listens_at(to);
   if (header.operation == Operation::Cnp) {
-    endpoint_.count(from_peer ? Counter::RxCnps : Counter::RxNoQp);
+    endpoint_.count(from_peer ? Counter::RxCnps : Counter::RxWrongPeer);
     if (from_peer) slow_down_locked();
     return false;
   }
 
-  bool needs_turn = accept_locked(*packet, arrival->vlan);
+  bool needs_turn = accept_locked(*packet, to);
   if (!from_peer || !endpoint_.can_receive()) return needs_turn;
   if (header.ecn == Ecn::Congested || arrival->overloaded) [[unlikely]] {
     note_congestion_locked(header);
@@ -97,7 +104,7 @@ bool QueuePair::receive_kept_locked() {
   const auto receive_due = [&](EarlyFrames& early, u32 psn) {
     const Arrival kept = early.take(psn, device_.early_frames);
     if (const std::optional<Packet> due = kept ? parse_frame(frame_of(*kept)) : std::nullopt)
-      needs_turn |= accept_locked(*due, kept->vlan);
+      needs_turn |= accept_locked(*due, recipient_of(*kept));
     return kept != nullptr;
   };
   while (!early_requests_.empty() && receive_due(early_requests_, responder_.expected_psn())) {
@@ -119,7 +126,7 @@ void QueuePair::note_congestion_locked(const Header& header) {
 
 // The QP keeps no route to a sender, so the CNP goes at once. Only one that knows the Q_Key gets
 // it, and a group does not answer.
-void QueuePair::note_marked_datagram_locked(const Packet& packet, u16 vlan) {
+void QueuePair::note_marked_datagram_locked(const Packet& packet, Recipient to) {
   lock_.assert_held();
   constexpr u8 kHopLimit = 64;
   const auto& [path, header, payload] = packet;
@@ -127,12 +134,12 @@ void QueuePair::note_marked_datagram_locked(const Packet& packet, u16 vlan) {
       !endpoint_.can_receive())
     return;
   endpoint_.count(Counter::RxEcnMarks);
-  if (is_multicast(path.destination) || !responder_.may_send_cnp()) return;
+  if (!to.gid_index || !listens_at(to) || !responder_.may_send_cnp()) return;
 
   Egress back(*this);
   back.aim({path.destination, path.source, path.flow_label, path.source_port,
             static_cast<u8>(path.traffic_class & ~kEcnMask), kHopLimit});
-  const Ends ends(device_.gids, device_.gids.find(path.destination, vlan), vlan, path.source);
+  const Ends ends(device_.gids, *to.gid_index, to.vlan, path.source);
   NetworkWire wire(device_, back, ends, Service::Ud, nullptr);
   responder_.send_cnp(wire, header.source_qpn);
   wire.finish();
@@ -146,34 +153,56 @@ void QueuePair::slow_down_locked() {
   paused_until_ = now + kPauseAfterCnpNs;
 }
 
-bool QueuePair::accept_locked(const Packet& packet, u16 vlan) {
+bool QueuePair::accept_locked(const Packet& packet, Recipient to) {
   lock_.assert_held();
   Cursor payload(packet.payload);
   const u32 mtu = is_connected(endpoint_.service) ? endpoint_.settings.mtu : bytes_of(Mtu::B4096);
-  if (packet.header.length <= mtu)
-    return dispatch_locked(packet.path, vlan, packet.header, payload);
+  if (packet.header.length <= mtu) return dispatch_locked(packet.path, to, packet.header, payload);
 
   // A request that is too long earns a NAK, and must not pass for a run of packets.
   endpoint_.count(Counter::RxMalformed);
   if (packet.header.is_response() || packet.header.operation == Operation::Datagram) return false;
   Header refused = packet.header;
   refused.operation = Operation::Unsupported;
-  return dispatch_locked(packet.path, vlan, refused, payload);
+  return dispatch_locked(packet.path, to, refused, payload);
 }
 
-bool QueuePair::dispatch_locked(const Path& path, u16 vlan, const Header& header, Cursor& payload) {
+// Two namespaces, or two VRFs, may have the same address.
+bool QueuePair::listens_at(Recipient to) const {
   lock_.assert_held();
-  const bool datagram = header.operation == Operation::Datagram;
+  const bool connected = is_connected(endpoint_.service);
+  if (!to.gid_index || (connected ? loopback_ || to.gid_index == gid_index_ : netns == 0))
+    return true;
+  const OwnAddress* address = device_.gids.at(*to.gid_index);
+  if (address == nullptr) return false;
+  if (!connected) return may_use(*address);
+  const OwnAddress* own = device_.gids.at(gid_index_);
+  return own && own->serves(address->location());
+}
+
+std::optional<Counter> QueuePair::reason_to_drop(const Path& path, Recipient to,
+                                                 const Header& header) const {
+  lock_.assert_held();
   const bool ready = header.is_response() ? endpoint_.can_send()
                                           : endpoint_.can_receive() && endpoint_.takes_requests();
-  if (!ready || header.service() != endpoint_.service || !(datagram || is_from_peer(path))) {
-    endpoint_.count(Counter::RxNoQp);
+  if (header.service() != endpoint_.service) return Counter::RxNoQp;
+  if (!ready) return Counter::RxNotReady;
+  if (header.operation != Operation::Datagram && !is_from_peer(path)) return Counter::RxWrongPeer;
+  if (!listens_at(to)) return Counter::RxWrongNamespace;
+  return {};
+}
+
+bool QueuePair::dispatch_locked(const Path& path, Recipient to, const Header& header,
+                                Cursor& payload) {
+  lock_.assert_held();
+  if (const std::optional<Counter> reason = reason_to_drop(path, to, header)) {
+    endpoint_.count(*reason);
     return false;
   }
 
   bool needs_turn = false;
-  if (datagram) {
-    receive_datagram(endpoint_, path, vlan, header, payload);
+  if (header.operation == Operation::Datagram) {
+    receive_datagram(endpoint_, path, to.vlan, header, payload);
   } else if (header.is_response()) {
     requester_.receive(header, payload);
     needs_turn = !endpoint_.sq.idle();

@@ -97,7 +97,7 @@ void QueuePair::connected_turn(QueuePair* peer, Budget& budget) {
   const Ends ends(device_.gids, gid_index_, vlan_, egress_.path.destination);
   // Both sides count the packets of a run, so they must agree on the size of one.
   if ((ends.to || loopback_) && peer && peer->endpoint_.settings.mtu == endpoint_.settings.mtu) {
-    LocalWire wire(device_.counters, peer, egress_.path, ends.arrival_vlan());
+    LocalWire wire(device_.counters, peer, egress_.path, ends.recipient());
     transmit(wire, budget);
   } else {
     NetworkWire wire(device_, egress_, ends, endpoint_.service, requester_.destination);
@@ -154,7 +154,8 @@ bool QueuePair::datagram_turn(QueuePair* peer, Budget& budget) {
     }
 
     const SendWqe& wqe = work->wqe;
-    const Ends ends(device_.gids, hr_reg_read(wqe, UD_WQE_SGID_IDX),
+    const OwnAddress* from = device_.gids.at(hr_reg_read(wqe, UD_WQE_SGID_IDX));
+    const Ends ends(device_.gids, from && may_use(*from) ? from : nullptr,
                     hr_reg_read(wqe, UD_WQE_VLAN_EN) ? hr_reg_read(wqe, UD_WQE_VLAN) : kNoVlan,
                     hr_reg_read(wqe, UD_WQE_DGID));
     const Path path = datagram_path(wqe, ends.from);
@@ -172,7 +173,7 @@ bool QueuePair::datagram_turn(QueuePair* peer, Budget& budget) {
       local_peer_.store(target->endpoint_.qpn, std::memory_order_relaxed);
       return true;
     }
-    LocalWire wire(device_.counters, target, path, ends.arrival_vlan());
+    LocalWire wire(device_.counters, target, path, ends.recipient());
     send_datagram(endpoint_, *work, wire, budget);
   }
 }

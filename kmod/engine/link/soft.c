@@ -2,10 +2,10 @@
 /* The life of a soft device. */
 #include <linux/debugfs.h>
 #include <linux/if_arp.h>
+#include <linux/if_vlan.h>
 #include <linux/moduleparam.h>
 #include <linux/rtnetlink.h>
 #include <linux/slab.h>
-#include <rdma/ib_verbs.h>
 
 #include "engine/link/soft.h"
 
@@ -31,25 +31,25 @@ MODULE_PARM_DESC(log_objects, "New devices have at most 2^this objects of each k
 
 static int plug(struct hnsx_soft *soft, struct net_device *netdev)
 {
-	int err;
-
 	if (netdev->reg_state != NETREG_REGISTERED)
 		return -ENODEV;
-	if (netdev->type != ARPHRD_ETHER) {
-		netdev_err(netdev, "hnsx: not an Ethernet interface\n");
+	if (netdev->type != ARPHRD_ETHER && netdev->type != ARPHRD_LOOPBACK &&
+	    netdev->type != ARPHRD_NONE) {
+		netdev_err(netdev, "hnsx: not an Ethernet, loopback, tun or WireGuard interface\n");
 		return -EPROTONOSUPPORT;
+	}
+	/* The core lists a VLAN's addresses only for a device on the netdev under it. */
+	if (is_vlan_dev(netdev)) {
+		netdev_err(netdev,
+			   "hnsx: is a VLAN; add the link on %s, which serves its VLANs too\n",
+			   vlan_dev_real_dev(netdev)->name);
+		return -EOPNOTSUPP;
 	}
 	if (hnsx_port_of(netdev)) {
 		netdev_err(netdev, "hnsx: already has an hnsx device\n");
 		return -EEXIST;
 	}
-	err = hnsx_port_attach(&soft->port, netdev);
-	if (err == -EADDRINUSE)
-		netdev_err(
-			netdev,
-			"hnsx: UDP port %d is taken in this network namespace; is rdma_rxe using it?\n",
-			ROCE_V2_UDP_DPORT);
-	return err ?: hnsx_parent_link(&soft->parent, netdev);
+	return hnsx_port_attach(&soft->port, netdev) ?: hnsx_parent_link(&soft->parent, netdev);
 }
 
 static void unplug(struct hnsx_soft *soft)

@@ -8,73 +8,134 @@
 struct hnsx_listener {
 	struct list_head link;
 	struct net *net;
+	int vrf;
 	struct socket *ipv4;
 	struct socket *ipv6;
-	unsigned int users;
+	struct list_head subscriptions;
+	struct rcu_head rcu;
 };
 
-static LIST_HEAD(listeners); /* under the RTNL */
+static LIST_HEAD(listeners);
 
-static int open_socket(struct net *net, u8 family, udp_tunnel_encap_rcv_t receive,
-		       struct socket **socket)
+/*
+ * A socket in a VRF would clash with the one outside, so udp_sock_create() will not do. With
+ * SO_REUSEPORT they can share the port, as only root's sockets then can.
+ */
+static int bind_socket(struct socket *socket, int vrf)
 {
-	struct udp_tunnel_sock_cfg tunnel = { .encap_type = 1, .encap_rcv = receive };
-	struct udp_port_cfg port = {
-		.family = family,
-		.local_udp_port = htons(ROCE_V2_UDP_DPORT),
-		.ipv6_v6only = true,
+	/* The port lies at the same place in both families, and the rest is zero. */
+	struct sockaddr_in6 any = {
+		.sin6_family = socket->sk->sk_family,
+		.sin6_port = htons(ROCE_V2_UDP_DPORT),
 	};
-	int err = udp_sock_create(net, &port, socket);
 
+	SOCK_INODE(socket)->i_uid = GLOBAL_ROOT_UID;
+	socket->sk->sk_uid = GLOBAL_ROOT_UID;
+	sock_set_reuseport(socket->sk);
+	if (any.sin6_family == AF_INET6) {
+		socket->sk->sk_ipv6only = true;
+		udp_set_no_check6_rx(socket->sk, true);
+	}
+	return sock_bindtoindex(socket->sk, vrf, true) ?:
+		       kernel_bind(socket, (void *)&any, sizeof(any));
+}
+
+static int open_socket(struct hnsx_listener *listener, int family, udp_tunnel_encap_rcv_t receive,
+		       struct socket **opened)
+{
+	struct udp_tunnel_sock_cfg tunnel = {
+		.sk_user_data = &listener->subscriptions,
+		.encap_type = 1,
+		.encap_rcv = receive,
+	};
+	struct socket *socket;
+	int err;
+
+	err = sock_create_kern(listener->net, family, SOCK_DGRAM, IPPROTO_UDP, &socket);
 	if (err)
 		return err;
-	setup_udp_tunnel_sock(net, hnsx_tunnel_to_set_up(*socket), &tunnel);
+	err = bind_socket(socket, listener->vrf);
+	if (err) {
+		sock_release(socket);
+		return err;
+	}
+	setup_udp_tunnel_sock(listener->net, hnsx_tunnel_to_set_up(socket), &tunnel);
 	/* A tunnel wants a sum of each payload for its inner packet, and we have none. */
-	inet_dec_convert_csum((*socket)->sk);
+	inet_dec_convert_csum(socket->sk);
+	*opened = socket;
 	return 0;
 }
 
-static void close_listener(struct hnsx_listener *listener)
+static void close_if_unused(struct hnsx_listener *listener)
 {
+	if (!list_empty(&listener->subscriptions))
+		return;
+	list_del(&listener->link);
 	if (listener->ipv4)
 		udp_tunnel_sock_release(hnsx_tunnel_to_release(listener->ipv4));
 	if (listener->ipv6)
 		udp_tunnel_sock_release(hnsx_tunnel_to_release(listener->ipv6));
-	kfree(listener);
+	kfree_rcu(listener, rcu);
 }
 
-struct hnsx_listener *hnsx_listener_get(struct net *net, udp_tunnel_encap_rcv_t receive)
+static struct hnsx_listener *get_listener(struct net *net, int vrf, udp_tunnel_encap_rcv_t receive)
 {
 	struct hnsx_listener *listener;
 	int err;
 
 	list_for_each_entry(listener, &listeners, link) {
-		if (net_eq(listener->net, net)) {
-			listener->users++;
+		if (net_eq(listener->net, net) && listener->vrf == vrf)
 			return listener;
-		}
 	}
 
 	listener = kzalloc(sizeof(*listener), GFP_KERNEL);
 	if (!listener)
 		return ERR_PTR(-ENOMEM);
-	err = open_socket(net, AF_INET, receive, &listener->ipv4);
-	if (!err && ipv6_mod_enabled())
-		err = open_socket(net, AF_INET6, receive, &listener->ipv6);
-	if (err) {
-		close_listener(listener);
-		return ERR_PTR(err);
-	}
 	listener->net = net;
-	listener->users = 1;
+	listener->vrf = vrf;
+	INIT_LIST_HEAD(&listener->subscriptions);
 	list_add(&listener->link, &listeners);
-	return listener;
+
+	err = open_socket(listener, AF_INET, receive, &listener->ipv4);
+	if (!err && ipv6_mod_enabled())
+		err = open_socket(listener, AF_INET6, receive, &listener->ipv6);
+	if (!err)
+		return listener;
+	close_if_unused(listener);
+	return ERR_PTR(err);
 }
 
-void hnsx_listener_put(struct hnsx_listener *listener)
+struct hnsx_subscription *hnsx_subscribe(struct net *net, int vrf, struct hnsx_port *port,
+					 udp_tunnel_encap_rcv_t receive)
 {
-	if (--listener->users)
+	struct hnsx_listener *listener = get_listener(net, vrf, receive);
+	struct hnsx_subscription *subscription;
+
+	if (IS_ERR(listener))
+		return ERR_CAST(listener);
+	list_for_each_entry(subscription, &listener->subscriptions, link) {
+		if (subscription->port == port) {
+			subscription->users++;
+			return subscription;
+		}
+	}
+
+	subscription = kmalloc(sizeof(*subscription), GFP_KERNEL);
+	if (!subscription) {
+		close_if_unused(listener);
+		return ERR_PTR(-ENOMEM);
+	}
+	*subscription =
+		(struct hnsx_subscription){ .listener = listener, .port = port, .users = 1 };
+	list_add_tail_rcu(&subscription->link, &listener->subscriptions);
+	return subscription;
+}
+
+void hnsx_unsubscribe(struct hnsx_subscription *subscription)
+{
+	if (--subscription->users)
 		return;
-	list_del(&listener->link);
-	close_listener(listener);
+	list_del_rcu(&subscription->link);
+	close_if_unused(subscription->listener);
+	kfree_rcu(subscription, rcu);
 }

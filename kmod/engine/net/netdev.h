@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* A port's tie to its netdev, for the C side. */
+/* A port's tie to its own netdev, for the C side. */
 #ifndef HNSX_ENGINE_NET_NETDEV_H
 #define HNSX_ENGINE_NET_NETDEV_H
 
-#include <linux/if_vlan.h>
 #include <linux/interrupt.h>
 #include <linux/ip.h>
 #include <linux/netdevice.h>
@@ -11,7 +10,6 @@
 #include "engine/net/port.h"
 
 struct hnsx_engine;
-struct hnsx_listener;
 
 struct hnsx_tx_socket {
 	struct hnsx_port *port;
@@ -23,7 +21,7 @@ struct hnsx_port {
 
 	/* Written under the RTNL. The netdev is NULL, and the rest unused, unless attached. */
 	struct net_device __rcu *netdev;
-	struct hnsx_listener *listener;
+	struct hnsx_interface *interface; /* of that netdev, so that it listens with no address */
 	struct list_head link;
 	struct hnsx_tx_socket sockets[HNSX_TX_SOCKETS];
 
@@ -31,9 +29,10 @@ struct hnsx_port {
 	struct tasklet_struct loop_tasklet;
 };
 
-static inline u16 hnsx_vlan_of(const struct net_device *netdev)
+/* For an RCU reader. */
+static inline bool hnsx_is_at_or_above(struct net_device *netdev, struct net_device *lower)
 {
-	return is_vlan_dev(netdev) ? vlan_dev_vlan_id(netdev) : HNSX_UNTAGGED;
+	return netdev == lower || netdev_has_upper_dev_all_rcu(lower, netdev);
 }
 
 static inline bool hnsx_is_ipv4(const struct sk_buff *frame)

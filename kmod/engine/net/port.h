@@ -8,23 +8,40 @@
 HNSX_C_BEGIN
 
 struct dst_entry;
+struct hnsx_interface;
 struct hnsx_port;
 struct sk_buff;
 
 #define HNSX_UNTAGGED 0xfff
+#define HNSX_OTHER_LINK 0x1000
 #define HNSX_TX_SOCKETS 64
 #define HNSX_NO_SOCKET 0xff
 
+/* A netdev's place in this host. */
+struct hnsx_location {
+	u64 netns; /* the namespace's cookie, which is never used again */
+	u32 vrf; /* the ifindex of its VRF, or 0 */
+	u32 ifindex;
+};
+
 /*
- * A cached route. It is looked up by the headers of a frame and by the source's MAC and VLAN, so
- * release it before any of those changes.
+ * The tie of one address to its netdev. While it is open, the port gets the RoCEv2 packets of that
+ * namespace and VRF. Opening and closing may sleep, and need bottom halves on. -ENODEV says that
+ * the netdev has gone, or is no longer above the port's.
+ *
+ * A closed interface keeps its last location. Free it once no RCU reader can have it.
  */
+int hnsx_interface_open(struct hnsx_port *port, u64 netns, u32 ifindex,
+			struct hnsx_interface **interface);
+void hnsx_interface_close(struct hnsx_interface *interface);
+void hnsx_interface_free(struct hnsx_interface *interface);
+struct hnsx_location hnsx_interface_location(const struct hnsx_interface *interface);
+
+/* A cached route. Release it before the frames' headers, their interface or their VLAN change. */
 struct hnsx_flow {
 	struct dst_entry *route;
 	u32 route_cookie;
 	u16 mtu; /* of the last route */
-	u16 vlan;
-	u8 mac[6];
 	u8 priority;
 };
 
@@ -49,7 +66,10 @@ void hnsx_gso_append(struct sk_buff *frame, u32 length);
 enum hnsx_tx_result {
 	HNSX_TX_SENT, /* or queued */
 	HNSX_TX_NO_ROOM, /* a queue dropped it */
-	HNSX_TX_FAILED, /* there is no route, or a firewall refused it */
+	HNSX_TX_NO_INTERFACE,
+	HNSX_TX_NO_ROUTE,
+	HNSX_TX_TOO_LONG,
+	HNSX_TX_FILTERED, /* a firewall, or another policy, refused it */
 };
 
 struct hnsx_sender {
@@ -64,11 +84,26 @@ u32 hnsx_frame_memory(const struct sk_buff *frame);
 /* The bytes that wait in the interface's qdiscs, whoever sent them. Too slow for every turn. */
 u32 hnsx_port_backlog(struct hnsx_port *port);
 
+/* Without an interface a frame leaves as from a card: by the port's netdev, on that VLAN. */
+struct hnsx_source {
+	const struct hnsx_interface *interface;
+	u16 vlan;
+};
+
+/* Where a packet has come in. */
+struct hnsx_ingress {
+	struct hnsx_location location;
+	u16 vlan; /* on the port's netdev, or HNSX_OTHER_LINK if a card would not have seen it */
+	bool in_port_netns;
+};
+
 /* Both take the frame. */
-enum hnsx_tx_result hnsx_port_transmit(struct hnsx_port *port, struct hnsx_flow *flow,
-				       struct sk_buff *frame, struct hnsx_sender sender);
+enum hnsx_tx_result hnsx_port_transmit(struct hnsx_port *port, struct hnsx_source source,
+				       struct hnsx_flow *flow, struct sk_buff *frame,
+				       struct hnsx_sender sender);
 /* To the port's own address: it comes back later, without touching the netdev. */
-enum hnsx_tx_result hnsx_port_loop(struct hnsx_port *port, struct sk_buff *frame, u16 vlan);
+enum hnsx_tx_result hnsx_port_loop(struct hnsx_port *port, struct sk_buff *frame,
+				   const struct hnsx_ingress *ingress);
 
 /* A packet to the RoCEv2 port. Whoever is given one frees it. */
 struct hnsx_arrival {
@@ -77,9 +112,10 @@ struct hnsx_arrival {
 	u8 *inner;
 	u32 outer_length;
 	u32 inner_length;
-	u16 vlan;
 
 	/* For the holder's use, as next is. */
+	u16 vlan;
+	u8 gid_index;
 	bool overloaded;
 	u32 psn;
 	u64 deadline;

@@ -1,42 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Ports come and go here, and frames find theirs. */
-#include <linux/rtnetlink.h>
+/* Frames find their port here. */
+#include <linux/if_vlan.h>
+#include <net/ip.h>
+#include <net/l3mdev.h>
+#include <net/route.h>
 
 #include "engine/engine.h"
 #include "engine/net/listener.h"
-#include "engine/net/sockets.h"
+#include "engine/net/receive.h"
 
 #define ARRIVAL(skb) hnsx_unwrap(struct hnsx_arrival, &(skb)->cb)
+#define LOOPED_TO(skb) hnsx_unwrap(struct hnsx_ingress, &(skb)->cb)
 #define MAX_LOOPED 4096
-
-static LIST_HEAD(ports); /* the attached ones: RCU, written under the RTNL */
-
-struct hnsx_port *hnsx_port_of(const struct net_device *netdev)
-{
-	struct hnsx_port *port;
-
-	list_for_each_entry_rcu(port, &ports, link, lockdep_rtnl_is_held()) {
-		if (rcu_access_pointer(port->netdev) == netdev)
-			return port;
-	}
-	return NULL;
-}
-
-/* A port also answers for the VLANs, bonds and bridges above its netdev, as its GIDs do. */
-static struct hnsx_port *port_under(struct net_device *netdev)
-{
-	struct hnsx_port *port = hnsx_port_of(netdev);
-
-	if (port)
-		return port;
-	list_for_each_entry_rcu(port, &ports, link) {
-		struct net_device *lower = rcu_dereference(port->netdev);
-
-		if (lower && netdev_has_upper_dev_all_rcu(lower, netdev))
-			return port;
-	}
-	return NULL;
-}
 
 /* The UDP payload in one piece, or NULL. NICs and GSO leave it in a page, where it can stay. */
 static u8 *payload_of(struct sk_buff *skb)
@@ -49,14 +24,15 @@ static u8 *payload_of(struct sk_buff *skb)
 	return skb_linearize(skb) ? NULL : skb->data + sizeof(struct udphdr);
 }
 
-/* @skb starts at its UDP header. */
-static void hand_over(struct hnsx_port *port, struct sk_buff *skb, u16 vlan)
+/* @skb starts at its UDP header. If it is NULL, or memory is short, @port counts the loss. */
+static bool make_arrival(struct hnsx_port *port, struct sk_buff *skb)
 {
-	u8 *payload = port ? payload_of(skb) : NULL;
+	u8 *payload = skb ? payload_of(skb) : NULL;
 
 	if (!payload) {
+		hnsx_engine_arrival_lost(port->engine);
 		kfree_skb(skb);
-		return;
+		return false;
 	}
 	/* The engine may keep it for a while, and must not keep the netdev with it. */
 	skb_dst_drop(skb);
@@ -65,9 +41,8 @@ static void hand_over(struct hnsx_port *port, struct sk_buff *skb, u16 vlan)
 		.inner = payload,
 		.outer_length = sizeof(struct udphdr) - skb_network_offset(skb),
 		.inner_length = skb->len - sizeof(struct udphdr),
-		.vlan = vlan,
 	};
-	hnsx_engine_receive(port->engine, ARRIVAL(skb));
+	return true;
 }
 
 void hnsx_arrival_free(struct hnsx_arrival *arrival)
@@ -75,77 +50,141 @@ void hnsx_arrival_free(struct hnsx_arrival *arrival)
 	consume_skb(container_of((void *)arrival, struct sk_buff, cb));
 }
 
-static int receive_from_socket(struct sock *sk, struct sk_buff *skb)
+/* In a VRF, skb->dev is the VRF's own netdev. */
+static struct hnsx_location location_of(const struct sk_buff *skb)
 {
-	hand_over(port_under(skb->dev), skb, hnsx_vlan_of(skb->dev));
+	return (struct hnsx_location){
+		.netns = dev_net(skb->dev)->net_cookie,
+		.vrf = l3mdev_master_ifindex_rcu(skb->dev),
+		.ifindex = hnsx_is_ipv4(skb) ? inet_sdif(skb) ?: inet_iif(skb) : IP6CB(skb)->iif,
+	};
+}
+
+static struct hnsx_ingress ingress_at(const struct hnsx_port *port, const struct net_device *netdev,
+				      struct hnsx_location location)
+{
+	const struct net_device *own = rcu_dereference(port->netdev);
+	struct hnsx_ingress ingress = {
+		.location = location,
+		.vlan = HNSX_OTHER_LINK,
+		.in_port_netns = own && net_eq(dev_net(own), dev_net(netdev)),
+	};
+
+	if (netdev == own)
+		ingress.vlan = HNSX_UNTAGGED;
+	else if (is_vlan_dev(netdev) && vlan_dev_real_dev(netdev) == own)
+		ingress.vlan = vlan_dev_vlan_id(netdev);
+	return ingress;
+}
+
+static bool is_for_group(const struct sk_buff *skb)
+{
+	return hnsx_is_ipv4(skb) ? ipv4_is_multicast(ip_hdr(skb)->daddr) :
+				   ipv6_addr_is_multicast(&ipv6_hdr(skb)->daddr);
+}
+
+/* A group belongs to a link, so each port that is under that link gets a copy. */
+static void receive_for_group(struct list_head *subscriptions, struct sk_buff *skb)
+{
+	struct hnsx_location location = location_of(skb);
+	struct net_device *link = dev_get_by_index_rcu(dev_net(skb->dev), location.ifindex);
+	struct hnsx_subscription *each;
+
+	list_for_each_entry_rcu(each, subscriptions, link) {
+		struct net_device *own = rcu_dereference(each->port->netdev);
+		struct hnsx_ingress ingress;
+		struct sk_buff *copy;
+
+		if (!own || !link || !hnsx_is_at_or_above(link, own))
+			continue;
+		ingress = ingress_at(each->port, link, location);
+		copy = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
+		if (make_arrival(each->port, copy))
+			hnsx_engine_receive(each->port->engine, ARRIVAL(copy), &ingress);
+	}
+	consume_skb(skb);
+}
+
+/* If no port has any claim, @port gets the frame, and counts it. */
+static struct hnsx_port *strongest_claim(struct list_head *subscriptions, struct hnsx_port *port,
+					 struct sk_buff *skb, struct hnsx_location location)
+{
+	struct hnsx_subscription *each;
+	u64 strongest = 0;
+
+	list_for_each_entry_rcu(each, subscriptions, link) {
+		struct hnsx_ingress ingress = ingress_at(each->port, skb->dev, location);
+		u64 claim = hnsx_engine_claim(each->port->engine, ARRIVAL(skb), &ingress);
+
+		if (claim > strongest) {
+			strongest = claim;
+			port = each->port;
+		}
+	}
+	return port;
+}
+
+static void receive_for_one(struct list_head *subscriptions, struct hnsx_subscription *first,
+			    struct sk_buff *skb)
+{
+	struct hnsx_location location = location_of(skb);
+	struct hnsx_port *port = first->port;
+	struct hnsx_ingress ingress;
+
+	if (!make_arrival(port, skb))
+		return;
+	if (list_next_or_null_rcu(subscriptions, &first->link, struct hnsx_subscription, link))
+		port = strongest_claim(subscriptions, port, skb, location);
+	ingress = ingress_at(port, skb->dev, location);
+	hnsx_engine_receive(port->engine, ARRIVAL(skb), &ingress);
+}
+
+int hnsx_receive_from_socket(struct sock *sk, struct sk_buff *skb)
+{
+	struct list_head *subscriptions = rcu_dereference_sk_user_data(sk);
+	struct hnsx_subscription *first = NULL;
+
+	if (subscriptions)
+		first = list_first_or_null_rcu(subscriptions, struct hnsx_subscription, link);
+	if (!first)
+		kfree_skb(skb); /* the socket is closing */
+	else if (is_for_group(skb))
+		receive_for_group(subscriptions, skb);
+	else
+		receive_for_one(subscriptions, first, skb);
 	return 0;
 }
 
-static void receive_looped(struct tasklet_struct *tasklet)
+void hnsx_receive_looped(struct tasklet_struct *tasklet)
 {
 	struct hnsx_port *port = from_tasklet(port, tasklet, loop_tasklet);
 	unsigned int budget;
 
 	for (budget = 2 * NAPI_POLL_WEIGHT; budget; budget--) {
 		struct sk_buff *skb = skb_dequeue(&port->looped);
+		struct hnsx_ingress ingress;
 
 		if (!skb)
 			return;
-		hand_over(port, skb, ARRIVAL(skb)->vlan);
+		ingress = *LOOPED_TO(skb);
+		if (make_arrival(port, skb))
+			hnsx_engine_receive(port->engine, ARRIVAL(skb), &ingress);
 	}
 	tasklet_schedule(tasklet);
 }
 
-enum hnsx_tx_result hnsx_port_loop(struct hnsx_port *port, struct sk_buff *frame, u16 vlan)
+enum hnsx_tx_result hnsx_port_loop(struct hnsx_port *port, struct sk_buff *frame,
+				   const struct hnsx_ingress *ingress)
 {
 	bool attached = rcu_access_pointer(port->netdev);
 
 	if (!attached || skb_queue_len_lockless(&port->looped) > MAX_LOOPED) {
 		kfree_skb(frame);
-		return attached ? HNSX_TX_NO_ROOM : HNSX_TX_FAILED;
+		return attached ? HNSX_TX_NO_ROOM : HNSX_TX_NO_INTERFACE;
 	}
-	ARRIVAL(frame)->vlan = vlan;
+	*LOOPED_TO(frame) = *ingress;
 	__skb_pull(frame, skb_transport_offset(frame));
 	skb_queue_tail(&port->looped, frame);
 	tasklet_schedule(&port->loop_tasklet);
 	return HNSX_TX_SENT;
-}
-
-void hnsx_port_init(struct hnsx_port *port, struct hnsx_engine *engine)
-{
-	port->engine = engine;
-	skb_queue_head_init(&port->looped);
-	tasklet_setup(&port->loop_tasklet, receive_looped);
-}
-
-int hnsx_port_attach(struct hnsx_port *port, struct net_device *netdev)
-{
-	int err;
-
-	ASSERT_RTNL();
-	port->listener = hnsx_listener_get(dev_net(netdev), receive_from_socket);
-	if (IS_ERR(port->listener))
-		return PTR_ERR(port->listener);
-	err = hnsx_sockets_open(port, dev_net(netdev));
-	if (err) {
-		hnsx_listener_put(port->listener);
-		return err;
-	}
-	rcu_assign_pointer(port->netdev, netdev);
-	list_add_rcu(&port->link, &ports);
-	return 0;
-}
-
-void hnsx_port_detach(struct hnsx_port *port)
-{
-	if (!rcu_replace_pointer(port->netdev, NULL, lockdep_rtnl_is_held()))
-		return;
-	list_del_rcu(&port->link);
-	/* This also waits for the frames that are being received. */
-	hnsx_sockets_close(port);
-	/* A cached route points into its namespace, which may go long before the QP does. */
-	hnsx_engine_release_routes(port->engine);
-	tasklet_kill(&port->loop_tasklet);
-	skb_queue_purge(&port->looped);
-	hnsx_listener_put(port->listener);
 }

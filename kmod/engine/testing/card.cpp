@@ -44,6 +44,7 @@ std::optional<CommandStatus> ImitatedCard::execute(Command command, std::span<Co
       return report_capabilities(bodies);
     case Command::QueryExtensions:
     case Command::QueryEngineCounters:
+    case Command::ConfigureHome:
       return CommandStatus::Unknown;
     default:
       return {};
@@ -56,13 +57,13 @@ std::optional<CommandStatus> ImitatedCard::execute_on_hip08(Command command,
   switch (command) {
     case Command::ConfigureSgid: {
       const auto entry = std::bit_cast<SgidEntry>(body);
-      return status_if(set_gid(hr_reg_read(entry, CFG_SGID_TB_TABLE_IDX),
-                               usable_gid(hr_reg_read(entry, CFG_SGID_TB_VF_SGID),
-                                          hr_reg_read(entry, CFG_SGID_TB_VF_SGID_TYPE))));
+      const Gid gid = usable_gid(hr_reg_read(entry, CFG_SGID_TB_VF_SGID),
+                                 hr_reg_read(entry, CFG_SGID_TB_VF_SGID_TYPE));
+      return status_if(engine_.state().gids.set(hr_reg_read(entry, CFG_SGID_TB_TABLE_IDX), gid,
+                                                OwnAddress::kAnyVlan));
     }
-    case Command::ConfigureSmac:
-      return status_if(
-          set_port_mac(hr_reg_read(std::bit_cast<SmacEntry>(body), CFG_SMAC_TB_VF_SMAC)));
+    case Command::ConfigureSmac:  // the netdev supplies it
+      return CommandStatus::Success;
     case Command::ConfigureGlobal:
       engine_.contexts().set_fast_clock(
           hr_reg_read(std::bit_cast<GlobalParameters>(body), CFG_GLOBAL_PARAM_1US_CYCLES) == 0);
@@ -108,18 +109,6 @@ CommandStatus ImitatedCard::report_capabilities(std::span<CommandBody> bodies) c
   hr_reg_write(caps.b, PF_CAPS_B_QPC_SZ, kQpcBaseSize);
   hr_reg_write(caps.c, PF_CAPS_C_MAX_GID, kHip08Gids);
   return answer(bodies, caps.a, caps.b, caps.c, caps.d, caps.e);
-}
-
-bool ImitatedCard::set_gid(u8 index, const Gid& gid) {
-  return engine_.state().gids.set(index, gid, port_mac_, OwnAddress::kAnyVlan);
-}
-
-bool ImitatedCard::set_port_mac(const Mac& mac) {
-  port_mac_ = mac;
-  for (u32 index = 0; index < kMaxGids; index++)
-    if (const OwnAddress* address = engine_.state().gids.at(index))
-      if (!set_gid(index, address->gid)) return false;
-  return true;
 }
 
 }  // namespace hnsx::engine

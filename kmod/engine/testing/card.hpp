@@ -24,12 +24,9 @@ class ImitatedCard : os::NonMovable {
   std::optional<hw::CommandStatus> execute_on_hip08(hw::Command command,
                                                     std::span<hw::CommandBody> bodies);
   hw::CommandStatus report_capabilities(std::span<hw::CommandBody> bodies) const;
-  bool set_gid(u8 index, const Gid& gid);
-  bool set_port_mac(const Mac& mac);
 
   Engine& engine_;
   const bool hip08_;
-  Mac port_mac_{};  // hip08 has one for all its GIDs
   RegisterWatch watch_;
 };
 

@@ -52,14 +52,14 @@ bool send_datagram(Endpoint& endpoint, SendWork& work, Wire& wire, Budget& budge
 
 void receive_datagram(Endpoint& endpoint, const Path& path, u32 vlan, const Header& header,
                       Cursor& payload) {
-  if (header.qkey != endpoint.settings.qkey) return endpoint.count(Counter::RxNoQp);
+  if (header.qkey != endpoint.settings.qkey) return endpoint.count(Counter::RxWrongQkey);
   if (endpoint.qpn == kGsiQpn && !is_mad(header, payload))
     return endpoint.count(Counter::RxMalformed);
   // Anybody can send a datagram, so one that is too long must not cost the QP anything.
   const ReceiveWork* work = endpoint.rq.claim();
   if (work == nullptr || kGrhSize + header.length > work->capacity) {
     if (work == nullptr && endpoint.qpn == kGsiQpn) endpoint.count(Counter::GsiRxDropped);
-    return endpoint.count(Counter::RxNoBuffer);
+    return endpoint.count(work ? Counter::RxTooLong : Counter::RxNoBuffer);
   }
 
   std::array<u8, kGrhSize> grh = grh_of(path, header);

@@ -175,19 +175,24 @@ bool icrc_matches(const Frame& frame) {
   return icrc == IcrcPrefix(frame).icrc();
 }
 
-std::optional<Packet> parse_frame(const Frame& frame) {
-  if (frame.inner.size() < kIcrcSize || frame.outer.size() != outer_size_of(frame.outer)) return {};
-
+std::optional<Path> parse_outer(std::span<const u8> outer) {
+  if (outer.empty() || outer.size() != outer_size_of(outer)) return {};
   Path path{};
-  HeaderReader in(frame.outer.data());
-  if (!(holds_ipv4(frame.outer) ? parse_ipv4(in, path) : parse_ipv6(in, path))) return {};
+  HeaderReader in(outer.data());
+  if (!(holds_ipv4(outer) ? parse_ipv4(in, path) : parse_ipv6(in, path))) return {};
   in.field<2>(path.source_port);
+  return path;
+}
+
+std::optional<Packet> parse_frame(const Frame& frame) {
+  const std::optional<Path> path = parse_outer(frame.outer);
+  if (!path || frame.inner.size() < kIcrcSize) return {};
 
   const std::span<u8> transport = frame.inner.first(frame.inner.size() - kIcrcSize);
   std::optional<Header> header = decode(transport);
   if (!header) return {};
-  header->ecn = ecn_of(path.traffic_class);
-  return Packet{path, *header, transport.subspan(encoded_size(*header), header->length)};
+  header->ecn = ecn_of(path->traffic_class);
+  return Packet{*path, *header, transport.subspan(encoded_size(*header), header->length)};
 }
 
 std::array<u8, kGrhSize> grh_of(const Path& path, const Header& header) {

@@ -80,8 +80,9 @@ TEST_P(Datagrams, ThatCannotBeTakenCostTheReceiverNothing) {
   receiver.post_receive({remote.sge(0, kGrh + 8)});
   send(Qp::kQkey, 9);
   send(Qp::kQkey + 1, 8);
-  EXPECT_EQ(far.counter(Counter::RxNoBuffer), 2U);
-  EXPECT_EQ(far.counter(Counter::RxNoQp), 1U);
+  EXPECT_EQ(far.counter(Counter::RxNoBuffer), 1U);
+  EXPECT_EQ(far.counter(Counter::RxTooLong), 1U);
+  EXPECT_EQ(far.counter(Counter::RxWrongQkey), 1U);
   EXPECT_TRUE(remote.untouched() && receiver.receive_cq.empty());
   send(Qp::kQkey, 8);
   EXPECT_EQ(next_receive(receiver).status(), CqeStatus::Success);
@@ -96,7 +97,7 @@ TEST_P(Datagrams, CannotCarryAControlledQkeyOfTheirSendersChoice) {
   sender.post(datagram(kControlled), {});
   settle();
   EXPECT_TRUE(receiver.receive_cq.empty());
-  EXPECT_EQ(far.counter(Counter::RxNoQp), 1U);
+  EXPECT_EQ(far.counter(Counter::RxWrongQkey), 1U);
 }
 
 TEST_P(Datagrams, AreAtMostOneMtu) {

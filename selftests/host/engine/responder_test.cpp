@@ -172,7 +172,8 @@ TEST_F(Responder, DropsPacketsFromAnotherHostOrService) {
   EXPECT_TRUE(
       peer.send(qp, {.operation = Operation::Datagram, .qkey = Qp::kQkey}, pattern(8)).empty());
   EXPECT_TRUE(mr.untouched());
-  EXPECT_EQ(device.counter(Counter::RxNoQp), 2U);
+  EXPECT_EQ(device.counter(Counter::RxWrongPeer), 1U);
+  EXPECT_EQ(device.counter(Counter::RxNoQp), 1U);
 }
 
 TEST_F(Responder, RefusesAPacketOverTheMtu) {

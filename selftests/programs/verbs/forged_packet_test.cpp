@@ -154,8 +154,9 @@ TEST_F(FaultsOfAPeer, BadDatagramsAreCountedAndCostNoReceive) {
   forger.send(datagram_to(qp.number(), kQkey, random_bytes(4 * kMtu + 1)));
   ASSERT_TRUE(counts(2, {"rx_malformed"}));
   forger.send(datagram_to(qp.number(), kQkey + 1, {}));
+  ASSERT_TRUE(counts(1, {"rx_wrong_qkey"}));
   forger.send(datagram_to(bystander.responder.number(), kQkey, {}));
-  ASSERT_TRUE(counts(2, {"rx_no_qp"}));
+  ASSERT_TRUE(counts(1, {"rx_no_qp"}));
 
   forger.send(datagram_to(qp.number(), kQkey, {}));
   ASSERT_TRUE(qp.receives().yields({.id = 1, .length = sizeof(ibv_grh)}));

@@ -27,7 +27,9 @@ Device::Device(sim::Network& network, const Gid& address, bool local_copy)
   open(aeq_, MailboxOp::CreateAeqc, kAeqVector, os::call<Device, &Device::drain_aeq>);
   open(ceq_, MailboxOp::CreateCeqc, kFirstCeqVector, os::call<Device, &Device::drain_ceq>);
   mask_interrupts(false);
-  port_.receive = [this](Bytes& frame) { hnsx_engine_receive(engine_, sim::arrival_of(frame)); };
+  port_.receive = [this](Bytes& frame) {
+    hnsx_engine_receive(engine_, sim::arrival_of(frame), &port_.ingress);
+  };
   port_.frame_left = [this](u32 socket, u32 queued) {
     hnsx_engine_frame_left(engine_, socket, queued);
   };

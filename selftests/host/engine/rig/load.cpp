@@ -72,7 +72,7 @@ void PlainResponder::answer(const engine::Packet& request, Header header, u32 le
 u64 window_towards(Device& from, const Device& to) {
   engine::DeviceState& state = from.engine()->state();
   const engine::CommandContext::Guard guard(state.command_context);
-  engine::Destination& destination = *state.destinations.get(to.address(), kNoVlan);
+  engine::Destination& destination = *state.destinations.get({to.address(), 0, 0, kNoVlan});
   const os::BhGuard bh;
   const u64 window = destination.window();
   state.destinations.put(destination);

@@ -3,6 +3,8 @@
 
 #include <zlib.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <numeric>
 
 #include "engine/net/crc.h"
@@ -17,6 +19,11 @@ struct sk_buff {
   hnsx::Bytes bytes;
   hnsx::Bytes room = {};
   std::vector<hnsx::Bytes> segments = {};
+};
+
+struct hnsx_interface {
+  hnsx_location location;
+  hnsx_port* port;  // null once it is closed
 };
 
 namespace hnsx::sim {
@@ -41,7 +48,6 @@ hnsx_arrival* arrival_of(const Bytes& frame) {
   arrival->inner = arrival->inner_bytes.data();
   arrival->outer_length = parts.outer.size();
   arrival->inner_length = parts.inner.size();
-  arrival->vlan = HNSX_UNTAGGED;
   arrivals++;
   return arrival;
 }
@@ -187,6 +193,30 @@ void hnsx_arrival_free(hnsx_arrival* arrival) {
   delete static_cast<sim::Arrival*>(arrival);
 }
 
+int hnsx_interface_open(hnsx_port* port, u64 netns, u32 ifindex, hnsx_interface** interface) {
+  const auto found = std::ranges::find_if(port->netdevs, [&](const hnsx_location& netdev) {
+    return netdev.netns == netns && netdev.ifindex == ifindex;
+  });
+  if (found == port->netdevs.end()) return -ENODEV;
+  *interface = os::make<hnsx_interface>(hnsx_interface{*found, port}).release();
+  if (*interface == nullptr) return -ENOMEM;
+  port->open_interfaces++;
+  return 0;
+}
+
+void hnsx_interface_close(hnsx_interface* interface) {
+  std::exchange(interface->port, nullptr)->open_interfaces--;
+}
+
+void hnsx_interface_free(hnsx_interface* interface) {
+  sim::require(interface->port == nullptr, "an interface is closed before it is freed");
+  os::Delete{}(interface);
+}
+
+hnsx_location hnsx_interface_location(const hnsx_interface* interface) {
+  return interface->location;
+}
+
 void hnsx_flow_release(hnsx_flow* flow) {
   if (std::exchange(flow->route, nullptr)) sim::routes--;
 }
@@ -203,15 +233,15 @@ u32 hnsx_port_backlog(hnsx_port* port) {
   return std::accumulate(port->queued.begin(), port->queued.end(), port->network.others_backlog);
 }
 
-hnsx_tx_result hnsx_port_transmit(hnsx_port* port, hnsx_flow* flow, sk_buff* frame,
-                                  hnsx_sender sender) {
+hnsx_tx_result hnsx_port_transmit(hnsx_port* port, hnsx_source /*source*/, hnsx_flow* flow,
+                                  sk_buff* frame, hnsx_sender sender) {
   if (!std::exchange(flow->route, reinterpret_cast<dst_entry*>(port))) sim::routes++;
   port->last_priority = flow->priority;
   return forward(port, engine::parse_frame(engine::Frame(frame->bytes))->path.destination, frame,
                  sender.socket);
 }
 
-hnsx_tx_result hnsx_port_loop(hnsx_port* port, sk_buff* frame, u16 /*vlan*/) {
+hnsx_tx_result hnsx_port_loop(hnsx_port* port, sk_buff* frame, const hnsx_ingress* /*ingress*/) {
   sim::require(frame->segments.empty(), "no GSO batch is looped");
   // As in the kernel, it meets no queue of the interface's.
   port->network.send(port->address, std::move(frame->bytes));

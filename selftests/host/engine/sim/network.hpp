@@ -96,6 +96,10 @@ struct hnsx_port : hnsx::os::NonMovable {
   std::function<void(hnsx::Bytes&)> receive;  // while empty, frames are lost
   std::function<void(u32 socket, u32 queued)> frame_left;
 
+  std::vector<hnsx_location> netdevs;  // that addresses may name
+  u32 open_interfaces = 0;
+  hnsx_ingress ingress{.location = {}, .vlan = HNSX_UNTAGGED, .in_port_netns = true};  // of frames
+
   hnsx::sim::LinkQueue own_queue;
   hnsx::sim::LinkQueue router_queue;
   std::array<u32, HNSX_TX_SOCKETS> queued{};

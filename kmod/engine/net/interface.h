@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The netdevs that have a port's addresses: its own, and any above it, in any namespace. */
+#ifndef HNSX_ENGINE_NET_INTERFACE_H
+#define HNSX_ENGINE_NET_INTERFACE_H
+
+#include "engine/net/netdev.h"
+
+struct hnsx_subscription;
+
+/* It holds neither netdev nor namespace, and is closed when the netdev is unregistered or moved. */
+struct hnsx_interface {
+	struct net_device __rcu *netdev; /* NULL once it is closed */
+	struct net *net;
+	struct hnsx_location location;
+	struct hnsx_port *port;
+	struct hnsx_subscription *subscription; /* NULL if its new VRF has no room for us */
+	struct list_head link;
+};
+
+void hnsx_interfaces_close_all(struct hnsx_port *port);
+
+/* For the netdev notifier. */
+void hnsx_interfaces_netdev_event(struct net_device *netdev, unsigned long event);
+
+#endif /* HNSX_ENGINE_NET_INTERFACE_H */

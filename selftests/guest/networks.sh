@@ -45,7 +45,7 @@ survives_a_returning_address() {
 
 survives_a_failover() {
   stacked bond device
-  ip link add spare0 netns left type veth peer name spare1 netns right
+  ip link add spare0 netns left mtu 9000 type veth peer name spare1 netns right mtu 9000
   on server ip link set spare0 master up_1
   on client ip link set spare1 master up_1
   survives gid_moves_after on client ip link set eth1 down

@@ -11,12 +11,17 @@ add_above() {
   NETDEV[$1]=$2
 }
 
+mtu_of() {
+  on "$1" cat "/sys/class/net/${NETDEV[$1]}/mtu"
+}
+
 # add_master SIDE NEW ARGUMENT...
 add_master() {
   on "$1" ip -batch - <<END
-link add $2 up type ${*:3}
+link add $2 mtu $(mtu_of "$1") up type ${*:3}
 link set ${NETDEV[$1]} down
-link set ${NETDEV[$1]} master $2 up
+link set ${NETDEV[$1]} master $2
+link set ${NETDEV[$1]} up
 END
   NETDEV[$1]=$2
 }
@@ -79,7 +84,7 @@ stacked() {
   add_namespace right
   describe_side server hnsx left 1
   describe_side client hnsx right 2
-  ip link add eth0 netns left type veth peer name eth1 netns right
+  ip link add eth0 netns left mtu 9000 type veth peer name eth1 netns right mtu 9000
   for side in server client; do
     on $side ip link set "${NETDEV[$side]}" up
     DEVICES[$side]='' depth=0

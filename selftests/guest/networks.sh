@@ -11,11 +11,16 @@ has_passed() {
   (("$(counter server rx_packets)" > $1))
 }
 
-# survives COMMAND [ARGUMENT...]: a connection that is busy meanwhile. Each retry waits for a second.
-survives() {
-  local before
+# Each retry waits for a second.
+start_traffic() {
   start_pair ib_write_bw -x -F --qp-timeout 18 --run_infinitely -s 4096
   wait_until has_passed 100
+}
+
+# survives COMMAND [ARGUMENT...]: a connection that is busy meanwhile.
+survives() {
+  local before
+  start_traffic
   "$@"
   before=$(counter server rx_packets)
   wait_until has_passed $((before + 1000)) || { show_output && false; }
@@ -79,7 +84,7 @@ serves_an_address_on_a_dummy() {
     on $side ip -batch - <<END
 address flush ${NETDEV[$side]}
 address add 203.0.113.${HOST[$side]}/24 dev ${NETDEV[$side]}
-link add own up type dummy
+link add own mtu 9000 up type dummy
 address add 192.0.2.${HOST[$side]}/32 dev own
 route add 192.0.2.$other via 203.0.113.$other
 END
@@ -89,10 +94,30 @@ END
   run_verbs "$SAMPLE"
 }
 
+# filter SIDE HOOK
+filter() {
+  on "$1" nft -f - <<<"table inet test { chain $2 { type filter hook $2 priority 0; udp dport 4791 counter drop; }; }"
+}
+
+has_filtered() {
+  [[ $(on "$1" nft list ruleset) == *'counter packets '[1-9]* ]]
+}
+
+obeys_the_firewall() {
+  local before
+  stacked device macvlan pod
+  start_traffic
+  filter server input
+  wait_until has_filtered server
+  before=$(counter server rx_packets)
+  filter client output
+  wait_until counted client tx_filtered 2>/dev/null
+  counter_is server rx_packets "$before"
+}
+
 obeys_a_blackhole_route() {
   stacked device macvlan pod
-  start_pair ib_write_bw -x -F --qp-timeout 18 --run_infinitely -s 4096
-  wait_until has_passed 100
+  start_traffic
   on client ip route add blackhole 192.0.2.1
   wait_until counted client tx_no_route 2>/dev/null
 }
@@ -141,6 +166,46 @@ a_pod_cannot_take_another_address() {
   expect_match "$(dmesg)" "GID ${GID[server]} belongs to another network namespace"
 }
 
+serves_fifty_pods() {
+  local pod
+  own_address hnsx
+  ip address flush eth0
+  for pod in {1..50}; do
+    ip netns add "pod$pod"
+    ip link add pod link eth0 netns "pod$pod" type macvlan mode bridge
+    ip -netns "pod$pod" -batch - <<<"address add 192.0.2.$pod/24 dev pod"$'\nlink set pod up'
+  done
+  for pod in {1..49..2}; do
+    NS=([server]=pod$pod [client]=pod$((pod + 1)))
+    ADDR=([server]=192.0.2.$pod [client]=192.0.2.$((pod + 1)))
+    rping_pair 1 1000
+  done
+  ip -all netns delete
+  wait_until has_no_pod_gid
+}
+
+has_no_pod_gid() {
+  ! grep -qs pod /sys/class/infiniband/hnsx0/ports/1/gid_attrs/ndevs/*
+}
+
+works_over_wireguard() {
+  local side
+  local -A peer=([server]=client [client]=server)
+  stacked device
+  for side in server client; do (umask 077 && wg genkey >"$SCRATCH/$side.key"); done
+  for side in server client; do
+    rdma link delete "${DEV[$side]}"
+    on $side ip link add wg0 mtu 8000 up type wireguard
+    on $side wg set wg0 listen-port 51820 private-key "$SCRATCH/$side.key" \
+      peer "$(wg pubkey <"$SCRATCH/${peer[$side]}.key")" allowed-ips 198.51.100.0/24 \
+      endpoint "${ADDR[${peer[$side]}]}:51820"
+    on $side rdma link add "${DEV[$side]}" type hnsx netdev wg0
+    on $side ip address add "198.51.100.${HOST[$side]}/24" dev wg0
+  done
+  use_addresses 198.51.100. $MAPPED:c633:640
+  run_verbs "$SAMPLE"
+}
+
 works_on_loopback() {
   remove_topology
   ip netns add box
@@ -164,7 +229,10 @@ check "a connection survives a link flap" survives_a_flap
 check "an interface joins and leaves a VRF" joins_a_vrf_later
 check "an address on a dummy is reached through another interface" serves_an_address_on_a_dummy
 check "a pod's blackhole route stops its packets" obeys_a_blackhole_route
+check "a pod's firewall stops its packets" obeys_the_firewall
 check "two pods on one device exchange real packets" pods_exchange_packets
 check "pods that the network keeps apart stay apart" isolated_pods_stay_apart
 check "a pod cannot take another's address" a_pod_cannot_take_another_address
+check "one device serves 50 pods" serves_fifty_pods
+check "a device works on WireGuard" works_over_wireguard
 check "a device works on the loopback interface" works_on_loopback

@@ -18,6 +18,7 @@ readonly STACKS=(
   'device vxlan bridge'
   'bond device vlan'
   'device bond device'
+  'team device macvlan'
   'device bridge macvlan pod vrf'
 )
 

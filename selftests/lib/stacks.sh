@@ -15,15 +15,21 @@ mtu_of() {
   on "$1" cat "/sys/class/net/${NETDEV[$1]}/mtu"
 }
 
-# add_master SIDE NEW ARGUMENT...
-add_master() {
+# enslave SIDE MASTER
+enslave() {
   on "$1" ip -batch - <<END
-link add $2 mtu $(mtu_of "$1") up type ${*:3}
 link set ${NETDEV[$1]} down
 link set ${NETDEV[$1]} master $2
 link set ${NETDEV[$1]} up
+link set $2 up
 END
   NETDEV[$1]=$2
+}
+
+# add_master SIDE NEW ARGUMENT...
+add_master() {
+  on "$1" ip link add "$2" mtu "$(mtu_of "$1")" type "${@:3}"
+  enslave "$1" "$2"
 }
 
 layer_vlan() { add_above "$@" vlan id $((100 + ${2##*_})); }
@@ -31,7 +37,13 @@ layer_macvlan() { add_above "$@" macvlan mode bridge; }
 layer_ipvlan() { add_above "$@" ipvlan mode l2; }
 layer_bridge() { add_master "$@" bridge; }
 layer_bond() { add_master "$@" bond mode active-backup miimon 100; }
-layer_team() { add_master "$@" team; }
+
+# Without teamd, it takes members only once it has a mode.
+layer_team() {
+  on "$1" ip link add "$2" mtu "$(mtu_of "$1")" type team
+  on "$1" teamnl "$2" setoption mode roundrobin
+  enslave "$@"
+}
 
 # The address stays on the member.
 layer_vrf() {

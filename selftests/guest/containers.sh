@@ -76,7 +76,13 @@ goes_with_its_interface_during_a_move() {
 
 stays_where_it_is_added() {
   ip -all netns delete
-  own_address hnsx box
+  ip netns add box
+  ip -netns box -batch - <<END
+link set lo up
+link add eth0 mtu 9000 up type dummy
+address add 192.0.2.1/24 dev eth0
+END
+  ip netns exec box rdma link add hnsx0 type hnsx netdev eth0
   ! is_visible || fail "the host sees the device"
   works_in box
 }

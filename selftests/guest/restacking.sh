@@ -5,6 +5,7 @@
 . "$TOP/selftests/lib/verbs.sh"
 . "$TOP/selftests/lib/stacks.sh"
 
+NS["load"]=''
 readonly ROUNDS=6 CHANGES=6
 readonly LOWER=(bond bridge) MIDDLE=(vlan macvlan ipvlan vxlan) UPPER=(pod vrf)
 
@@ -63,7 +64,9 @@ round() {
   run_verbs "$SAMPLE"
 
   before=$(counter server rx_packets)
-  start_pair ib_write_bw -x -F --run_infinitely -s 16384
+  # Unlike perftest, it has no TCP connection that would keep a namespace alive.
+  GTEST_REPEAT=-1 start load "$VERBS_TEST" --gtest_filter="$SAMPLE" \
+    --local="${DEV[client]}:${GID[client]}" --remote="${DEV[server]}:${GID[server]}"
   wait_until has_traffic $((before + 100))
   for ((change = 0; change < CHANGES; change++)); do change_something; done
   ip -all netns delete

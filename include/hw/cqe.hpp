@@ -41,6 +41,9 @@ inline constexpr Field<Cqe, 87, 64> CQE_XRC_SRQN{};
 inline constexpr Field<Cqe, 119, 96> CQE_LCL_QPN{};
 inline constexpr Field<Cqe, 127, 120> CQE_SUB_STATUS{};
 inline constexpr Field<Cqe, 159, 128> CQE_BYTE_CNT{};
+// With Extension::HostNetwork, in place of a source MAC: the GID that a datagram came to.
+inline constexpr Field<Cqe, 167, 160> CQE_GID_IDX{};
+inline constexpr Bit<Cqe, 168> CQE_GID_VLD{};
 inline constexpr Field<Cqe, 209, 208, NetworkType> CQE_PORT_TYPE{};
 inline constexpr Field<Cqe, 221, 210> CQE_VID{};
 inline constexpr Bit<Cqe, 222> CQE_VID_VLD{};

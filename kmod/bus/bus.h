@@ -63,10 +63,10 @@ struct hnsx_bus_ops {
 
 	/*
 	 * Multicast, for a device with that extension. Not under the RTNL. -ENOMEM says that there
-	 * are too many groups, or too many QPs in this one.
+	 * are too many groups, or too many QPs in this one. @netns is the QP's QPCEX_NETNS.
 	 */
-	int (*group_attach)(struct hnsx_bus *bus, const u8 *gid, u32 qpn);
-	int (*group_detach)(struct hnsx_bus *bus, const u8 *gid, u32 qpn);
+	int (*group_attach)(struct hnsx_bus *bus, const u8 *gid, u32 qpn, u64 netns);
+	int (*group_detach)(struct hnsx_bus *bus, const u8 *gid, u32 qpn, u64 netns);
 
 	/* Any context. The driver asks before each command, since a reset can come unannounced. */
 	enum hnsx_bus_state (*state)(struct hnsx_bus *bus);

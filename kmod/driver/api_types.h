@@ -282,6 +282,7 @@ enum hnsx_wc_flags {
 	HNSX_WC_INVALIDATED = 1 << 2,
 	HNSX_WC_GRH = 1 << 3,
 	HNSX_WC_VLAN = 1 << 4,
+	HNSX_WC_GID = 1 << 5, /* only to be trusted with host_network */
 };
 
 enum hnsx_network {
@@ -297,6 +298,7 @@ struct hnsx_wc {
 	u32 immediate_or_key; /* the former in network byte order */
 	u32 source_qpn;
 	u16 vlan;
+	u8 gid_index; /* that a datagram came to */
 	u8 status; /* enum ib_wc_status */
 	u8 opcode; /* enum ib_wc_opcode */
 	u8 flags; /* enum hnsx_wc_flags */

@@ -8,6 +8,7 @@
 #include "engine/net/crc.h"
 #include "engine/net/gso.h"
 #include "engine/net/interface.h"
+#include "engine/net/multicast.h"
 #include "engine/testing/testing.h"
 
 MODULE_DESCRIPTION("hnsx software engine: RoCEv2 over an ordinary network interface");
@@ -45,6 +46,7 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 
 	hnsx_soft_netdev_event(netdev, event);
 	hnsx_interfaces_netdev_event(netdev, event);
+	hnsx_groups_netdev_event(netdev, event);
 	return NOTIFY_DONE;
 }
 

@@ -90,7 +90,15 @@ static enum rdma_network_type to_network_type(enum hnsx_network network)
 	}
 }
 
-static void to_ib_wc(const struct hnsx_wc *from, struct ib_wc *wc)
+/* The core finds a MAD's GID by the VLAN that it derives now, which a bridge's ports can change. */
+static u16 vlan_of(struct hnsx_ib_device *hdev, const struct hnsx_wc *wc)
+{
+	if (hdev->info.host_network && wc->flags & HNSX_WC_GID)
+		return hnsx_vlan_of_gid(hdev, wc->gid_index);
+	return wc->flags & HNSX_WC_VLAN ? wc->vlan : HNSX_NO_VLAN;
+}
+
+static void to_ib_wc(struct hnsx_ib_device *hdev, const struct hnsx_wc *from, struct ib_wc *wc)
 {
 	*wc = (struct ib_wc){
 		.wr_id = from->wr_id,
@@ -103,7 +111,7 @@ static void to_ib_wc(const struct hnsx_wc *from, struct ib_wc *wc)
 		.src_qp = from->source_qpn,
 		.sl = from->service_level,
 		.port_num = HNSX_PORT,
-		.vlan_id = HNSX_NO_VLAN,
+		.vlan_id = vlan_of(hdev, from),
 	};
 	if (from->flags & HNSX_WC_IMMEDIATE)
 		wc->wc_flags |= IB_WC_WITH_IMM;
@@ -113,10 +121,8 @@ static void to_ib_wc(const struct hnsx_wc *from, struct ib_wc *wc)
 		wc->wc_flags |= IB_WC_GRH | IB_WC_WITH_NETWORK_HDR_TYPE;
 		wc->network_hdr_type = to_network_type(from->network);
 	}
-	if (from->flags & HNSX_WC_VLAN) {
+	if (wc->vlan_id != HNSX_NO_VLAN)
 		wc->wc_flags |= IB_WC_WITH_VLAN;
-		wc->vlan_id = from->vlan;
-	}
 }
 
 static int hnsx_poll_cq(struct ib_cq *ibcq, int capacity, struct ib_wc *wcs)
@@ -133,7 +139,7 @@ static int hnsx_poll_cq(struct ib_cq *ibcq, int capacity, struct ib_wc *wcs)
 		u32 i;
 
 		for (i = 0; i < count; i++)
-			to_ib_wc(&batch[i], &wcs[total++]);
+			to_ib_wc(to_hdev(ibcq->device), &batch[i], &wcs[total++]);
 		if (count < wanted)
 			break;
 	}

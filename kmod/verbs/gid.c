@@ -6,28 +6,88 @@
 
 #include "verbs/verbs.h"
 
-static int hnsx_add_gid(const struct ib_gid_attr *attr, void **context)
+u16 hnsx_vlan_of_gid(struct hnsx_ib_device *hdev, u32 index)
 {
-	struct hnsx_gid_entry entry = { .roce_v1 = attr->gid_type == IB_GID_TYPE_ROCE };
-	const struct net_device *netdev;
-	int err;
+	const struct ib_gid_attr *attr = rdma_get_gid_attr(&hdev->ibdev, HNSX_PORT, index);
+	u16 vlan = HNSX_NO_VLAN;
 
-	memcpy(entry.gid, attr->gid.raw, sizeof(entry.gid));
-	err = rdma_read_gid_l2_fields(attr, &entry.vlan, entry.mac);
-	if (err)
-		return err;
+	if (!IS_ERR(attr)) {
+		rdma_read_gid_l2_fields(attr, &vlan, NULL);
+		rdma_put_gid_attr(attr);
+	}
+	return vlan;
+}
+
+/* The cookie of its namespace, or 0 once it is deleted. */
+static u64 netns_of(const struct ib_gid_attr *attr)
+{
+	const struct net_device *netdev;
+	u64 netns;
 
 	rcu_read_lock();
 	netdev = rcu_dereference(attr->ndev);
-	entry.ifindex = READ_ONCE(netdev->ifindex);
-	entry.netns = dev_net(netdev)->net_cookie;
+	netns = netdev ? dev_net(netdev)->net_cookie : 0;
 	rcu_read_unlock();
-	return hnsx_device_set_gid(to_hdev(attr->device)->driver, attr->index, &entry);
+	return netns;
+}
+
+/*
+ * The core gives a connection request to the first GID with its address and VLAN. If a second
+ * namespace had those too, the first would get its connections.
+ */
+static bool is_taken(struct hnsx_ib_device *hdev, const struct hnsx_gid_entry *entry)
+{
+	bool taken = false;
+	u32 index;
+
+	for (index = 0; index < hdev->info.gids && !taken; index++) {
+		const struct ib_gid_attr *other = rdma_get_gid_attr(&hdev->ibdev, HNSX_PORT, index);
+
+		if (IS_ERR(other))
+			continue;
+		taken = !memcmp(other->gid.raw, entry->gid, sizeof(entry->gid)) &&
+			netns_of(other) != entry->netns &&
+			hnsx_vlan_of_gid(hdev, index) == entry->vlan;
+		rdma_put_gid_attr(other);
+	}
+	return taken;
+}
+
+static int hnsx_add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	struct hnsx_gid_entry entry = {
+		.roce_v1 = attr->gid_type == IB_GID_TYPE_ROCE,
+		.netns = netns_of(attr),
+	};
+	/* The core holds it during this call. */
+	const struct net_device *netdev = rcu_dereference_protected(attr->ndev, true);
+	struct hnsx_ib_device *hdev = to_hdev(attr->device);
+	int err;
+
+	memcpy(entry.gid, attr->gid.raw, sizeof(entry.gid));
+	entry.ifindex = READ_ONCE(netdev->ifindex);
+	err = rdma_read_gid_l2_fields(attr, &entry.vlan, entry.mac);
+	if (err)
+		return err;
+	if (hdev->info.host_network && is_taken(hdev, &entry)) {
+		netdev_err(netdev, "%s already has %pI6c in another network namespace\n",
+			   dev_name(&attr->device->dev), entry.gid);
+		hdev->has_refused_gid = true;
+		return -EADDRINUSE;
+	}
+	return hnsx_device_set_gid(hdev->driver, attr->index, &entry);
 }
 
 static int hnsx_del_gid(const struct ib_gid_attr *attr, void **context)
 {
-	return hnsx_device_set_gid(to_hdev(attr->device)->driver, attr->index, NULL);
+	struct hnsx_ib_device *hdev = to_hdev(attr->device);
+
+	/* A pod may start with the address of one whose namespace is still being taken down. */
+	if (hdev->has_refused_gid) {
+		hdev->has_refused_gid = false;
+		hnsx_rescan_soon(hdev);
+	}
+	return hnsx_device_set_gid(hdev->driver, attr->index, NULL);
 }
 
 static bool share_routes(const struct ib_gid_attr *a, const struct ib_gid_attr *b)
@@ -77,16 +137,8 @@ u64 hnsx_confinement(struct ib_device *ibdev, const struct ib_udata *udata)
 int hnsx_check_source(const struct rdma_ah_attr *path, u64 netns)
 {
 	const struct ib_gid_attr *source = rdma_ah_read_grh(path)->sgid_attr;
-	const struct net_device *netdev;
-	bool allowed;
 
-	if (!netns)
-		return 0;
-	rcu_read_lock();
-	netdev = rcu_dereference(source->ndev);
-	allowed = netdev && dev_net(netdev)->net_cookie == netns;
-	rcu_read_unlock();
-	if (allowed)
+	if (!netns || netns_of(source) == netns)
 		return 0;
 	ibdev_notice_ratelimited(source->device,
 				 "GID %u belongs to another network namespace than %s\n",

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * The core follows the addresses of Ethernet netdevs only. It reads those of lo, tun and WireGuard
- * once, when the device is registered, so we ask it to read them again whenever one is added.
+ * Asks the core to list the port's addresses again. It follows those of Ethernet netdevs only, and
+ * reads those of lo, tun and WireGuard once, so we ask whenever one of these gets another.
  */
 #include <linux/if_arp.h>
 #include <linux/inetdevice.h>
@@ -19,11 +19,16 @@ static void rescan(struct work_struct *work)
 	ib_device_put(&hdev->ibdev);
 }
 
+void hnsx_rescan_soon(struct hnsx_ib_device *hdev)
+{
+	schedule_work(&hdev->rescan);
+}
+
 static int on_address(struct hnsx_ib_device *hdev, const struct net_device *netdev,
 		      unsigned long event)
 {
 	if (netdev == hdev->netdev && event == NETDEV_UP)
-		schedule_work(&hdev->rescan);
+		hnsx_rescan_soon(hdev);
 	return NOTIFY_DONE;
 }
 
@@ -45,9 +50,9 @@ static int on_ipv6_address(struct notifier_block *block, unsigned long event, vo
 
 void hnsx_rescan_start(struct hnsx_ib_device *hdev)
 {
+	INIT_WORK(&hdev->rescan, rescan);
 	if (hdev->netdev->type == ARPHRD_ETHER)
 		return;
-	INIT_WORK(&hdev->rescan, rescan);
 	hdev->ipv4_notifier.notifier_call = on_ipv4_address;
 	hdev->ipv6_notifier.notifier_call = on_ipv6_address;
 	register_inetaddr_notifier(&hdev->ipv4_notifier);
@@ -56,9 +61,9 @@ void hnsx_rescan_start(struct hnsx_ib_device *hdev)
 
 void hnsx_rescan_stop(struct hnsx_ib_device *hdev)
 {
-	if (!hdev->ipv4_notifier.notifier_call)
-		return;
-	unregister_inetaddr_notifier(&hdev->ipv4_notifier);
-	unregister_inet6addr_notifier(&hdev->ipv6_notifier);
+	if (hdev->ipv4_notifier.notifier_call) {
+		unregister_inetaddr_notifier(&hdev->ipv4_notifier);
+		unregister_inet6addr_notifier(&hdev->ipv6_notifier);
+	}
 	cancel_work_sync(&hdev->rescan);
 }

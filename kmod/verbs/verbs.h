@@ -25,9 +25,9 @@ struct hnsx_ib_device {
 	struct mutex doorbells_lock; /* guards the list; nests inside mmap_lock */
 	struct list_head doorbell_users; /* the contexts that have mapped the doorbell page */
 
-	/* For a netdev that is not Ethernet. */
-	struct notifier_block ipv4_notifier, ipv6_notifier;
 	struct work_struct rescan;
+	struct notifier_block ipv4_notifier, ipv6_notifier; /* for a netdev that is not Ethernet */
+	bool has_refused_gid; /* since the last rescan; under the lock of the core's GID table */
 
 	/* Written under the RTNL. */
 	bool netdev_unregistered;
@@ -149,6 +149,8 @@ extern const struct uapi_definition hnsx_dca_definitions[];
 int hnsx_ib_device_init(struct hnsx_ib_device *hdev);
 
 /* gid.c */
+/* Any context. */
+u16 hnsx_vlan_of_gid(struct hnsx_ib_device *hdev, u32 index);
 bool hnsx_is_own_address(struct hnsx_ib_device *hdev, const struct ib_global_route *grh);
 /* The cookie of the only namespace whose addresses the caller may use, or 0 for any. */
 u64 hnsx_confinement(struct ib_device *ibdev, const struct ib_udata *udata);
@@ -168,7 +170,9 @@ int hnsx_port_set_mac(struct hnsx_ib_device *hdev);
 void hnsx_port_follow_link(struct hnsx_ib_device *hdev);
 enum ib_mtu hnsx_port_largest_mtu(struct hnsx_ib_device *hdev, const struct rdma_ah_attr *path);
 
-/* rescan.c; not under the RTNL */
+/* rescan.c */
+void hnsx_rescan_soon(struct hnsx_ib_device *hdev);
+/* Not under the RTNL. */
 void hnsx_rescan_start(struct hnsx_ib_device *hdev);
 void hnsx_rescan_stop(struct hnsx_ib_device *hdev);
 

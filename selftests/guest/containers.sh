@@ -87,6 +87,21 @@ END
   works_in box
 }
 
+# The host's device lists the same addresses, but no pod can open it.
+pods_have_devices_of_their_own() {
+  local side
+  own_address hnsx
+  HOST=([server]=2 [client]=3)
+  for side in server client; do
+    NS[$side]=$side ADDR[$side]=192.0.2.${HOST[$side]}
+    ip netns add $side
+    ip link add pod link eth0 netns $side up type macvlan mode bridge
+    on $side ip address add "${ADDR[$side]}/24" dev pod
+    on $side rdma link add "hnsx_$side" type hnsx netdev pod
+  done
+  rping_pair 2 5000
+}
+
 # The mode can change only while there is no other namespace, and those of a script before may
 # still be on their way out.
 set_mode() {
@@ -110,4 +125,5 @@ check "a device moves from one namespace to the next" moves_from_one_namespace_t
 check "a device in a namespace follows its interface" follows_its_interface
 check "a device goes with its interface during a move" goes_with_its_interface_during_a_move
 check "a link that is added in a namespace stays there" stays_where_it_is_added
+check "pods have devices of their own beside the host's" pods_have_devices_of_their_own
 check "shared mode can be set again" leave_exclusive_mode

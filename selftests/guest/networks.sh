@@ -1,21 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# Packets obey the namespace of their address, and connections outlive changes to the network.
+# Connections outlive changes to the network, and links work on interfaces other than a NIC.
 . "$TOP/selftests/lib/system.sh"
 . "$TOP/selftests/lib/verbs.sh"
 . "$TOP/selftests/lib/stacks.sh"
-
-readonly MAPPED=0000:0000:0000:0000:0000:ffff
-
-has_passed() {
-  (("$(counter server rx_packets)" > $1))
-}
-
-# Each retry waits for a second.
-start_traffic() {
-  start_pair ib_write_bw -x -F --qp-timeout 18 --run_infinitely -s 4096
-  wait_until has_passed 100
-}
 
 # survives COMMAND [ARGUMENT...]: a connection that is busy meanwhile.
 survives() {
@@ -94,98 +82,34 @@ END
   run_verbs "$SAMPLE"
 }
 
-# filter SIDE HOOK
-filter() {
-  on "$1" nft -f - <<<"table inet test { chain $2 { type filter hook $2 priority 0; udp dport 4791 counter drop; }; }"
-}
-
-has_filtered() {
-  [[ $(on "$1" nft list ruleset) == *'counter packets '[1-9]* ]]
-}
-
-obeys_the_firewall() {
-  local before
-  stacked device macvlan pod
-  start_traffic
-  filter server input
-  wait_until has_filtered server
-  before=$(counter server rx_packets)
-  filter client output
-  wait_until counted client tx_filtered 2>/dev/null
-  counter_is server rx_packets "$before"
-}
-
-obeys_a_blackhole_route() {
-  stacked device macvlan pod
-  start_traffic
-  on client ip route add blackhole 192.0.2.1
-  wait_until counted client tx_no_route 2>/dev/null
-}
-
-# One device, with an address in each of two pods.
-two_pods() {
-  local side
-  own_address hnsx
-  ip address flush eth0
-  for side in server client; do
-    add_namespace $side
-    NS[$side]=$side NETDEV[$side]=pod
-  done
-  HOST[client]=2
-  for side in server client; do
-    ip link add pod link eth0 netns $side type macvlan mode "$1"
-    on $side ip link set pod up
-    on $side ip address add "192.0.2.${HOST[$side]}/24" dev pod
-  done
-  use_ipv4
-}
-
-pods_exchange_packets() {
-  two_pods bridge
-  run_verbs "$SAMPLE"
+# The core now finds another VLAN for the bridge's addresses.
+outlives_a_bridges_first_port() {
+  stacked device vlan guests_bridge
+  on server ip link delete guest
   rping_pair 2 5000
-  never_counted server local_copies
 }
 
-# With its neighbour known, the core lets the QP connect.
-isolated_pods_stay_apart() {
+hears_a_group_on_a_bridge() {
+  stacked device bridge
+  run_verbs "$GROUP_TEST"
+  use_ipv6
+  run_verbs "$GROUP_TEST"
+}
+
+works_over_tun() {
   local side
-  two_pods private
-  for side in server client; do
-    on $side ip neighbour add "192.0.2.$(other_host $side)" lladdr 02:00:00:00:00:01 dev pod
-  done
-  ! NETEM=on run_verbs "${SAMPLE%%:*}" || fail "data passed"
-  counted server tx_packets
-  never_counted server local_copies rx_packets
-}
-
-a_pod_cannot_take_another_address() {
-  two_pods bridge
-  local VERBS_UNDER=(ip netns exec client)
-  ! run_verbs "${SAMPLE%%:*}" || fail "the other pod's GID was used"
-  expect_match "$(dmesg)" "GID ${GID[server]} belongs to another network namespace"
-}
-
-serves_fifty_pods() {
-  local pod
-  own_address hnsx
-  ip address flush eth0
-  for pod in {1..50}; do
-    ip netns add "pod$pod"
-    ip link add pod link eth0 netns "pod$pod" type macvlan mode bridge
-    ip -netns "pod$pod" -batch - <<<"address add 192.0.2.$pod/24 dev pod"$'\nlink set pod up'
-  done
-  for pod in {1..49..2}; do
-    NS=([server]=pod$pod [client]=pod$((pod + 1)))
-    ADDR=([server]=192.0.2.$pod [client]=192.0.2.$((pod + 1)))
-    rping_pair 1 1000
-  done
-  ip -all netns delete
-  wait_until has_no_pod_gid
-}
-
-has_no_pod_gid() {
-  ! grep -qs pod /sys/class/infiniband/hnsx0/ports/1/gid_attrs/ndevs/*
+  remove_topology
+  add_namespace left
+  add_namespace right
+  describe_side server hnsx left 1
+  describe_side client hnsx right 2
+  socat TUN,tun-name=eth0,iff-no-pi,iff-up TUN,tun-name=eth1,iff-no-pi,iff-up &
+  wait_until test -e /sys/class/net/eth1
+  for side in server client; do ip link set "${NETDEV[$side]}" netns "${NS[$side]}"; done
+  bring_up_sides
+  run_verbs "$SAMPLE"
+  use_ipv6
+  run_verbs "$SAMPLE"
 }
 
 works_over_wireguard() {
@@ -228,11 +152,8 @@ check "a connection survives a bond's failover" survives_a_failover
 check "a connection survives a link flap" survives_a_flap
 check "an interface joins and leaves a VRF" joins_a_vrf_later
 check "an address on a dummy is reached through another interface" serves_an_address_on_a_dummy
-check "a pod's blackhole route stops its packets" obeys_a_blackhole_route
-check "a pod's firewall stops its packets" obeys_the_firewall
-check "two pods on one device exchange real packets" pods_exchange_packets
-check "pods that the network keeps apart stay apart" isolated_pods_stay_apart
-check "a pod cannot take another's address" a_pod_cannot_take_another_address
-check "one device serves 50 pods" serves_fifty_pods
+check "rdma_cm works on a bridge that has lost its first port" outlives_a_bridges_first_port
+check "a group is heard on a bridge" hears_a_group_on_a_bridge
+check "a device works on tun" works_over_tun
 check "a device works on WireGuard" works_over_wireguard
 check "a device works on the loopback interface" works_on_loopback

@@ -4,6 +4,9 @@
 # Each layer_NAME SIDE NEW puts one interface on NETDEV[SIDE], and leaves the top there.
 
 readonly SAMPLE=DataPathTransfer.EveryPadLength:DataPathTransfer.RandomWorkInBothDirectionsAtOnce
+readonly GROUP_TEST=HnsxMulticast.EveryMemberGetsOneCopyAndNobodyElse
+readonly MAPPED=0000:0000:0000:0000:0000:ffff
+declare -Ar LOWEST_NS=([server]=left [client]=right)
 
 # add_above SIDE NEW ARGUMENT...: for "ip link add".
 add_above() {
@@ -37,6 +40,15 @@ layer_macvlan() { add_above "$@" macvlan mode bridge; }
 layer_ipvlan() { add_above "$@" ipvlan mode l2; }
 layer_bridge() { add_master "$@" bridge; }
 layer_bond() { add_master "$@" bond mode active-backup miimon 100; }
+
+# Its first port is a guest's, and the core takes the VLAN of a bridge from that one.
+layer_guests_bridge() {
+  on "$1" ip -batch - <<END
+link add $2 type bridge
+link add guest mtu 9000 master $2 type dummy
+END
+  enslave "$@"
+}
 
 # Without teamd, it takes members only once it has a mode.
 layer_team() {
@@ -105,8 +117,18 @@ stacked() {
 address add 192.0.2.${HOST[$side]}/24 dev ${NETDEV[$side]}
 address add 2001:db8::${HOST[$side]}/64 dev ${NETDEV[$side]}
 END
-    read -r "DEV[$side]" _ <<<"${DEVICES[$side]}"
+    read -r "DEV[$side]" _ <<<"${DEVICES[$side]:-${DEV[$side]}}"
   done
   TOPOLOGY=$*
-  use_ipv4
+  [[ ! ${DEVICES[server]} ]] || use_ipv4
+}
+
+has_passed() {
+  (("$(counter server rx_packets)" > $1))
+}
+
+# Each retry waits for a second.
+start_traffic() {
+  start_pair ib_write_bw -x -F --qp-timeout 18 --run_infinitely -s 4096
+  wait_until has_passed 100
 }

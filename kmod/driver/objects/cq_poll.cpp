@@ -17,6 +17,8 @@ void describe_datagram(hnsx_wc& wc, const hw::Cqe& cqe) {
   wc.vlan = hr_reg_read(cqe, hw::CQE_VID);
   if (hr_reg_read(cqe, hw::CQE_GRH)) wc.flags |= HNSX_WC_GRH;
   if (hr_reg_read(cqe, hw::CQE_VID_VLD)) wc.flags |= HNSX_WC_VLAN;
+  wc.gid_index = hr_reg_read(cqe, hw::CQE_GID_IDX);
+  if (hr_reg_read(cqe, hw::CQE_GID_VLD)) wc.flags |= HNSX_WC_GID;
 }
 
 hnsx_wc completion_of(const hw::Cqe& cqe, const Qp& qp, u64 wr_id) {

@@ -102,12 +102,12 @@ Result<hnsx_qp_attr> Qp::query() {
 
 Errno Qp::attach_group(const u8* gid) {
   hnsx_bus& bus = device_.bus.raw();
-  return from_kernel(bus.ops->group_attach(&bus, gid, number()));
+  return from_kernel(bus.ops->group_attach(&bus, gid, number(), description_.netns));
 }
 
 Errno Qp::detach_group(const u8* gid) {
   hnsx_bus& bus = device_.bus.raw();
-  return from_kernel(bus.ops->group_detach(&bus, gid, number()));
+  return from_kernel(bus.ops->group_detach(&bus, gid, number(), description_.netns));
 }
 
 void Qp::on_event(hnsx_event event) {

@@ -20,12 +20,6 @@ inline Frame frame_of(const hnsx_arrival& arrival) {
   return {{arrival.outer, arrival.outer_length}, {arrival.inner, arrival.inner_length}};
 }
 
-// The address of the device that a packet has come to.
-struct Recipient {
-  u16 vlan;
-  std::optional<u8> gid_index;  // nothing for a group
-};
-
 inline Recipient recipient_of(const hnsx_arrival& arrival) {
   return {arrival.vlan, arrival.gid_index};
 }

@@ -29,7 +29,7 @@ class OwnAddress : public hnsx_rcu_head, os::NonMovable {
   bool serves(const hnsx_location& there) const;
 
   const Gid gid;
-  const u16 vlan;  // as the RDMA core sees it, which finds the GID of a MAD by it
+  const u16 vlan;
   const u8 index;
 
  private:

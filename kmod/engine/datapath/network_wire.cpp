@@ -178,7 +178,8 @@ u64 NetworkWire::finish() {
 
 hnsx_tx_result NetworkWire::transmit(sk_buff* frame) {
   if (ends_.to) {
-    const hnsx_ingress ingress{.location = ends_.to->location(), .vlan = ends_.recipient().vlan};
+    const hnsx_ingress ingress{
+        .location = ends_.to->location(), .vlan = ends_.recipient().vlan, .in_port_netns = false};
     return hnsx_port_loop(device_.port, frame, &ingress);
   }
   if (!sender_) sender_ = device_.sockets.borrow(egress_.client);

@@ -202,7 +202,7 @@ bool QueuePair::dispatch_locked(const Path& path, Recipient to, const Header& he
 
   bool needs_turn = false;
   if (header.operation == Operation::Datagram) {
-    receive_datagram(endpoint_, path, to.vlan, header, payload);
+    receive_datagram(endpoint_, path, to, header, payload);
   } else if (header.is_response()) {
     requester_.receive(header, payload);
     needs_turn = !endpoint_.sq.idle();

@@ -4,6 +4,7 @@
 
 #include "engine/link/reset.h"
 #include "engine/link/soft_bus.h"
+#include "engine/net/multicast.h"
 #include "os/memory.h"
 
 static struct hnsx_engine *engine_of(struct hnsx_bus *bus)
@@ -63,24 +64,24 @@ static struct hnsx_slot_set *soft_slots_open(struct hnsx_bus *bus, u64 root_dma)
 	return hnsx_engine_slots_open(engine_of(bus), root_dma);
 }
 
-static int soft_group_attach(struct hnsx_bus *bus, const u8 *gid, u32 qpn)
+static int soft_group_attach(struct hnsx_bus *bus, const u8 *gid, u32 qpn, u64 netns)
 {
 	int err = hnsx_engine_group_attach(engine_of(bus), gid, qpn);
 
 	if (err)
 		return err;
-	err = hnsx_port_join(&to_soft(bus)->port, gid);
+	err = hnsx_port_join(&to_soft(bus)->port, gid, netns);
 	if (err)
 		hnsx_engine_group_detach(engine_of(bus), gid, qpn);
 	return err;
 }
 
-static int soft_group_detach(struct hnsx_bus *bus, const u8 *gid, u32 qpn)
+static int soft_group_detach(struct hnsx_bus *bus, const u8 *gid, u32 qpn, u64 netns)
 {
 	int err = hnsx_engine_group_detach(engine_of(bus), gid, qpn);
 
 	if (!err)
-		hnsx_port_leave(&to_soft(bus)->port, gid);
+		hnsx_port_leave(&to_soft(bus)->port, gid, netns);
 	return err;
 }
 

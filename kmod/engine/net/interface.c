@@ -77,7 +77,7 @@ static int open_locked(struct hnsx_interface *interface)
 	if (err)
 		return err;
 	RCU_INIT_POINTER(interface->netdev, netdev);
-	list_add(&interface->link, &interfaces);
+	list_add_tail(&interface->link, &interfaces);
 	return 0;
 }
 
@@ -152,6 +152,28 @@ void hnsx_interfaces_close_all(struct hnsx_port *port)
 			close_locked(interface);
 	}
 	mutex_unlock(&lock);
+}
+
+struct net_device *hnsx_netdev_for_groups(struct hnsx_port *port, u64 netns)
+{
+	struct net_device *own = rtnl_dereference(port->netdev), *found = NULL;
+	struct hnsx_interface *interface;
+
+	if (!own)
+		return NULL;
+	netns = netns ?: dev_net(own)->net_cookie;
+	mutex_lock(&lock);
+	list_for_each_entry(interface, &interfaces, link) {
+		struct net_device *netdev = netdev_of(interface);
+
+		if (interface->port == port && interface->location.netns == netns &&
+		    !netif_is_any_bridge_port(netdev) && !netif_is_lag_port(netdev)) {
+			found = netdev;
+			break;
+		}
+	}
+	mutex_unlock(&lock);
+	return found;
 }
 
 /* A netdev keeps its IPv4 addresses, and so their GIDs, as it joins or leaves a VRF. */

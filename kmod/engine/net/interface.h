@@ -19,6 +19,12 @@ struct hnsx_interface {
 
 void hnsx_interfaces_close_all(struct hnsx_port *port);
 
+/*
+ * Under the RTNL. The port's oldest netdev in that namespace, or with 0 in the port's own, that
+ * keeps what it receives, as a member of a bridge or a bond does not. NULL if there is none.
+ */
+struct net_device *hnsx_netdev_for_groups(struct hnsx_port *port, u64 netns);
+
 /* For the netdev notifier. */
 void hnsx_interfaces_netdev_event(struct net_device *netdev, unsigned long event);
 

@@ -47,8 +47,4 @@ int hnsx_port_attach(struct hnsx_port *port, struct net_device *netdev);
 void hnsx_port_detach(struct hnsx_port *port);
 struct hnsx_port *hnsx_port_of(const struct net_device *netdev);
 
-/* The netdev takes a multicast group's frames until each join is undone. Not under the RTNL. */
-int hnsx_port_join(struct hnsx_port *port, const u8 *gid);
-void hnsx_port_leave(struct hnsx_port *port, const u8 *gid);
-
 #endif /* HNSX_ENGINE_NET_NETDEV_H */

@@ -50,7 +50,7 @@ bool send_datagram(Endpoint& endpoint, SendWork& work, Wire& wire, Budget& budge
   return true;
 }
 
-void receive_datagram(Endpoint& endpoint, const Path& path, u32 vlan, const Header& header,
+void receive_datagram(Endpoint& endpoint, const Path& path, Recipient to, const Header& header,
                       Cursor& payload) {
   if (header.qkey != endpoint.settings.qkey) return endpoint.count(Counter::RxWrongQkey);
   if (endpoint.qpn == kGsiQpn && !is_mad(header, payload))
@@ -77,8 +77,10 @@ void receive_datagram(Endpoint& endpoint, const Path& path, u32 vlan, const Head
   hr_reg_write(cqe, CQE_PORT_TYPE, is_ipv4(path.source) ? NetworkType::Ipv4 : NetworkType::Ipv6);
   if (is_ipv4(path.source) && !endpoint.domain.privileged)
     hr_reg_write(cqe, CQE_SL, kIpv4ServiceLevel);
-  hr_reg_write(cqe, CQE_VID_VLD, vlan != kNoVlan);
-  hr_reg_write(cqe, CQE_VID, vlan);
+  hr_reg_write(cqe, CQE_VID_VLD, to.vlan != kNoVlan);
+  hr_reg_write(cqe, CQE_VID, to.vlan);
+  hr_reg_write(cqe, CQE_GID_VLD, to.gid_index.has_value());
+  hr_reg_write(cqe, CQE_GID_IDX, to.gid_index.value_or(0));
   endpoint.rq.complete(cqe, header.solicited);
 }
 

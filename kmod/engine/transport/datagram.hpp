@@ -11,8 +11,7 @@ namespace hnsx::engine {
 // Sends work that has passed its checks, and marks it as started. False if the wire had no room.
 bool send_datagram(Endpoint& endpoint, SendWork& work, Wire& wire, Budget& budget);
 
-// `vlan` is that of the address that the datagram came to, or hw::kNoVlan.
-void receive_datagram(Endpoint& endpoint, const Path& path, u32 vlan, const Header& header,
+void receive_datagram(Endpoint& endpoint, const Path& path, Recipient to, const Header& header,
                       Cursor& payload);
 
 }  // namespace hnsx::engine

@@ -44,6 +44,12 @@ std::span<u8> write_inner(std::span<u8> inner, const Header& header);
 // The packets of a GSO batch share the outer part of its first, which is number 0.
 void write_icrc(const Frame& frame, u16 number_in_batch = 0);
 
+// The address of the device that a packet has come to.
+struct Recipient {
+  u16 vlan;                     // or hw::kNoVlan
+  std::optional<u8> gid_index;  // nothing for a group
+};
+
 // What the outer part says, with the ECN bits in the traffic class; nothing if it is malformed.
 std::optional<Path> parse_outer(std::span<const u8> outer);
 // Gives nothing for a malformed frame. Only a frame that parses may have its ICRC checked.

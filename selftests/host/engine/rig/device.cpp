@@ -23,7 +23,7 @@ Device::Device(sim::Network& network, const Gid& address, bool local_copy)
   hnsx_engine_write32(engine_, kRegCmdqBaseHigh, dma_of(commands_.data()) >> 32);
   hnsx_engine_write32(engine_, kRegCmdqDepth, kCommandDepth / kCmdqDepthUnit);
   shape_tables();
-  add_address();
+  set_address(0, address);
   open(aeq_, MailboxOp::CreateAeqc, kAeqVector, os::call<Device, &Device::drain_aeq>);
   open(ceq_, MailboxOp::CreateCeqc, kFirstCeqVector, os::call<Device, &Device::drain_ceq>);
   mask_interrupts(false);
@@ -113,11 +113,22 @@ void Device::shape_tables() {
   configure(Command::ConfigureTableShapes, shapes);
 }
 
-void Device::add_address() {
-  GmvEntryA entry{};
-  hr_reg_write(entry, GMV_TB_A_VF_SGID, address());
-  hr_reg_write(entry, GMV_TB_A_VF_SGID_TYPE, is_ipv4(address()) ? GidType::Ipv4 : GidType::Ipv6);
-  configure(Command::ConfigureGmvEntry, entry, GmvEntryB{});
+void Device::set_address(u8 index, const Gid& gid, const hnsx_location& netdev) {
+  port_.netdevs.push_back(netdev);
+  GmvEntryA a{};
+  hr_reg_write(a, GMV_TB_A_VF_SGID, gid);
+  hr_reg_write(a, GMV_TB_A_VF_SGID_TYPE, is_ipv4(gid) ? GidType::Ipv4 : GidType::Ipv6);
+  GmvEntryB b{};
+  hr_reg_write(b, GMV_TB_B_SGID_IDX, index);
+  hr_reg_write(b, GMV_TB_B_IFINDEX, netdev.ifindex);
+  hr_reg_write(b, GMV_TB_B_NETNS, netdev.netns);
+  configure(Command::ConfigureGmvEntry, a, b);
+}
+
+void Device::set_home(u64 netns) {
+  Home home{};
+  hr_reg_write(home, HOME_NETNS, netns);
+  configure(Command::ConfigureHome, home);
 }
 
 void Device::open(EventRing& ring, MailboxOp create, u32 vector, void (*handler)(void*)) {

@@ -34,12 +34,15 @@ class Device : os::NonMovable {
   ~Device();
 
   hnsx_engine* engine() const { return engine_; }
-  const hnsx_port& port() const { return port_; }
+  hnsx_port& port() { return port_; }
   const Gid& address() const { return port_.address; }
 
   // The answer replaces the bodies.
   hw::CommandStatus command(hw::Command opcode, std::span<hw::CommandBody> bodies);
   bool mailbox(hw::MailboxOp op, u32 tag, const void* in = nullptr, void* out = nullptr);
+  // On that netdev, or as a card has it. The zero GID empties the entry.
+  void set_address(u8 index, const Gid& gid, const hnsx_location& netdev = {});
+  void set_home(u64 netns);
   u64 counter(hw::Counter counter);
   void ring(u64 doorbell);
   void mask_interrupts(bool masked);
@@ -69,7 +72,6 @@ class Device : os::NonMovable {
   template <class... Body>
   void configure(hw::Command opcode, const Body&... parts);
   void shape_tables();
-  void add_address();
   void open(EventRing& ring, hw::MailboxOp create, u32 vector, void (*handler)(void*));
   template <class Entry, unsigned Owner, class Collect>
   void drain(EventRing& ring, hw::Bit<Entry, Owner> owner, hw::EqDoorbellCommand done,

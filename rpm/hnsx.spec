@@ -5,7 +5,7 @@
 Name:           hnsx
 Version:        1.0
 Release:        1%{?dist}
-Summary:        RDMA driver for HiSilicon RoCE and for any Ethernet interface
+Summary:        RDMA driver for HiSilicon RoCE and for any network interface
 License:        GPL-2.0-only OR BSD-2-Clause
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
@@ -16,13 +16,13 @@ BuildRequires:  pkgconfig(libibverbs)
 
 %global introduction %{expand:
 hnsx drives HiSilicon's hip08 and hip09 RoCE devices, and has a software
-engine that speaks RoCEv2 over any Ethernet interface.}
+engine that speaks RoCEv2 over any network interface.}
 %global module_source %{_usrsrc}/%{name}-%{version}
 
 %description %{introduction}
 
 %package dkms
-Summary:        RDMA driver for HiSilicon RoCE and for any Ethernet interface (DKMS)
+Summary:        RDMA driver for HiSilicon RoCE and for any network interface (DKMS)
 BuildArch:      noarch
 Requires:       dkms
 Requires:       gcc-c++ >= 11

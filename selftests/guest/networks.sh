@@ -97,15 +97,17 @@ hears_a_group_on_a_bridge() {
 }
 
 works_over_tun() {
-  local side
   remove_topology
   add_namespace left
   add_namespace right
   describe_side server hnsx left 1
   describe_side client hnsx right 2
-  socat TUN,tun-name=eth0,iff-no-pi,iff-up TUN,tun-name=eth1,iff-no-pi,iff-up &
-  wait_until test -e /sys/class/net/eth1
-  for side in server client; do ip link set "${NETDEV[$side]}" netns "${NS[$side]}"; done
+  modprobe tun
+  # Type 5, SOCK_SEQPACKET, keeps the packets apart.
+  start server socat TUN,tun-name=eth0,iff-no-pi,iff-up "UNIX-LISTEN:$SCRATCH/tun,type=5"
+  wait_until test -S "$SCRATCH/tun"
+  start client socat TUN,tun-name=eth1,iff-no-pi,iff-up "UNIX-CONNECT:$SCRATCH/tun,type=5,retry=9"
+  wait_until on client test -e /sys/class/net/eth1
   bring_up_sides
   run_verbs "$SAMPLE"
   use_ipv6

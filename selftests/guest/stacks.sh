@@ -65,6 +65,8 @@ moves_data() {
   use_gid client "$5" "$7" "$8"
   if is_a_member; then return; fi
   run_verbs "$SAMPLE"
+  # A bridge shares this address with a port, and the core gives requests to the port's GID.
+  if [[ $2 == fe80 ]] && on server test -e "/sys/class/net/${NETDEV[server]}/bridge"; then return; fi
   rping_pair 2 5000
   swap_sides
   rping_pair 2 5000

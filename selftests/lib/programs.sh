@@ -99,7 +99,8 @@ count_pings() {
 rping_pair() {
   start server rping -s -a "${ADDR[server]}" -V -C "$1" -S "$2"
   await_server listens_on_rdma_cm
-  start client rping -c -a "${ADDR[server]}" -I "${ADDR[client]}" -V -v -C "$1" -S "$2"
+  start client rping -c -a "${ADDR[server]/[%]*/%${NETDEV[client]}}" -I "${ADDR[client]}" \
+    -V -v -C "$1" -S "$2"
   wait "${PID[client]}" || rping_lost_its_exit_race client $? || { show_output && false; }
   # With loss, the client's one request to disconnect may not arrive, and the server waits for ever.
   if [[ $NETEM != on ]]; then

@@ -120,6 +120,9 @@ END
     read -r "DEV[$side]" _ <<<"${DEVICES[$side]:-${DEV[$side]}}"
   done
   TOPOLOGY=$*
+  # A bridge or a bond forwards a moment after it is up, and the core gives ARP only one second.
+  wait_until on client busybox ping -c 1 -W 1 -I "${NETDEV[client]}" "192.0.2.${HOST[server]}" \
+    >/dev/null
   [[ ! ${DEVICES[server]} ]] || use_ipv4
 }
 

@@ -11,6 +11,7 @@ build_for_scripts() {
   if grep -qE 'lib/(verbs|storm)' "$@"; then "$TOP/scripts/build-cmake" tests hnsx-verbs-test cm-storm; fi
   if grep -q lib/links "$@"; then "$TOP/scripts/build-cmake" tests link-load; fi
   if [[ $* == */newer_verbs.sh* ]]; then fetch_newer_verbs; fi
+  if [[ $* == */iser.sh* ]]; then "$TOP/scripts/install-packages" iser; fi
   # What users install is built without HNSX_TESTING.
   if [[ $* == */install.sh* ]]; then
     BUILD=$BUILD/installed build_for_kernel "$kernel" 0

@@ -18,10 +18,20 @@ echoes() {
   await_both
 }
 
+# Linux 6.1 does not find the device of an interface by itself.
+pair_devices_with_interfaces() {
+  local side
+  for side in server client; do
+    on $side "${PROGRAM[@]}" add-pnetid $side interface "${NETDEV[$side]}"
+    "${PROGRAM[@]}" add-pnetid $side device "${DEV[$side]}"
+  done
+}
+
 two_namespaces
 if modinfo smc &>/dev/null; then
   modprobe smc
   "${PROGRAM[@]}" add-ueid HNSX-TEST
+  if [[ $KERNEL == 6.1 ]]; then pair_devices_with_interfaces; fi
   check "$TOPOLOGY: $NAME" in_packets $BYTES echoes
   remove_topology
   wait_until rmmod smc

@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""usage: smc_check.py add-ueid NAME | serve ADDRESS PORT | send ADDRESS PORT BYTES
+"""usage: smc_check.py COMMAND
 
-Names this machine's SMC group, echoes one SMC connection, or sends to one and compares the echo.
+add-ueid NAME                     adds an enterprise ID to this machine
+add-pnetid NAME interface IFNAME  puts an interface in a physical network
+add-pnetid NAME device DEVICE     the same for an RDMA device, from the initial namespace
+serve ADDRESS PORT                echoes one SMC connection
+send ADDRESS PORT BYTES           sends random data to it, and compares the echo
 """
 import os
 import socket
@@ -23,6 +27,10 @@ CTRL_ATTR_FAMILY_NAME = 2
 SMC_NETLINK_ADD_UEID = 10
 SMC_NLA_EID_TABLE_ENTRY = 1
 SMC_MAX_EID_LEN = 32
+SMC_PNETID_ADD = 2
+SMC_PNETID_NAME = 1
+SMC_PNETID_ETHNAME = 2
+SMC_PNETID_IBNAME = 3
 
 MESSAGE_HEADER = struct.Struct("IHHII")
 GENERIC_HEADER = struct.Struct("BBxx")
@@ -33,12 +41,13 @@ def padded(length: int) -> int:
     return (length + 3) & ~3
 
 
-def request(family: int, command: int, attribute: int, text: str) -> bytes:
-    """Sends a generic netlink command with one string, and returns the reply's attributes."""
-    value = text.encode() + b"\0"
+def request(family: int, command: int, strings: dict[int, str]) -> bytes:
+    """Sends a generic netlink command with those attributes, and returns the reply's."""
     body = GENERIC_HEADER.pack(command, 1)
-    body += ATTRIBUTE_HEADER.pack(ATTRIBUTE_HEADER.size + len(value), attribute)
-    body += value.ljust(padded(len(value)), b"\0")
+    for attribute, text in strings.items():
+        value = text.encode() + b"\0"
+        body += ATTRIBUTE_HEADER.pack(ATTRIBUTE_HEADER.size + len(value), attribute)
+        body += value.ljust(padded(len(value)), b"\0")
     header = MESSAGE_HEADER.pack(
         MESSAGE_HEADER.size + len(body), family, NLM_F_REQUEST | NLM_F_ACK, 0, 0)
     with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_GENERIC) as sock:
@@ -53,7 +62,7 @@ def request(family: int, command: int, attribute: int, text: str) -> bytes:
 
 
 def find_family(name: str) -> int:
-    attributes = request(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, CTRL_ATTR_FAMILY_NAME, name)
+    attributes = request(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, {CTRL_ATTR_FAMILY_NAME: name})
     while True:
         length, kind = ATTRIBUTE_HEADER.unpack_from(attributes)
         if kind == CTRL_ATTR_FAMILY_ID:
@@ -62,8 +71,13 @@ def find_family(name: str) -> int:
 
 
 def add_ueid(name: str) -> None:
-    request(find_family("SMC_GEN_NETLINK"), SMC_NETLINK_ADD_UEID, SMC_NLA_EID_TABLE_ENTRY,
-            name.ljust(SMC_MAX_EID_LEN))
+    request(find_family("SMC_GEN_NETLINK"), SMC_NETLINK_ADD_UEID,
+            {SMC_NLA_EID_TABLE_ENTRY: name.ljust(SMC_MAX_EID_LEN)})
+
+
+def add_pnetid(name: str, kind: str, member: str) -> None:
+    attribute = {"interface": SMC_PNETID_ETHNAME, "device": SMC_PNETID_IBNAME}[kind]
+    request(find_family("SMC_PNETID"), SMC_PNETID_ADD, {SMC_PNETID_NAME: name, attribute: member})
 
 
 def smc_socket() -> socket.socket:
@@ -96,6 +110,8 @@ def main() -> None:
     command, *arguments = sys.argv[1:]
     if command == "add-ueid":
         add_ueid(*arguments)
+    elif command == "add-pnetid":
+        add_pnetid(*arguments)
     elif command == "serve":
         serve(*arguments)
     elif command == "send":

@@ -55,6 +55,28 @@ int query_port(ibv_context* context, u8 port, ibv_port_attr* attributes) noexcep
   return reported(provider::query_port(context_of(context).uverbs(), port, *attributes));
 }
 
+// In units of 100 Mb/s.
+int query_port_speed(ibv_context* context, u32 port, u64* speed) noexcept {
+  if (port != 1) return reported(EINVAL);
+  hnsx_ib_query_device_resp readings{};
+  if (const int error = query_readings(context_of(context).uverbs(), readings))
+    return reported(error);
+  *speed = readings.link_speed / 100;
+  return 0;
+}
+
+// As with other devices, the ticks are all in tv_nsec.
+int query_rt_values(ibv_context* context, ibv_values_ex* values) noexcept {
+  if (values->comp_mask & ~u32{IBV_VALUES_MASK_RAW_CLOCK}) return reported(EINVAL);
+  if (values->comp_mask == 0) return 0;
+  hnsx_ib_query_device_resp readings{};
+  if (const int error = query_readings(context_of(context).uverbs(), readings))
+    return reported(error);
+  if (readings.clock == 0) return reported(EOPNOTSUPP);
+  values->raw_clock = {.tv_nsec = static_cast<long>(readings.clock)};
+  return 0;
+}
+
 void async_event(ibv_context*, ibv_async_event* event) noexcept {
   switch (event->event_type) {
     case IBV_EVENT_QP_FATAL:
@@ -69,6 +91,13 @@ void async_event(ibv_context*, ibv_async_event* event) noexcept {
 }
 
 ibv_pd* alloc_pd(ibv_context* context) noexcept { return create<Pd>(context); }
+
+ibv_pd* import_pd(ibv_context* context, u32 handle) noexcept { return create<Pd>(context, handle); }
+
+// This cannot fail, so a PD that is still in use stays until the process ends.
+void unimport_pd(ibv_pd* pd) noexcept {
+  if (!static_cast<Pd*>(pd)->is_in_use()) delete static_cast<Pd*>(pd);
+}
 
 ibv_td* alloc_td(ibv_context* context, ibv_td_init_attr* attributes) noexcept {
   return create<Td>(context, *attributes);
@@ -85,6 +114,34 @@ ibv_xrcd* open_xrcd(ibv_context* context, ibv_xrcd_init_attr* attributes) noexce
 
 ibv_mr* reg_mr(ibv_pd* pd, void* start, size_t size, u64 iova, int access) noexcept {
   return create<Mr>(pd, start, size, iova, access);
+}
+
+ibv_mr* reg_dmabuf_mr(ibv_pd* pd, u64 offset, size_t size, u64 iova, int fd, int access) noexcept {
+  return create<Mr>(pd, DmabufRange{fd, offset}, size, iova, access);
+}
+
+ibv_mr* reg_mr_ex(ibv_pd* pd, libibverbs::MrAttributes* wanted) noexcept {
+  using Asked = libibverbs::MrAttributes;
+  switch (wanted->comp_mask) {
+    case Asked::kAddress:
+      return reg_mr(pd, wanted->addr, wanted->length, address_of(wanted->addr), wanted->access);
+    case Asked::kAddress | Asked::kIova:
+      return reg_mr(pd, wanted->addr, wanted->length, wanted->iova, wanted->access);
+    case Asked::kFd | Asked::kFdOffset | Asked::kIova:
+      return reg_dmabuf_mr(pd, wanted->fd_offset, wanted->length, wanted->iova, wanted->fd,
+                           wanted->access);
+    default:
+      return refuse(wanted->comp_mask < 2 * Asked::kFdOffset ? EINVAL : EOPNOTSUPP);
+  }
+}
+
+ibv_mr* import_mr(ibv_pd* pd, u32 handle) noexcept { return create<Mr>(pd, handle); }
+
+void unimport_mr(ibv_mr* mr) noexcept { delete static_cast<Mr*>(mr); }
+
+int advise_mr(ibv_pd* pd, ibv_advise_mr_advice advice, u32 flags, ibv_sge* ranges,
+              u32 count) noexcept {
+  return reported(advise(*pd, advice, flags, {ranges, count}));
 }
 
 int rereg_mr(ibv_mr* mr, int flags, ibv_pd* pd, void* start, size_t size, int access) noexcept {
@@ -106,6 +163,10 @@ ibv_cq* create_cq(ibv_context* context, int entries, ibv_comp_channel* channel,
 
 int resize_cq(ibv_cq* cq, int entries) noexcept {
   return reported(static_cast<Cq*>(cq)->resize(entries));
+}
+
+int modify_cq(ibv_cq* cq, ibv_modify_cq_attr* attributes) noexcept {
+  return reported(static_cast<Cq*>(cq)->moderate(*attributes));
 }
 
 int poll_cq(ibv_cq* cq, int capacity, ibv_wc* completions) noexcept {
@@ -196,9 +257,11 @@ int post_recv(ibv_qp* qp, ibv_recv_wr* first, ibv_recv_wr** refused) noexcept {
 // fork() frees none of our state, which another thread may have been changing at the fork.
 void free_context(ibv_context* context) noexcept {
   libibverbs::LibraryContext* const whole = library().whole_of(context);
+  Context* provider = static_cast<VerbsContext*>(context)->provider;
+  if (provider && provider->is_inherited()) provider = nullptr;
+  if (provider) provider->leave();
   library().uninit_context(whole);
-  Context* const provider = static_cast<VerbsContext*>(context)->provider;
-  if (provider && !provider->is_inherited()) delete provider;
+  delete provider;
   std::free(whole);
 }
 
@@ -209,16 +272,25 @@ void install_verbs(libibverbs::LibraryContext* context) {
   ops.set(FreeContext, free_context);
   ops.set(QueryDeviceEx, query_device_ex);
   ops.set(QueryPort, query_port);
+  ops.set(libibverbs::kQueryPortSpeed, query_port_speed);
+  ops.set(QueryRtValues, query_rt_values);
   ops.set(AsyncEvent, owner_only<async_event>);
 
   ops.set(AllocPd, owner_only<alloc_pd>);
   ops.set(DeallocPd, owner_only<destroy<Pd, ibv_pd>>);
+  ops.set(ImportPd, owner_only<import_pd>);
+  ops.set(UnimportPd, owner_only<unimport_pd>);
   ops.set(AllocParentDomain, owner_only<alloc_parent_domain>);
   ops.set(AllocTd, owner_only<alloc_td>);
   ops.set(DeallocTd, owner_only<destroy<Td, ibv_td>>);
   ops.set(OpenXrcd, owner_only<open_xrcd>);
   ops.set(CloseXrcd, owner_only<destroy<Xrcd, ibv_xrcd>>);
   ops.set(RegMr, owner_only<reg_mr>);
+  ops.set(libibverbs::kRegMrEx, owner_only<reg_mr_ex>);
+  ops.set(RegDmabufMr, owner_only<reg_dmabuf_mr>);
+  ops.set(ImportMr, owner_only<import_mr>);
+  ops.set(UnimportMr, owner_only<unimport_mr>);
+  ops.set(AdviseMr, owner_only<advise_mr>);
   ops.set(ReregMr, owner_only<rereg_mr>);
   ops.set(DeregMr, owner_only<destroy<Mr, ibv_mr>>);
   ops.set(AllocMw, owner_only<alloc_mw>);
@@ -230,6 +302,7 @@ void install_verbs(libibverbs::LibraryContext* context) {
   ops.set(CreateCq, owner_only<create_cq>);
   ops.set(CreateCqEx, owner_only<create_extended_cq>);
   ops.set(ResizeCq, owner_only<resize_cq>);
+  ops.set(ModifyCq, owner_only<modify_cq>);
   ops.set(DestroyCq, owner_only<destroy<Cq, ibv_cq>>);
   ops.set(PollCq, owner_only<poll_cq>);
   ops.set(ReqNotifyCq, owner_only<req_notify_cq>);
@@ -256,14 +329,15 @@ void install_verbs(libibverbs::LibraryContext* context) {
   library().set_ops(context, ops.data());
 }
 
-libibverbs::LibraryContext* alloc_context(ibv_device* device, int cmd_fd, void* asked) noexcept {
+libibverbs::LibraryContext* make_context(ibv_device* device, int cmd_fd, Context::Origin origin,
+                                         const hnsxdv_context_attr* asked) noexcept {
   const size_t size = libibverbs::context_offset_in(library().release) + sizeof(VerbsContext);
   auto* whole = static_cast<libibverbs::LibraryContext*>(
       library().allocate_context(device, cmd_fd, size, 0, HNSX_DRIVER_ID));
   if (!whole) return nullptr;
 
   auto* verbs = static_cast<VerbsContext*>(library().public_part_of(whole));
-  verbs->provider = create<Context>(*verbs, static_cast<const hnsxdv_context_attr*>(asked));
+  verbs->provider = create<Context>(*verbs, origin, asked);
   if (!verbs->provider) {
     const int error = errno;
     free_context(verbs);
@@ -272,6 +346,15 @@ libibverbs::LibraryContext* alloc_context(ibv_device* device, int cmd_fd, void* 
   }
   install_verbs(whole);
   return whole;
+}
+
+libibverbs::LibraryContext* alloc_context(ibv_device* device, int cmd_fd, void* asked) noexcept {
+  return make_context(device, cmd_fd, Context::Origin::Opened,
+                      static_cast<const hnsxdv_context_attr*>(asked));
+}
+
+libibverbs::LibraryContext* import_context(ibv_device* device, int cmd_fd) noexcept {
+  return make_context(device, cmd_fd, Context::Origin::Imported, nullptr);
 }
 
 libibverbs::VerbsDevice* alloc_device(void*) noexcept { return create<libibverbs::VerbsDevice>(); }
@@ -290,6 +373,7 @@ constinit const libibverbs::DriverOps kDriverOps{
     .max_kernel_abi = HNSX_ABI_VERSION,
     .matches = kMatches,
     .alloc_context = alloc_context,
+    .import_context = import_context,
     .alloc_device = alloc_device,
     .uninit_device = free_device,
 };

@@ -4,6 +4,7 @@
  * compiles this file once for each PROBE_NAME, and defines HNSX_HAVE_NAME if that succeeds.
  * kmod/os/compat.h hides the differences. The comments give mainline's first release with each.
  */
+#include <linux/dma-buf.h>
 #include <linux/ethtool.h>
 #include <linux/hrtimer.h>
 #include <net/udp_tunnel.h>
@@ -20,11 +21,20 @@ bool try_lock(spinlock_t *lock) __cond_acquires(true, lock);
 
 static void __used probe(struct ib_device_ops *ops)
 {
+#ifdef PROBE_FLUSH /* 6.2 */
+	(void)IB_ACCESS_FLUSH_GLOBAL;
+#endif
+#ifdef PROBE_DMABUF_VMAP_UNLOCKED /* 6.2 */
+	dma_buf_vmap_unlocked(NULL, NULL);
+#endif
 #ifdef PROBE_SRQ_RESTRACK /* 6.7 */
 	ops->fill_res_srq_entry_raw = NULL;
 #endif
 #ifdef PROBE_CREATE_CQ_ATTRS /* 6.11 */
 	ops->create_cq(NULL, NULL, (struct uverbs_attr_bundle *)NULL);
+#endif
+#ifdef PROBE_DMABUF_MR_UDATA /* until 6.11 */
+	ops->reg_user_mr_dmabuf(NULL, 0, 0, 0, 0, 0, (struct ib_udata *)NULL);
 #endif
 #ifdef PROBE_HRTIMER_SETUP /* 6.13 */
 	hrtimer_setup(NULL, NULL, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);

@@ -50,6 +50,7 @@ enum class Command : u16 {
   QueryExtensions = 0x8f00,
   QueryEngineCounters = 0x8f01,
   ConfigureHome = 0x8f02,
+  QueryClock = 0x8f03,
 };
 
 enum class CommandStatus : u16 {

@@ -6,7 +6,7 @@
 
 namespace hnsx::hw {
 
-// A 64-byte CQE is this, then padding.
+// A 64-byte CQE is this, then CqeTimes.
 struct Cqe : Words<32> {};
 
 enum class CqeStatus : u8 {
@@ -44,6 +44,8 @@ inline constexpr Field<Cqe, 159, 128> CQE_BYTE_CNT{};
 // With Extension::HostNetwork, in place of a source MAC: the GID that a datagram came to.
 inline constexpr Field<Cqe, 167, 160> CQE_GID_IDX{};
 inline constexpr Bit<Cqe, 168> CQE_GID_VLD{};
+// With QPCEX_SEND_STATES, of a send that failed or was flushed: the QP still receives.
+inline constexpr Bit<Cqe, 169> CQE_SQ_ERROR{};
 inline constexpr Field<Cqe, 209, 208, NetworkType> CQE_PORT_TYPE{};
 inline constexpr Field<Cqe, 221, 210> CQE_VID{};
 inline constexpr Bit<Cqe, 222> CQE_VID_VLD{};
@@ -51,5 +53,12 @@ inline constexpr Field<Cqe, 247, 224> CQE_RMT_QPN{};
 inline constexpr Field<Cqe, 250, 248> CQE_SL{};
 inline constexpr Field<Cqe, 253, 251> CQE_PORTN{};
 inline constexpr Bit<Cqe, 254> CQE_GRH{};
+
+// Padding, unless the CQ has CQC_TIMESTAMPS.
+struct CqeTimes : Words<32> {};
+inline constexpr Field<CqeTimes, 63, 0> CQE_TICKS{};         // of the device's clock
+inline constexpr Field<CqeTimes, 127, 64> CQE_WALL_CLOCK{};  // nanoseconds since 1970
+
+inline CqeTimes& times_after(Cqe& wide) { return *reinterpret_cast<CqeTimes*>(&wide + 1); }
 
 }  // namespace hnsx::hw

@@ -33,6 +33,7 @@ inline constexpr u32 kWideEqeSize = 64;
 
 enum class Event : u8 {
   CommEstablished = 0x03,
+  SqDrained = 0x04,
   QpFatal = 0x05,
   QpInvalidRequest = 0x06,
   QpAccessError = 0x07,
@@ -44,6 +45,7 @@ enum class Event : u8 {
   MailboxDone = 0x13,
   XrcDomainViolation = 0x16,
   InvalidXrcHeader = 0x17,
+  PageFault = 0x80,  // see hw/paging.hpp
 };
 
 inline constexpr Field<Ceqe, 23, 0> CEQE_CQN{};

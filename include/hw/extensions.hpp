@@ -24,6 +24,14 @@ enum class Extension : u8 {
   HostNetwork = 13,     // a GID has a netdev, and a QP a namespace; Command::ConfigureHome works
   ExactReadDepth = 14,  // QPCEX_SR_DEPTH works
   EmptyRegion = 15,     // a region may have an MPT_LEN of 0, and then needs no pages
+  OnDemand = 16,        // regions whose pages come and go, as in hw/paging.hpp
+  MappedBuffers = 17,   // a region of any length may be one run of the kernel's addresses
+  Flush = 18,           // WqeOpcode::Flush, MPT_FLUSH_EN and QPCEX_FLUSH_EN work
+  ResizeSrq = 19,       // a modify may give an SRQ other rings, in which its indices go on
+  SendStates = 20,      // QPCEX_SEND_STATES works
+  ZeroBased = 21,       // MPT_ZBVA and BIND_ZBVA can be relied on
+  Timestamps = 22,      // CQC_TIMESTAMPS and Command::QueryClock work
+  IgnoreOverrun = 23,   // CQC_OVER_IGNORE can be relied on
 };
 
 // A mailbox status. Silicon keeps its objects in memory that the driver has given it beforehand.
@@ -37,6 +45,11 @@ inline constexpr Field<Extensions, 63, 48> EXT_QPS_PER_GROUP{};
 // The device has just been offered to the RDMA core's clients, in the namespace with this cookie.
 struct Home : BodyWords {};
 inline constexpr Field<Home, 63, 0> HOME_NETNS{};
+
+// The device's clock, which counts nanoseconds.
+struct Clock : BodyWords {};
+inline constexpr Field<Clock, 63, 0> CLOCK_TICKS{};
+inline constexpr u32 kClockKhz = 1'000'000;
 
 enum class Counter : u8 {
   TxPackets,
@@ -74,6 +87,8 @@ enum class Counter : u8 {
   TxFiltered,
   TxNoRoom,
   TxNoMemory,
+  RxNoPage,
+  CqOverruns,
 };
 
 inline constexpr std::array kCounterNames{
@@ -112,8 +127,10 @@ inline constexpr std::array kCounterNames{
     "tx_filtered",
     "tx_no_room",
     "tx_no_memory",
+    "rx_no_page",
+    "cq_overruns",
 };
-static_assert(kCounterNames.size() == static_cast<size_t>(Counter::TxNoMemory) + 1);
+static_assert(kCounterNames.size() == static_cast<size_t>(Counter::CqOverruns) + 1);
 
 // One descriptor reads one counter.
 struct CounterQuery : BodyWords {};

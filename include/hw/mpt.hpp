@@ -29,13 +29,17 @@ inline constexpr Bit<Mpt, 39> MPT_LW_EN{};
 inline constexpr Field<Mpt, 63, 40> MPT_MW_CNT{};  // the windows that are bound to a region
 inline constexpr Bit<Mpt, 64> MPT_FRE{};
 inline constexpr Bit<Mpt, 65> MPT_PA{};     // addresses are DMA addresses, untranslated
+inline constexpr Bit<Mpt, 66> MPT_ZBVA{};   // its addresses count from 0, not from MPT_VA
 inline constexpr Bit<Mpt, 68> MPT_MR_MW{};  // set: a window
 inline constexpr Bit<Mpt, 69> MPT_BPD{};
 inline constexpr Bit<Mpt, 70>
     MPT_BQP{};  // a window of type 2, which serves only the QP that bound it
 inline constexpr Bit<Mpt, 71> MPT_INNER_PA_VLD{};
 inline constexpr Field<Mpt, 95, 72> MPT_MW_BIND_QPN{};
-inline constexpr Bit<Mpt, 95> MPT_PI{};  // of a region, where it needs Extension::Integrity
+// These three are of a region, and each needs its extension.
+inline constexpr Bit<Mpt, 93> MPT_FLUSH_EN{};
+inline constexpr Bit<Mpt, 94> MPT_ON_DEMAND{};
+inline constexpr Bit<Mpt, 95> MPT_PI{};
 inline constexpr Field<Mpt, 127, 96> MPT_BOUND_LKEY{};
 inline constexpr Field<Mpt, 191, 128> MPT_LEN{};
 inline constexpr Field<Mpt, 223, 192> MPT_LKEY{};

@@ -14,6 +14,9 @@ enum class Service : u8 { Rc = 0, Uc = 1, Ud = 3, Xrc = 5 };
 
 // These share one format of send WQE.
 constexpr bool is_connected(Service service) { return service != Service::Ud; }
+constexpr bool is_reliable(Service service) {
+  return service == Service::Rc || service == Service::Xrc;
+}
 
 inline constexpr u32 kGsiQpn = 1;
 
@@ -134,6 +137,10 @@ inline constexpr QpcExtensionBit<23> QPCEX_SQ_RQ_NOT_FORBID_EN{};
 inline constexpr QpcExtensionBit<82> QPCEX_STASH{};
 // With Extension::HostNetwork: unless 0, the QP may use only the addresses of this namespace.
 inline constexpr Field<Qpc, 4031, 3968> QPCEX_NETNS{};
+// The QP has the SQD state, and if it is unreliable, SQE. Only a change that selects QPC_QP_ST, and
+// to RTS, leads out of SQE.
+inline constexpr Bit<Qpc, 4086> QPCEX_SEND_STATES{};
+inline constexpr Bit<Qpc, 4087> QPCEX_FLUSH_EN{};
 // With Extension::ExactReadDepth: unless 0, it stands in for 2^QPC_SR_MAX.
 inline constexpr Field<Qpc, 4095, 4088> QPCEX_SR_DEPTH{};
 

@@ -6,8 +6,9 @@
 
 namespace hnsx::hw {
 
-inline constexpr u32 kRegDoorbell = 0x230;    // 64 bits
-inline constexpr u32 kRegEqDoorbell = 0x238;  // 64 bits
+inline constexpr u32 kRegDoorbell = 0x230;      // 64 bits
+inline constexpr u32 kRegEqDoorbell = 0x238;    // 64 bits
+inline constexpr u32 kRegPageDoorbell = 0x240;  // 64 bits; needs Extension::OnDemand
 
 inline constexpr u32 kRegCmdqBaseLow = 0x7000;
 inline constexpr u32 kRegCmdqBaseHigh = 0x7004;

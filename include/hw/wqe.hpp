@@ -29,6 +29,7 @@ enum class WqeOpcode : u8 {
   FastRegister = 0xa,
   LocalInvalidate = 0xb,  // needs Extension::LocalInvalidate
   BindWindow = 0xc,
+  Flush = 0x1c,  // needs Extension::Flush; laid out as a WRITE of WQE_MSG_LEN bytes with no SGE
   AtomicWrite = 0x1d,  // needs Extension::AtomicWrite; laid out as a WRITE of eight bytes
 };
 
@@ -90,9 +91,17 @@ inline constexpr Bit<SendWqe, 302> FRMR_LW{};
 inline constexpr Field<SendWqe, 95, 64> BIND_NEW_RKEY{};
 inline constexpr Field<SendWqe, 159, 96> BIND_LEN{};
 inline constexpr Bit<SendWqe, 256> BIND_MW_TYPE{};  // set: type 2
+inline constexpr Bit<SendWqe, 257> BIND_ZBVA{};
 inline constexpr Bit<SendWqe, 258> BIND_ATOMIC{};
 inline constexpr Bit<SendWqe, 259> BIND_RR{};
 inline constexpr Bit<SendWqe, 260> BIND_RW{};
+
+// As in the FETH.
+inline constexpr Field<SendWqe, 259, 256> FLUSH_PLACEMENT{};
+inline constexpr Field<SendWqe, 261, 260> FLUSH_SELECTIVITY{};
+inline constexpr u32 kFlushGlobal = 1;       // a placement: visible to the peer's CPUs
+inline constexpr u32 kFlushPersistent = 2;   // another
+inline constexpr u32 kFlushWholeRegion = 1;  // a selectivity; 0 is the range alone
 
 inline constexpr Field<SendWqe, 119, 96> UD_WQE_PD{};
 inline constexpr Field<SendWqe, 191, 176> UD_WQE_UDPSPN{};

@@ -33,6 +33,7 @@ enum class WcOpcode : u8 {
   FetchAdd = 4,
   BindWindow = 5,
   LocalInvalidate = 6,
+  Flush = 8,
   AtomicWrite = 9,
   FastRegister = 127,  // not shared: only the kernel has it, under a number that moves
   Receive = 128,
@@ -81,6 +82,7 @@ constexpr WcOpcode wc_opcode(const hw::Cqe& cqe) {
     case FastRegister:    return WcOpcode::FastRegister;
     case LocalInvalidate: return WcOpcode::LocalInvalidate;
     case BindWindow:      return WcOpcode::BindWindow;
+    case Flush:           return WcOpcode::Flush;
     case AtomicWrite:     return WcOpcode::AtomicWrite;
     case Send:
     case SendWithInv:

@@ -22,6 +22,8 @@ class CompletionRing {
 
   // The oldest completion, or null. It stays valid until the device learns of its pop().
   const hw::Cqe* peek() const { return is_published(tail_) ? &entry(tail_) : nullptr; }
+  // Of the same, in a ring of 64-byte entries.
+  const hw::CqeTimes& peek_times() const { return hw::times_after(entry(tail_)); }
   void pop() { tail_++; }
 
   u32 unpolled() const {
@@ -42,7 +44,7 @@ class CompletionRing {
   // For a resize, once the device has switched to `next`: copies the unpolled entries there.
   void move_into(CompletionRing next) {
     for (u32 index = tail_, end = tail_ + unpolled(); index != end; index++)
-      hw::publish(next.entry(index), entry(index), hw::CQE_OWNER, index, next.depth_);
+      next.put(index, entry(index));
     *this = next;
   }
 
@@ -57,7 +59,7 @@ class CompletionRing {
       if (doomed(entry(index)))
         removed++;
       else if (removed > 0)
-        hw::publish(entry(index + removed), entry(index), hw::CQE_OWNER, index + removed, depth_);
+        put(index + removed, entry(index));
     }
     tail_ += removed;
     return removed;
@@ -66,6 +68,11 @@ class CompletionRing {
  private:
   hw::Cqe& entry(u32 index) const {
     return *entry_at<hw::Cqe>(buffer_, size_t{index & (depth_ - 1)} * cqe_size_);
+  }
+
+  void put(u32 index, hw::Cqe& from) const {
+    if (cqe_size_ > sizeof(from)) hw::times_after(entry(index)) = hw::times_after(from);
+    hw::publish(entry(index), from, hw::CQE_OWNER, index, depth_);
   }
 
   bool is_published(u32 index) const {

@@ -45,6 +45,8 @@ class ReceiveRing {
 
   // Receives complete in order. Returns the wr_id.
   u64 retire_oldest() { return pending_.retire_oldest(); }
+  // For a CQ that may have dropped the completions of earlier ones.
+  u64 retire_through(u32 wqe_index) { return pending_.retire_through(wqe_index); }
 
   void reset() { pending_.reset(); }
 

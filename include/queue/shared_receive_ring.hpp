@@ -25,8 +25,8 @@ class SharedReceiveRing {
     if (!format_.holds(segments)) return Posted::Invalid;
     const u32 slot = take_slot();
     wr_ids_[slot] = wr_id;
-    format_.write(entry_at<hw::Sge>(wqes_, slot * format_.bytes()), segments);
-    *entry_at<u32>(indices_, (head_++ & (depth_ - 1)) * sizeof(u32)) = slot;
+    format_.write(wqe_in(slot), segments);
+    slot_at(head_++) = slot;
     return Posted::Ok;
   }
 
@@ -39,8 +39,35 @@ class SharedReceiveRing {
     return wr_id;
   }
 
+  // A deeper ring in which the device can go on from where this one is, with all that it holds.
+  SharedReceiveRing successor(B wqes, B indices, u32 depth, u64* wr_ids) const {
+    SharedReceiveRing next = *this;
+    next.wqes_ = wqes;
+    next.indices_ = indices;
+    next.wr_ids_ = wr_ids;
+    next.depth_ = depth;
+    for (u32 slot = 0; slot < first_unused_; slot++) {
+      __builtin_memcpy(next.wqe_in(slot), wqe_in(slot), format_.bytes());
+      wr_ids[slot] = wr_ids_[slot];
+    }
+    for (u32 index = head_ - depth_; index != head_; index++) next.slot_at(index) = slot_at(index);
+    return next;
+  }
+
+  // The receives that have not been retired.
+  u32 outstanding() const {
+    u32 count = first_unused_;
+    for (u32 slot = last_freed_; slot != kNoSlot; slot = static_cast<u32>(wr_ids_[slot])) count--;
+    return count;
+  }
+
  private:
   static constexpr u32 kNoSlot = ~0U;
+
+  hw::Sge* wqe_in(u32 slot) const { return entry_at<hw::Sge>(wqes_, slot * format_.bytes()); }
+  u32& slot_at(u32 index) const {
+    return *entry_at<u32>(indices_, (index & (depth_ - 1)) * sizeof(u32));
+  }
 
   u32 take_slot() {
     if (last_freed_ == kNoSlot) return first_unused_++;

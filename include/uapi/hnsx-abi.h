@@ -69,6 +69,10 @@ enum hnsx_context_features {
 	HNSX_FEATURE_RESIZE_CQ = 1 << 7,
 	/* RLIMIT_MEMLOCK binds the caller, which cannot tell that inside a user namespace. */
 	HNSX_FEATURE_MEMLOCK_BINDS = 1 << 8,
+	HNSX_FEATURE_FLUSH = 1 << 9,
+	HNSX_FEATURE_RESIZE_SRQ = 1 << 10,
+	HNSX_FEATURE_SEND_STATES = 1 << 11, /* SQD and SQE */
+	HNSX_FEATURE_ZERO_BASED = 1 << 12,
 };
 
 struct hnsx_ib_alloc_ucontext {
@@ -88,6 +92,14 @@ struct hnsx_ib_alloc_ucontext_resp {
 	__u8 reserved0[7];
 	__u32 features; /* enum hnsx_context_features */
 	__u32 revision; /* 0x21: hip08, 0x30: hip09 */
+	__u32 importer; /* from HNSX_IB_METHOD_IMPORT_OPEN; otherwise 0 */
+	__u32 reserved1;
+};
+
+struct hnsx_ib_query_device_resp {
+	__aligned_u64 clock; /* in the ticks of completion timestamps; 0 without those */
+	__u32 link_speed; /* Mb/s */
+	__u32 reserved;
 };
 
 struct hnsx_ib_alloc_pd_resp {
@@ -98,7 +110,7 @@ struct hnsx_ib_create_cq {
 	__aligned_u64 buf_addr;
 	__aligned_u64 db_addr; /* the consumer index record */
 	__u32 cqe_size;
-	__u32 reserved;
+	__u32 importer;
 };
 
 enum hnsx_cq_cap_flags {
@@ -127,12 +139,21 @@ struct hnsx_ib_create_srq {
 	__aligned_u64 db_addr; /* the producer index record */
 	__aligned_u64 que_addr; /* the index ring */
 	__u32 req_cap_flags;
-	__u32 reserved;
+	__u32 importer;
 };
 
 struct hnsx_ib_create_srq_resp {
 	__u32 srqn;
 	__u32 cap_flags;
+};
+
+/*
+ * With IB_SRQ_MAX_WR, which is the new depth. The device goes on in the new rings with the same
+ * indices and slots, so the provider has copied the old ones into them.
+ */
+struct hnsx_ib_resize_srq {
+	__aligned_u64 buf_addr;
+	__aligned_u64 que_addr;
 };
 
 struct hnsx_ib_create_qp {
@@ -149,7 +170,7 @@ struct hnsx_ib_create_qp {
 	/* With HNSX_CONFIG_DOORBELL_SLOTS: a free slot number, and the page that holds it. */
 	__aligned_u64 slot_page_addr;
 	__u32 slot;
-	__u32 reserved1;
+	__u32 importer;
 };
 
 enum hnsx_qp_cap_flags {
@@ -171,16 +192,37 @@ struct hnsx_ib_create_ah_resp {
 	__u8 tc_mode;
 };
 
+enum hnsx_ib_objects {
+	HNSX_IB_OBJECT_DCA_MEM = 0x1000,
+	HNSX_IB_OBJECT_IMPORT,
+};
+
+/*
+ * A process that imports a context shares its PDs and regions, but needs doorbells, records and a
+ * DCA pool of its own. OPEN makes those, from the structures of alloc_ucontext in UHW_IN and UHW_OUT.
+ * The importer then gives its number with each queue and chunk that it creates.
+ */
+enum hnsx_ib_import_methods {
+	HNSX_IB_METHOD_IMPORT_OPEN = 0x1000,
+	HNSX_IB_METHOD_IMPORT_CLOSE,
+	HNSX_IB_METHOD_IMPORT_PD,
+};
+
+enum hnsx_ib_import_close_attrs {
+	HNSX_IB_ATTR_IMPORT_CLOSE_IMPORTER = 0x1000, /* __u32 */
+};
+
+enum hnsx_ib_import_pd_attrs {
+	HNSX_IB_ATTR_IMPORT_PD_HANDLE = 0x1000,
+	HNSX_IB_ATTR_IMPORT_PD_OUT_PDN, /* __u32 */
+};
+
 /*
  * Dynamic Context Attachment. The provider registers chunks of its memory as a pool, and the
  * driver lends their 4 KiB pages to QPs. Pages move only when the provider asks.
  *
  * Attributes are mandatory __u32 inputs unless noted.
  */
-enum hnsx_ib_objects {
-	HNSX_IB_OBJECT_DCA_MEM = 0x1000,
-};
-
 enum hnsx_ib_dca_mem_methods {
 	HNSX_IB_METHOD_DCA_MEM_REG = 0x1000,
 	HNSX_IB_METHOD_DCA_MEM_DEREG,
@@ -196,6 +238,7 @@ enum hnsx_ib_dca_mem_reg_attrs {
 	HNSX_IB_ATTR_DCA_MEM_REG_LEN,
 	HNSX_IB_ATTR_DCA_MEM_REG_ADDR, /* __u64 */
 	HNSX_IB_ATTR_DCA_MEM_REG_KEY, /* __u64: the provider's own name for the chunk */
+	HNSX_IB_ATTR_DCA_MEM_REG_IMPORTER, /* optional */
 };
 
 /* Fails with EBUSY while a QP has a page of the chunk. */

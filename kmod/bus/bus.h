@@ -68,6 +68,13 @@ struct hnsx_bus_ops {
 	int (*group_attach)(struct hnsx_bus *bus, const u8 *gid, u32 qpn, u64 netns);
 	int (*group_detach)(struct hnsx_bus *bus, const u8 *gid, u32 qpn, u64 netns);
 
+	/*
+	 * On-demand paging, for a device with that extension. Returns once the device is done with
+	 * the entries that have been removed from that region's page table. It is no command, since
+	 * memory reclaim calls it: it takes no lock, and works during a reset too.
+	 */
+	void (*wait_for_copies)(struct hnsx_bus *bus, u32 key);
+
 	/* Any context. The driver asks before each command, since a reset can come unannounced. */
 	enum hnsx_bus_state (*state)(struct hnsx_bus *bus);
 	/*

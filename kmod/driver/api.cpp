@@ -77,6 +77,10 @@ int hnsx_device_set_home(hnsx_device* device, u64 netns) {
   return to_kernel(of(device).set_home(netns));
 }
 
+int hnsx_device_read_clock(hnsx_device* device, u64* ticks) {
+  return unpack(of(device).read_clock(), ticks);
+}
+
 int hnsx_device_set_gid(hnsx_device* device, u32 index, const hnsx_gid_entry* entry) {
   constexpr hnsx_gid_entry kEmpty{.vlan = HNSX_NO_VLAN, .roce_v1 = true};
   return to_kernel(of(device).set_gid(index, entry ? *entry : kEmpty));
@@ -142,6 +146,10 @@ int hnsx_mr_reregister(hnsx_mr* mr, hnsx_pd* pd, const hnsx_user_range* range, c
   return to_kernel(of(mr).reregister(pd ? &of(pd) : nullptr, range, access));
 }
 
+int hnsx_mr_prefetch(hnsx_pd* pd, const hnsx_sge* range, hnsx_fault_kind kind, bool wait) {
+  return to_kernel(Mr::prefetch(of(pd), *range, kind, wait));
+}
+
 int hnsx_mr_destroy(hnsx_mr* mr) {
   if (of(mr).has_windows()) return to_kernel(Errno::Busy);
   destroy(mr);
@@ -181,6 +189,10 @@ int hnsx_cq_resize(hnsx_cq* cq, u32 depth, const hnsx_ib_resize_cq* request) {
   return to_kernel(of(cq).resize(depth, *request));
 }
 
+int hnsx_cq_moderate(hnsx_cq* cq, u16 count, u16 microseconds) {
+  return to_kernel(of(cq).moderate(count, microseconds));
+}
+
 void hnsx_cq_destroy(hnsx_cq* cq) { destroy(cq); }
 u32 hnsx_cq_number(hnsx_cq* cq) { return of(cq).number(); }
 bool hnsx_cq_arm(hnsx_cq* cq, bool solicited_only) { return of(cq).arm(solicited_only); }
@@ -195,6 +207,10 @@ int hnsx_srq_create(hnsx_srq_init* init, hnsx_user* user, const hnsx_ib_create_s
 void hnsx_srq_destroy(hnsx_srq* srq) { destroy(srq); }
 u32 hnsx_srq_number(hnsx_srq* srq) { return of(srq).number(); }
 int hnsx_srq_set_limit(hnsx_srq* srq, u32 limit) { return to_kernel(of(srq).set_limit(limit)); }
+
+int hnsx_srq_resize(hnsx_srq* srq, u32 depth, const hnsx_ib_resize_srq* request) {
+  return to_kernel(of(srq).resize(depth, *request));
+}
 
 int hnsx_srq_query(hnsx_srq* srq, u32* max_wr, u32* max_sge, u32* limit) {
   *max_wr = of(srq).depth();
@@ -213,7 +229,7 @@ int hnsx_qp_create(hnsx_qp_init* init, hnsx_user* user, const hnsx_ib_create_qp*
 
 void hnsx_qp_destroy(hnsx_qp* qp) { destroy(qp); }
 u32 hnsx_qp_number(hnsx_qp* qp) { return of(qp).number(); }
-u8 hnsx_qp_state(hnsx_qp* qp) { return static_cast<u8>(of(qp).state()); }
+u8 hnsx_qp_state(hnsx_qp* qp) { return static_cast<u8>(of(qp).find_state()); }
 
 int hnsx_qp_modify(hnsx_qp* qp, u8 from, const hnsx_qp_attr* attr) {
   return to_kernel(of(qp).modify(static_cast<hw::QpState>(from), *attr));

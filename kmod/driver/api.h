@@ -11,6 +11,7 @@
 
 #include "bus/bus.h"
 #include "driver/api_types.h"
+#include "os/mirror.h"
 #include "uapi/hnsx-abi.h"
 
 HNSX_C_BEGIN
@@ -36,6 +37,8 @@ void hnsx_device_get_info(struct hnsx_device *device, struct hnsx_device_info *i
 int hnsx_device_set_mac(struct hnsx_device *device, const u8 *mac);
 /* Each time that the core is about to offer the device to its clients, in that namespace. */
 int hnsx_device_set_home(struct hnsx_device *device, u64 netns);
+/* For a device with timestamps. */
+int hnsx_device_read_clock(struct hnsx_device *device, u64 *ticks);
 /* A NULL @entry empties the slot. */
 int hnsx_device_set_gid(struct hnsx_device *device, u32 index, const struct hnsx_gid_entry *entry);
 /* @values has room for all that hnsx_device_get_info() counts. */
@@ -76,6 +79,9 @@ int hnsx_mr_create_integrity(struct hnsx_pd *pd, u32 data_extents, u32 tuple_ext
 /* What is NULL stays as it is, and so does the key. A failure of the device leaves it unusable. */
 int hnsx_mr_reregister(struct hnsx_mr *mr, struct hnsx_pd *pd, const struct hnsx_user_range *range,
 		       const u32 *access);
+/* Brings in pages of a region that is on demand. Without @wait, it only checks and begins. */
+int hnsx_mr_prefetch(struct hnsx_pd *pd, const struct hnsx_sge *range, enum hnsx_fault_kind kind,
+		     bool wait);
 /* -EBUSY while a window is bound to it. */
 int hnsx_mr_destroy(struct hnsx_mr *mr);
 u32 hnsx_mr_key(struct hnsx_mr *mr);
@@ -97,6 +103,7 @@ int hnsx_cq_create(struct hnsx_device *device, struct hnsx_cq_init *init, struct
 void hnsx_cq_destroy(struct hnsx_cq *cq);
 /* Users' CQs only. */
 int hnsx_cq_resize(struct hnsx_cq *cq, u32 depth, const struct hnsx_ib_resize_cq *request);
+int hnsx_cq_moderate(struct hnsx_cq *cq, u16 count, u16 microseconds);
 u32 hnsx_cq_number(struct hnsx_cq *cq);
 /* Any context. True if a kernel CQ holds completions already. */
 bool hnsx_cq_arm(struct hnsx_cq *cq, bool solicited_only);
@@ -108,6 +115,8 @@ int hnsx_srq_create(struct hnsx_srq_init *init, struct hnsx_user *user,
 		    struct hnsx_ib_create_srq_resp *response, struct hnsx_srq **srq);
 void hnsx_srq_destroy(struct hnsx_srq *srq);
 u32 hnsx_srq_number(struct hnsx_srq *srq);
+/* Users' SRQs only, and only to make them deeper. */
+int hnsx_srq_resize(struct hnsx_srq *srq, u32 depth, const struct hnsx_ib_resize_srq *request);
 int hnsx_srq_set_limit(struct hnsx_srq *srq, u32 limit);
 int hnsx_srq_query(struct hnsx_srq *srq, u32 *max_wr, u32 *max_sge, u32 *limit);
 

@@ -18,9 +18,14 @@ enum hnsx_access {
 	HNSX_ACCESS_REMOTE_READ = 1 << 2,
 	HNSX_ACCESS_REMOTE_ATOMIC = 1 << 3,
 	HNSX_ACCESS_MW_BIND = 1 << 4,
+	HNSX_ACCESS_ZERO_BASED = 1 << 5,
+	HNSX_ACCESS_ON_DEMAND = 1 << 6,
+	HNSX_ACCESS_FLUSH_GLOBAL = 1 << 8,
 };
 
 enum hnsx_qp_attr_mask {
+	HNSX_QP_STATE = 1 << 0,
+	HNSX_QP_EN_SQD_ASYNC_NOTIFY = 1 << 2,
 	HNSX_QP_ACCESS_FLAGS = 1 << 3,
 	HNSX_QP_QKEY = 1 << 6,
 	HNSX_QP_AV = 1 << 7,
@@ -55,6 +60,7 @@ enum hnsx_event {
 	HNSX_EVENT_CQ_COMPLETION,
 	HNSX_EVENT_CQ_ERROR,
 	HNSX_EVENT_QP_ESTABLISHED,
+	HNSX_EVENT_QP_DRAINED,
 	HNSX_EVENT_QP_FATAL,
 	HNSX_EVENT_QP_INVALID_REQUEST,
 	HNSX_EVENT_QP_ACCESS_ERROR,
@@ -88,6 +94,8 @@ struct hnsx_device_info {
 	u32 max_srq_sge;
 	u32 max_groups; /* of multicast */
 	u32 max_qps_per_group;
+	u32 max_cq_period; /* of moderation, in microseconds */
+	u32 clock_khz; /* 0: no timestamps */
 	u32 gids;
 	u32 completion_vectors;
 	u32 counters;
@@ -102,6 +110,10 @@ struct hnsx_device_info {
 	bool xrc;
 	bool reregistration;
 	bool resizable_cqs;
+	bool resizable_srqs;
+	bool on_demand_paging;
+	bool dmabuf;
+	bool flush;
 };
 
 #define HNSX_NO_VLAN 0xffff
@@ -175,6 +187,8 @@ struct hnsx_qp_attr {
 	u8 min_rnr_timer;
 	u8 max_rd_atomic;
 	u8 max_dest_rd_atomic;
+	bool sq_draining;
+	bool notify_drained;
 };
 
 struct hnsx_srq_init {
@@ -186,16 +200,23 @@ struct hnsx_srq_init {
 	void *owner;
 };
 
-/* A range of the calling process's memory, and the address by which the device knows it. */
+/*
+ * A range of the calling process's memory, or of a dma-buf, and the address by which the device
+ * knows it. On demand, a length of U64_MAX from 0 is all of the process.
+ */
 struct hnsx_user_range {
 	u64 address;
 	u64 length;
 	u64 iova;
+	bool in_dmabuf;
+	int fd;
 };
 
 struct hnsx_cq_init {
 	u32 entries; /* asked for, then granted */
 	u32 vector;
+	bool timestamps;
+	bool ignore_overrun;
 	void *owner;
 };
 

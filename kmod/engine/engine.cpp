@@ -56,6 +56,8 @@ int hnsx_engine_group_detach(hnsx_engine* engine, const u8* gid, u32 qpn) {
   return to_kernel(engine->state().groups.detach(hnsx::gid_at(gid), qpn));
 }
 
+void hnsx_engine_wait_for_copies(hnsx_engine* engine, u32 key) { engine->wait_for_copies(key); }
+
 void hnsx_engine_wipe(hnsx_engine* engine) { engine->commands().wipe(); }
 
 void hnsx_engine_release_routes(hnsx_engine* engine) { engine->state().release_routes(); }

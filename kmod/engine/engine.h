@@ -43,6 +43,8 @@ void hnsx_engine_slots_wake(struct hnsx_slot_set *set);
 int hnsx_engine_group_attach(struct hnsx_engine *engine, const u8 *gid, u32 qpn);
 int hnsx_engine_group_detach(struct hnsx_engine *engine, const u8 *gid, u32 qpn);
 
+void hnsx_engine_wait_for_copies(struct hnsx_engine *engine, u32 key);
+
 /* What a reset does to a card: it forgets all that it was told, the command queue included. */
 void hnsx_engine_wipe(struct hnsx_engine *engine);
 

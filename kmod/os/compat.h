@@ -3,6 +3,7 @@
 #ifndef HNSX_OS_COMPAT_H
 #define HNSX_OS_COMPAT_H
 
+#include <linux/dma-buf.h>
 #include <linux/ethtool.h>
 #include <linux/hrtimer.h>
 #include <net/udp_tunnel.h>
@@ -50,6 +51,29 @@ static inline struct ib_udata *hnsx_create_cq_udata(struct uverbs_attr_bundle *a
 #else
 #define hnsx_create_cq_args ib_udata
 #define hnsx_create_cq_udata(args) (args)
+#endif
+
+/* Without these, the core refuses the right itself. */
+#ifndef HNSX_HAVE_FLUSH
+#define IB_ACCESS_FLUSH_GLOBAL (1 << 8)
+#define IB_DEVICE_FLUSH_GLOBAL 0
+#endif
+
+#ifndef HNSX_HAVE_DMABUF_VMAP_UNLOCKED
+#define dma_buf_vmap_unlocked dma_buf_vmap
+#define dma_buf_vunmap_unlocked dma_buf_vunmap
+#endif
+
+/* The last parameters of two operations. No handle can exist, since we do not allocate them. */
+#ifdef HNSX_HAVE_DMA_HANDLES
+#define HNSX_REG_MR_REST struct ib_dmah *handle, struct ib_udata *udata
+#define HNSX_REG_DMABUF_REST struct ib_dmah *handle, struct uverbs_attr_bundle *attrs
+#elif defined(HNSX_HAVE_DMABUF_MR_UDATA)
+#define HNSX_REG_MR_REST struct ib_udata *udata
+#define HNSX_REG_DMABUF_REST struct ib_udata *udata
+#else
+#define HNSX_REG_MR_REST struct ib_udata *udata
+#define HNSX_REG_DMABUF_REST struct uverbs_attr_bundle *attrs
 #endif
 
 #ifndef HNSX_HAVE_RESIZE_USER_CQ

@@ -11,6 +11,12 @@ u64 hnsx_now(void)
 }
 EXPORT_SYMBOL_GPL(hnsx_now);
 
+u64 hnsx_wall_clock(void)
+{
+	return ktime_get_real_ns();
+}
+EXPORT_SYMBOL_GPL(hnsx_wall_clock);
+
 static enum hrtimer_restart expire_timer(struct hrtimer *inner)
 {
 	struct hnsx_timer *timer = (struct hnsx_timer *)inner;

@@ -8,6 +8,8 @@
 HNSX_C_BEGIN
 
 u64 hnsx_now(void);
+/* Since 1970. It can jump. */
+u64 hnsx_wall_clock(void);
 
 struct hnsx_timer {
 	HNSX_STORAGE(HRTIMER, storage);

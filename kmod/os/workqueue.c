@@ -10,6 +10,12 @@ struct hnsx_workqueue *hnsx_workqueue_create(const char *name)
 }
 EXPORT_SYMBOL_GPL(hnsx_workqueue_create);
 
+struct hnsx_workqueue *hnsx_workqueue_create_parallel(const char *name)
+{
+	return (struct hnsx_workqueue *)alloc_workqueue("%s", WQ_UNBOUND | WQ_HIGHPRI, 0, name);
+}
+EXPORT_SYMBOL_GPL(hnsx_workqueue_create_parallel);
+
 void hnsx_workqueue_destroy(struct hnsx_workqueue *queue)
 {
 	destroy_workqueue((struct workqueue_struct *)queue);

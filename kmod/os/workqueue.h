@@ -11,6 +11,8 @@ struct hnsx_workqueue;
 
 /* It makes progress when memory is short, as storage needs. NULL on failure. */
 struct hnsx_workqueue *hnsx_workqueue_create(const char *name);
+/* Its work runs side by side and ahead of programs, and may wait for memory. NULL on failure. */
+struct hnsx_workqueue *hnsx_workqueue_create_parallel(const char *name);
 void hnsx_workqueue_destroy(struct hnsx_workqueue *queue);
 
 struct hnsx_work {

@@ -19,7 +19,9 @@ using Workqueue = std::unique_ptr<hnsx_workqueue, DestroyWorkqueue>;
 class Work : NonMovable {
  public:
   Work(void (*run)(void*), void* arg) { hnsx_work_init(&work_, run, arg); }
-  ~Work() { hnsx_work_cancel(&work_); }
+  ~Work() { cancel(); }
+
+  void cancel() { hnsx_work_cancel(&work_); }
 
   void schedule(const Workqueue& queue) { hnsx_work_queue(queue.get(), &work_); }
 

@@ -16,42 +16,49 @@ static_assert(IB_WC_SEND == 0 && IB_WC_RDMA_WRITE == 1 && IB_WC_RDMA_READ == 2 &
 	      IB_WC_COMP_SWAP == 3 && IB_WC_FETCH_ADD == 4 && IB_WC_LOCAL_INV == 6 &&
 	      IB_WC_RECV == 128 && IB_WC_RECV_RDMA_WITH_IMM == 129);
 
+static int hnsx_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+{
+	hnsx_cq_destroy(to_hcq(ibcq)->driver);
+	hnsx_put_user(to_hcq(ibcq)->user);
+	return 0;
+}
+
 static int hnsx_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 			  struct hnsx_create_cq_args *args)
 {
 	struct hnsx_cq_init init = {
 		.entries = attr->cqe,
 		.vector = attr->comp_vector,
+		.timestamps = attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION,
+		.ignore_overrun = attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN,
 		.owner = ibcq,
 	};
 	struct ib_udata *udata = hnsx_create_cq_udata(args);
 	struct hnsx_ib_create_cq_resp response = {};
 	struct hnsx_ib_cq *cq = to_hcq(ibcq);
-	struct hnsx_ib_create_cq request;
+	struct hnsx_ib_create_cq request = {};
 	int err;
 
-	if (attr->flags)
+	if (attr->flags &
+	    ~(IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION | IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN))
 		return -EOPNOTSUPP;
-	err = hnsx_read_request(udata, &request, sizeof(request));
+	err = hnsx_read_request(udata, &request, sizeof(request)) ?:
+		      hnsx_get_user(hnsx_context_of(udata), request.importer, &cq->user);
 	if (err)
 		return err;
-	err = hnsx_cq_create(to_hdev(ibcq->device)->driver, &init, hnsx_user_of(udata), &request,
-			     &response, &cq->driver);
-	if (err)
+	err = hnsx_cq_create(to_hdev(ibcq->device)->driver, &init, hnsx_driver_of(cq->user),
+			     &request, &response, &cq->driver);
+	if (err) {
+		hnsx_put_user(cq->user);
 		return err;
+	}
 	cq->cqn = hnsx_cq_number(cq->driver);
 	ibcq->cqe = init.entries;
 
 	err = hnsx_write_response(udata, &response, sizeof(response));
 	if (err)
-		hnsx_cq_destroy(cq->driver);
+		hnsx_destroy_cq(ibcq, udata);
 	return err;
-}
-
-static int hnsx_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
-{
-	hnsx_cq_destroy(to_hcq(ibcq)->driver);
-	return 0;
 }
 
 static int hnsx_resize_cq(struct ib_cq *ibcq, hnsx_cq_depth depth, struct ib_udata *udata)
@@ -68,6 +75,11 @@ static int hnsx_resize_cq(struct ib_cq *ibcq, hnsx_cq_depth depth, struct ib_uda
 	if (!err)
 		ibcq->cqe = depth;
 	return err;
+}
+
+static int hnsx_modify_cq(struct ib_cq *ibcq, u16 count, u16 microseconds)
+{
+	return hnsx_cq_moderate(to_hcq(ibcq)->driver, count, microseconds);
 }
 
 static int hnsx_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
@@ -149,6 +161,7 @@ static int hnsx_poll_cq(struct ib_cq *ibcq, int capacity, struct ib_wc *wcs)
 const struct ib_device_ops hnsx_cq_ops = {
 	.create_cq = hnsx_create_cq,
 	.destroy_cq = hnsx_destroy_cq,
+	.modify_cq = hnsx_modify_cq,
 	.poll_cq = hnsx_poll_cq,
 	.req_notify_cq = hnsx_req_notify_cq,
 

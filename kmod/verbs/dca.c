@@ -7,6 +7,11 @@
 #define UVERBS_MODULE_NAME hnsx
 #include <rdma/uverbs_named_ioctl.h>
 
+struct chunk {
+	struct hnsx_dca_chunk *driver;
+	struct hnsx_ib_user *user;
+};
+
 /* Handles belong to one open file, so this is never another user's QP, unless an XRC target. */
 static struct hnsx_qp *qp_of(struct uverbs_attr_bundle *attrs, u16 id)
 {
@@ -21,12 +26,18 @@ static int read_parts(u32 *parts, struct uverbs_attr_bundle *attrs, u16 id)
 	return uverbs_attr_is_valid(attrs, id) ? uverbs_copy_from(parts, attrs, id) : 0;
 }
 
+static void free_chunk(struct chunk *chunk)
+{
+	hnsx_put_user(chunk->user);
+	kfree(chunk);
+}
+
 static int UVERBS_HANDLER(HNSX_IB_METHOD_DCA_MEM_REG)(struct uverbs_attr_bundle *attrs)
 {
 	struct ib_uobject *uobj = uverbs_attr_get_uobject(attrs, HNSX_IB_ATTR_DCA_MEM_REG_HANDLE);
-	struct hnsx_dca_chunk *chunk;
+	u32 length, importer = 0;
+	struct chunk *chunk;
 	u64 address, key;
-	u32 length;
 	int err;
 
 	err = uverbs_copy_from(&length, attrs, HNSX_IB_ATTR_DCA_MEM_REG_LEN);
@@ -38,9 +49,19 @@ static int UVERBS_HANDLER(HNSX_IB_METHOD_DCA_MEM_REG)(struct uverbs_attr_bundle 
 	err = uverbs_copy_from(&key, attrs, HNSX_IB_ATTR_DCA_MEM_REG_KEY);
 	if (err)
 		return err;
-	err = hnsx_dca_register(to_hucontext(uobj->context)->driver, address, length, key, &chunk);
-	if (err)
+	err = uverbs_copy_from(&importer, attrs, HNSX_IB_ATTR_DCA_MEM_REG_IMPORTER);
+	if (IS_UVERBS_COPY_ERR(err))
 		return err;
+
+	chunk = kzalloc(sizeof(*chunk), HNSX_GFP);
+	if (!chunk)
+		return -ENOMEM;
+	err = hnsx_get_user(to_hucontext(uobj->context), importer, &chunk->user) ?:
+		      hnsx_dca_register(chunk->user->driver, address, length, key, &chunk->driver);
+	if (err) {
+		free_chunk(chunk);
+		return err;
+	}
 	uobj->object = chunk;
 	uverbs_finalize_uobj_create(attrs, HNSX_IB_ATTR_DCA_MEM_REG_HANDLE);
 	return 0;
@@ -50,12 +71,17 @@ static int UVERBS_HANDLER(HNSX_IB_METHOD_DCA_MEM_REG)(struct uverbs_attr_bundle 
 static int hnsx_dca_free(struct ib_uobject *uobj, enum rdma_remove_reason why,
 			 struct uverbs_attr_bundle *attrs)
 {
-	return hnsx_dca_deregister(uobj->object);
+	struct chunk *chunk = uobj->object;
+	int err = hnsx_dca_deregister(chunk->driver);
+
+	if (!err)
+		free_chunk(chunk);
+	return err;
 }
 
 static int UVERBS_HANDLER(HNSX_IB_METHOD_DCA_MEM_SHRINK)(struct uverbs_attr_bundle *attrs)
 {
-	struct hnsx_dca_chunk *any = uverbs_attr_get_obj(attrs, HNSX_IB_ATTR_DCA_MEM_SHRINK_HANDLE);
+	struct chunk *any = uverbs_attr_get_obj(attrs, HNSX_IB_ATTR_DCA_MEM_SHRINK_HANDLE);
 	u64 reserved, key;
 	u32 retired;
 	int err;
@@ -63,7 +89,7 @@ static int UVERBS_HANDLER(HNSX_IB_METHOD_DCA_MEM_SHRINK)(struct uverbs_attr_bund
 	err = uverbs_copy_from(&reserved, attrs, HNSX_IB_ATTR_DCA_MEM_SHRINK_RESERVED_SIZE);
 	if (err)
 		return err;
-	retired = hnsx_dca_shrink(any, reserved, &key);
+	retired = hnsx_dca_shrink(any->driver, reserved, &key);
 	err = uverbs_copy_to(attrs, HNSX_IB_ATTR_DCA_MEM_SHRINK_OUT_FREE_KEY, &key, sizeof(key));
 	if (err)
 		return err;
@@ -144,7 +170,8 @@ DECLARE_UVERBS_NAMED_METHOD(
 			UA_MANDATORY),
 	UVERBS_ATTR_PTR_IN(HNSX_IB_ATTR_DCA_MEM_REG_LEN, UVERBS_ATTR_TYPE(u32), UA_MANDATORY),
 	UVERBS_ATTR_PTR_IN(HNSX_IB_ATTR_DCA_MEM_REG_ADDR, UVERBS_ATTR_TYPE(u64), UA_MANDATORY),
-	UVERBS_ATTR_PTR_IN(HNSX_IB_ATTR_DCA_MEM_REG_KEY, UVERBS_ATTR_TYPE(u64), UA_MANDATORY));
+	UVERBS_ATTR_PTR_IN(HNSX_IB_ATTR_DCA_MEM_REG_KEY, UVERBS_ATTR_TYPE(u64), UA_MANDATORY),
+	UVERBS_ATTR_PTR_IN(HNSX_IB_ATTR_DCA_MEM_REG_IMPORTER, UVERBS_ATTR_TYPE(u32), UA_OPTIONAL));
 
 DECLARE_UVERBS_NAMED_METHOD_DESTROY(HNSX_IB_METHOD_DCA_MEM_DEREG,
 				    UVERBS_ATTR_IDR(HNSX_IB_ATTR_DCA_MEM_DEREG_HANDLE,
@@ -206,7 +233,12 @@ DECLARE_UVERBS_NAMED_OBJECT(HNSX_IB_OBJECT_DCA_MEM, UVERBS_TYPE_ALLOC_IDR(hnsx_d
 			    &UVERBS_METHOD(HNSX_IB_METHOD_DCA_MEM_DETACH),
 			    &UVERBS_METHOD(HNSX_IB_METHOD_DCA_MEM_QUERY));
 
+static bool has_dca(struct ib_device *ibdev)
+{
+	return to_hdev(ibdev)->info.dca;
+}
+
 const struct uapi_definition hnsx_dca_definitions[] = {
-	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(HNSX_IB_OBJECT_DCA_MEM),
+	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(HNSX_IB_OBJECT_DCA_MEM, UAPI_DEF_IS_OBJ_SUPPORTED(has_dca)),
 	{},
 };

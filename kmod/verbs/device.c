@@ -4,7 +4,39 @@
 #include <linux/if_arp.h>
 #include <net/addrconf.h>
 
+#include "os/compat.h"
 #include "verbs/verbs.h"
+
+/* Older kernels have no names for FLUSH and ATOMIC WRITE, but pass the bits on. */
+#define ODP_FLUSH BIT(6)
+#define ODP_ATOMIC_WRITE BIT(7)
+
+static void describe_paging(struct ib_device_attr *attr)
+{
+	const u32 datagrams = IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV;
+	const u32 reliable = datagrams | IB_ODP_SUPPORT_WRITE | IB_ODP_SUPPORT_READ |
+			     IB_ODP_SUPPORT_ATOMIC | ODP_FLUSH | ODP_ATOMIC_WRITE;
+
+	attr->kernel_cap_flags |= IBK_ON_DEMAND_PAGING;
+	attr->odp_caps.general_caps = IB_ODP_SUPPORT | IB_ODP_SUPPORT_IMPLICIT;
+	attr->odp_caps.per_transport_caps.ud_odp_caps = datagrams;
+	attr->odp_caps.per_transport_caps.uc_odp_caps = datagrams | IB_ODP_SUPPORT_WRITE;
+	attr->odp_caps.per_transport_caps.rc_odp_caps = reliable;
+	attr->odp_caps.per_transport_caps.xrc_odp_caps = reliable & ~IB_ODP_SUPPORT_RECV;
+}
+
+/* What changes all the time, for a provider that has left room for it. */
+static int tell_provider(const struct hnsx_ib_device *hdev, struct ib_udata *udata)
+{
+	struct hnsx_ib_query_device_resp response = { .link_speed = hnsx_port_speed(hdev) };
+	int err = 0;
+
+	if (!udata || !udata->outlen)
+		return 0;
+	if (hdev->info.clock_khz)
+		err = hnsx_device_read_clock(hdev->driver, &response.clock);
+	return err ?: hnsx_write_response(udata, &response, sizeof(response));
+}
 
 static int hnsx_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			     struct ib_udata *udata)
@@ -50,6 +82,10 @@ static int hnsx_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 		.max_total_mcast_qp_attach = info->max_groups * info->max_qps_per_group,
 		.max_pkeys = 1,
 		.local_ca_ack_delay = info->ack_delay,
+		.cq_caps.max_cq_moderation_count = U16_MAX,
+		.cq_caps.max_cq_moderation_period = info->max_cq_period,
+		.hca_core_clock = info->clock_khz,
+		.timestamp_mask = info->clock_khz ? U64_MAX : 0,
 	};
 	if (info->memory_extensions)
 		attr->device_cap_flags |= IB_DEVICE_MEM_MGT_EXTENSIONS;
@@ -57,6 +93,12 @@ static int hnsx_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 		attr->device_cap_flags |= IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B;
 	if (info->xrc)
 		attr->device_cap_flags |= IB_DEVICE_XRC;
+	if (info->resizable_srqs)
+		attr->device_cap_flags |= IB_DEVICE_SRQ_RESIZE;
+	if (info->flush)
+		attr->device_cap_flags |= IB_DEVICE_FLUSH_GLOBAL;
+	if (info->on_demand_paging)
+		describe_paging(attr);
 	if (info->max_pi_extents) {
 		attr->kernel_cap_flags |= IBK_INTEGRITY_HANDOVER;
 		attr->sig_prot_cap = IB_PROT_T10DIF_TYPE_1 | IB_PROT_T10DIF_TYPE_2 |
@@ -65,7 +107,7 @@ static int hnsx_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 	}
 	if (hdev->bus->user_removable)
 		attr->kernel_cap_flags |= IBK_ALLOW_USER_UNREG;
-	return 0;
+	return tell_provider(hdev, udata);
 }
 
 static void hnsx_get_dev_fw_str(struct ib_device *ibdev, char *str)
@@ -87,6 +129,12 @@ static const struct ib_device_ops *const hnsx_all_ops[] = {
 	&hnsx_qp_ops,	  &hnsx_post_ops, &hnsx_restrack_ops, &hnsx_gid_ops,
 };
 
+static const struct uapi_definition hnsx_definitions[] = {
+	UAPI_DEF_CHAIN(hnsx_dca_definitions),
+	UAPI_DEF_CHAIN(hnsx_import_definitions),
+	{},
+};
+
 static void offer_features(struct ib_device *ibdev, const struct hnsx_device_info *info)
 {
 	/* These wake the device and arm a CQ. Users get no other call of the data path. */
@@ -105,8 +153,10 @@ static void offer_features(struct ib_device *ibdev, const struct hnsx_device_inf
 		ib_set_device_ops(ibdev, &hnsx_window_ops);
 	if (info->xrc)
 		ib_set_device_ops(ibdev, &hnsx_xrcd_ops);
-	if (info->dca)
-		ibdev->driver_def = hnsx_dca_definitions;
+	if (info->on_demand_paging)
+		ib_set_device_ops(ibdev, &hnsx_paging_ops);
+	if (info->dmabuf)
+		ib_set_device_ops(ibdev, &hnsx_dmabuf_ops);
 }
 
 /* The CM tells its peers apart by their GUIDs, and lo, tun and WireGuard have no MAC address. */
@@ -128,8 +178,10 @@ int hnsx_ib_device_init(struct hnsx_ib_device *hdev)
 	int i;
 
 	hnsx_device_get_info(hdev->driver, &hdev->info);
+	hdev->info.on_demand_paging &= IS_ENABLED(CONFIG_INFINIBAND_ON_DEMAND_PAGING);
 
 	ibdev->dev.parent = hdev->bus->parent;
+	ibdev->driver_def = hnsx_definitions;
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = hdev->info.completion_vectors;

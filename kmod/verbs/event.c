@@ -55,6 +55,9 @@ void hnsx_notify(void *owner, enum hnsx_event event)
 	case HNSX_EVENT_QP_ESTABLISHED:
 		notify_qp(owner, IB_EVENT_COMM_EST);
 		break;
+	case HNSX_EVENT_QP_DRAINED:
+		notify_qp(owner, IB_EVENT_SQ_DRAINED);
+		break;
 	case HNSX_EVENT_QP_FATAL:
 		notify_qp(owner, IB_EVENT_QP_FATAL);
 		break;

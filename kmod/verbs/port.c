@@ -38,6 +38,12 @@ static u32 link_speed(struct net_device *netdev)
 	return settings.base.speed;
 }
 
+/* Where the netdev does not say, this agrees with query_port. */
+u32 hnsx_port_speed(const struct hnsx_ib_device *hdev)
+{
+	return link_is_up(hdev->netdev) ? READ_ONCE(hdev->link_speed) ?: SPEED_2500 : 0;
+}
+
 int hnsx_port_set_mac(struct hnsx_ib_device *hdev)
 {
 	ASSERT_RTNL();

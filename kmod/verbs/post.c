@@ -113,7 +113,7 @@ static int hnsx_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 
 	/* A user's requests are in the user's ring. An empty post says that there are new ones. */
 	if (qp->user && !wr) {
-		hnsx_user_wake(qp->user);
+		hnsx_user_wake(qp->user->driver);
 		return 0;
 	}
 	err = qp->user ? -EINVAL : hnsx_qp_post_send(qp->driver, next_send, &cursor);

@@ -2,6 +2,8 @@
 /* Queue pairs. */
 #include "verbs/verbs.h"
 
+HNSX_SAME(QP_STATE);
+HNSX_SAME(QP_EN_SQD_ASYNC_NOTIFY);
 HNSX_SAME(QP_ACCESS_FLAGS);
 HNSX_SAME(QP_QKEY);
 HNSX_SAME(QP_AV);
@@ -53,6 +55,13 @@ static void to_ib_qp_cap(const struct hnsx_qp_sizes *sizes, struct ib_qp_cap *ca
 	cap->max_inline_data = sizes->max_inline_data;
 }
 
+static int hnsx_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	hnsx_qp_destroy(to_hqp(ibqp)->driver);
+	hnsx_put_user(to_hqp(ibqp)->user);
+	return 0;
+}
+
 static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
 {
 	struct hnsx_ib_create_qp_resp response = {};
@@ -60,7 +69,7 @@ static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 	bool xrc = target || attr->qp_type == IB_QPT_XRC_INI;
 	struct hnsx_ib_qp *qp = to_hqp(ibqp);
 	int type = to_qp_type(attr->qp_type);
-	struct hnsx_ib_create_qp request;
+	struct hnsx_ib_create_qp request = {};
 	struct hnsx_qp_init init;
 	int err;
 
@@ -89,10 +98,15 @@ static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 		.netns = hnsx_confinement(ibqp->device, udata),
 		.owner = ibqp,
 	};
-	qp->user = hnsx_user_of(udata);
-	err = hnsx_qp_create(&init, qp->user, &request, &response, &qp->driver);
+	/* An XRC target may outlive the context that made it. */
+	err = hnsx_get_user(target ? NULL : hnsx_context_of(udata), request.importer, &qp->user);
 	if (err)
 		return err;
+	err = hnsx_qp_create(&init, hnsx_driver_of(qp->user), &request, &response, &qp->driver);
+	if (err) {
+		hnsx_put_user(qp->user);
+		return err;
+	}
 	qp->sizes = init.sizes;
 	qp->netns = init.netns;
 	qp->signal_all = init.signal_all;
@@ -101,14 +115,8 @@ static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 
 	err = hnsx_write_response(udata, &response, sizeof(response));
 	if (err)
-		hnsx_qp_destroy(qp->driver);
+		hnsx_destroy_qp(ibqp, udata);
 	return err;
-}
-
-static int hnsx_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
-{
-	hnsx_qp_destroy(to_hqp(ibqp)->driver);
-	return 0;
 }
 
 static int hnsx_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
@@ -132,6 +140,7 @@ static int hnsx_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.min_rnr_timer = attr->min_rnr_timer,
 		.max_rd_atomic = attr->max_rd_atomic,
 		.max_dest_rd_atomic = attr->max_dest_rd_atomic,
+		.notify_drained = attr->en_sqd_async_notify,
 	};
 	int err;
 
@@ -172,6 +181,7 @@ static int hnsx_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	*attr = (struct ib_qp_attr){
 		.qp_state = now.state,
 		.cur_qp_state = now.state,
+		.sq_draining = now.sq_draining,
 		.path_mtu = now.path_mtu,
 		.qkey = now.qkey,
 		.rq_psn = now.rq_psn,

@@ -2,6 +2,13 @@
 /* Shared receive queues. */
 #include "verbs/verbs.h"
 
+static int hnsx_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
+{
+	hnsx_srq_destroy(to_hsrq(ibsrq)->driver);
+	hnsx_put_user(to_hsrq(ibsrq)->user);
+	return 0;
+}
+
 static int hnsx_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 			   struct ib_udata *udata)
 {
@@ -13,7 +20,7 @@ static int hnsx_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 	};
 	struct hnsx_ib_create_srq_resp response = {};
 	struct hnsx_ib_srq *srq = to_hsrq(ibsrq);
-	struct hnsx_ib_create_srq request;
+	struct hnsx_ib_create_srq request = {};
 	int err;
 
 	if (attr->srq_type == IB_SRQT_XRC) {
@@ -22,12 +29,15 @@ static int hnsx_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 	} else if (attr->srq_type != IB_SRQT_BASIC) {
 		return -EOPNOTSUPP;
 	}
-	err = hnsx_read_request(udata, &request, sizeof(request));
+	err = hnsx_read_request(udata, &request, sizeof(request)) ?:
+		      hnsx_get_user(hnsx_context_of(udata), request.importer, &srq->user);
 	if (err)
 		return err;
-	err = hnsx_srq_create(&init, hnsx_user_of(udata), &request, &response, &srq->driver);
-	if (err)
+	err = hnsx_srq_create(&init, hnsx_driver_of(srq->user), &request, &response, &srq->driver);
+	if (err) {
+		hnsx_put_user(srq->user);
 		return err;
+	}
 	srq->srqn = hnsx_srq_number(srq->driver);
 	if (init.xrcd)
 		ibsrq->ext.xrc.srq_num = srq->srqn;
@@ -36,22 +46,22 @@ static int hnsx_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 
 	err = hnsx_write_response(udata, &response, sizeof(response));
 	if (err)
-		hnsx_srq_destroy(srq->driver);
+		hnsx_destroy_srq(ibsrq, udata);
 	return err;
-}
-
-static int hnsx_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
-{
-	hnsx_srq_destroy(to_hsrq(ibsrq)->driver);
-	return 0;
 }
 
 static int hnsx_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 			   enum ib_srq_attr_mask mask, struct ib_udata *udata)
 {
+	struct hnsx_srq *srq = to_hsrq(ibsrq)->driver;
+	struct hnsx_ib_resize_srq request;
+
+	if (mask == IB_SRQ_MAX_WR && udata)
+		return hnsx_read_request(udata, &request, sizeof(request)) ?:
+			       hnsx_srq_resize(srq, attr->max_wr, &request);
 	if (mask & ~IB_SRQ_LIMIT)
 		return -EOPNOTSUPP;
-	return mask ? hnsx_srq_set_limit(to_hsrq(ibsrq)->driver, attr->srq_limit) : 0;
+	return mask ? hnsx_srq_set_limit(srq, attr->srq_limit) : 0;
 }
 
 static int hnsx_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)

@@ -1,40 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* User contexts. */
-#include <linux/capability.h>
 #include <linux/mm.h>
 
 #include "verbs/verbs.h"
 
-struct hnsx_user *hnsx_user_of(struct ib_udata *udata)
-{
-	struct hnsx_ib_ucontext *context = rdma_udata_to_drv_context(udata, struct hnsx_ib_ucontext,
-								     ibucontext);
-
-	return context ? context->driver : NULL;
-}
-
 static int hnsx_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata)
 {
 	struct hnsx_ib_ucontext *context = to_hucontext(ibucontext);
-	struct hnsx_ib_alloc_ucontext_resp response = {};
-	struct hnsx_ib_alloc_ucontext request;
-	int err;
 
 	INIT_LIST_HEAD(&context->node);
-	err = hnsx_read_request(udata, &request, sizeof(request));
-	if (err)
-		return err;
-	err = hnsx_user_open(to_hdev(ibucontext->device)->driver, &request, &response,
-			     &context->driver);
-	if (err)
-		return err;
-	/* Not audited, since a process that lacks the capability is denied nothing here. */
-	if (!ns_capable_noaudit(&init_user_ns, CAP_IPC_LOCK))
-		response.features |= HNSX_FEATURE_MEMLOCK_BINDS;
-	err = hnsx_write_response(udata, &response, sizeof(response));
-	if (err)
-		hnsx_user_close(context->driver);
-	return err;
+	xa_init_flags(&context->users, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	return hnsx_add_user(context, udata);
+}
+
+/* The core answers for itself, but only if there is this. */
+static int hnsx_query_ucontext(struct ib_ucontext *ibucontext, struct uverbs_attr_bundle *attrs)
+{
+	return 0;
 }
 
 static void hnsx_dealloc_ucontext(struct ib_ucontext *ibucontext)
@@ -45,7 +27,7 @@ static void hnsx_dealloc_ucontext(struct ib_ucontext *ibucontext)
 	mutex_lock(&hdev->doorbells_lock);
 	list_del(&context->node);
 	mutex_unlock(&hdev->doorbells_lock);
-	hnsx_user_close(context->driver);
+	hnsx_remove_users(context);
 }
 
 /*
@@ -60,7 +42,8 @@ static int hnsx_mmap(struct ib_ucontext *ibucontext, struct vm_area_struct *vma)
 {
 	struct hnsx_ib_ucontext *context = to_hucontext(ibucontext);
 	struct hnsx_ib_device *hdev = to_hdev(ibucontext->device);
-	u64 page = hnsx_user_doorbell_page(context->driver);
+	struct hnsx_ib_user *opener = xa_load(&context->users, 0);
+	u64 page = hnsx_user_doorbell_page(opener->driver);
 	pgprot_t prot = vma->vm_page_prot;
 	int err = -EIO;
 
@@ -99,6 +82,7 @@ const struct ib_device_ops hnsx_ucontext_ops = {
 	.dealloc_ucontext = hnsx_dealloc_ucontext,
 	.disassociate_ucontext = hnsx_disassociate_ucontext,
 	.mmap = hnsx_mmap,
+	.query_ucontext = hnsx_query_ucontext,
 
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, hnsx_ib_ucontext, ibucontext),
 };

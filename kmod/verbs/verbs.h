@@ -35,9 +35,15 @@ struct hnsx_ib_device {
 	u32 link_speed; /* Mb/s, or 0 if the netdev does not say */
 };
 
+/* The process that opened a context, or one that imported it. Its queues and chunks hold it. */
+struct hnsx_ib_user {
+	struct kref holders;
+	struct hnsx_user *driver;
+};
+
 struct hnsx_ib_ucontext {
 	struct ib_ucontext ibucontext;
-	struct hnsx_user *driver;
+	struct xarray users; /* the importers, after the opener at 0 */
 	struct list_head node; /* in doorbell_users */
 	struct address_space *mapping; /* of the context's file, which outlives it */
 };
@@ -73,19 +79,21 @@ struct hnsx_ib_mr {
 struct hnsx_ib_cq {
 	struct ib_cq ibcq;
 	struct hnsx_cq *driver;
+	struct hnsx_ib_user *user; /* NULL for a kernel CQ */
 	u32 cqn;
 };
 
 struct hnsx_ib_srq {
 	struct ib_srq ibsrq;
 	struct hnsx_srq *driver;
+	struct hnsx_ib_user *user; /* NULL for a kernel SRQ */
 	u32 srqn;
 };
 
 struct hnsx_ib_qp {
 	struct ib_qp ibqp;
 	struct hnsx_qp *driver;
-	struct hnsx_user *user; /* NULL for a kernel QP */
+	struct hnsx_ib_user *user; /* NULL for a kernel QP */
 	struct hnsx_qp_sizes sizes;
 	u64 netns; /* from hnsx_confinement() */
 	bool signal_all;
@@ -125,8 +133,10 @@ extern const struct ib_device_ops hnsx_srq_ops;
 extern const struct ib_device_ops hnsx_ucontext_ops;
 
 /* These are for devices that have the feature. */
+extern const struct ib_device_ops hnsx_dmabuf_ops;
 extern const struct ib_device_ops hnsx_integrity_ops;
 extern const struct ib_device_ops hnsx_multicast_ops;
+extern const struct ib_device_ops hnsx_paging_ops;
 extern const struct ib_device_ops hnsx_rereg_ops;
 extern const struct ib_device_ops hnsx_resize_ops;
 extern const struct ib_device_ops hnsx_window_ops;
@@ -159,6 +169,9 @@ int hnsx_check_source(const struct rdma_ah_attr *path, u64 netns);
 /* event.c */
 void hnsx_notify(void *owner, enum hnsx_event event);
 
+/* import.c */
+extern const struct uapi_definition hnsx_import_definitions[];
+
 /* integrity.c */
 void hnsx_signature_of(const struct ib_mr *ibmr, struct hnsx_signature *signature);
 
@@ -168,6 +181,8 @@ struct ib_mr *hnsx_wrap_mr(struct hnsx_mr *driver);
 /* port.c; the first two need the RTNL */
 int hnsx_port_set_mac(struct hnsx_ib_device *hdev);
 void hnsx_port_follow_link(struct hnsx_ib_device *hdev);
+/* In Mb/s; 0 while the link is down. */
+u32 hnsx_port_speed(const struct hnsx_ib_device *hdev);
 enum ib_mtu hnsx_port_largest_mtu(struct hnsx_ib_device *hdev, const struct rdma_ah_attr *path);
 
 /* rescan.c */
@@ -177,11 +192,28 @@ void hnsx_rescan_start(struct hnsx_ib_device *hdev);
 void hnsx_rescan_stop(struct hnsx_ib_device *hdev);
 
 /* ucontext.c */
-struct hnsx_user *hnsx_user_of(struct ib_udata *udata);
 void hnsx_revoke_doorbells(struct hnsx_ib_device *hdev);
 
 /* udata.c */
 int hnsx_read_request(struct ib_udata *udata, void *request, size_t size);
 int hnsx_write_response(struct ib_udata *udata, void *response, size_t size);
+
+/* user.c */
+int hnsx_add_user(struct hnsx_ib_ucontext *context, struct ib_udata *udata);
+int hnsx_remove_user(struct hnsx_ib_ucontext *context, u32 importer);
+void hnsx_remove_users(struct hnsx_ib_ucontext *context);
+/* With no @context, the caller is the kernel, and its user is NULL, which the next two take too. */
+int hnsx_get_user(struct hnsx_ib_ucontext *context, u32 importer, struct hnsx_ib_user **user);
+void hnsx_put_user(struct hnsx_ib_user *user);
+
+static inline struct hnsx_user *hnsx_driver_of(const struct hnsx_ib_user *user)
+{
+	return user ? user->driver : NULL;
+}
+
+static inline struct hnsx_ib_ucontext *hnsx_context_of(struct ib_udata *udata)
+{
+	return rdma_udata_to_drv_context(udata, struct hnsx_ib_ucontext, ibucontext);
+}
 
 #endif /* HNSX_VERBS_VERBS_H */

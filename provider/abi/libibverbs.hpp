@@ -37,11 +37,26 @@ struct VerbsDevice : ibv_device {
 };
 static_assert(sizeof(VerbsDevice) == 712);
 
+enum class MrType : int { Ordinary = 0, Imported = 2, Dmabuf = 3 };
+
 struct VerbsMr : ibv_mr {
-  int type;  // 0: an ordinary region
+  MrType type;
   int access;
 };
 static_assert(sizeof(VerbsMr) == 56);
+
+// The start of an ibv_mr_init_attr, which came with release 59.
+struct MrAttributes {
+  static constexpr u64 kIova = 1, kAddress = 2, kFd = 4, kFdOffset = 8;
+
+  size_t length;
+  int access;
+  u64 comp_mask;
+  u64 iova;
+  void* addr;
+  int fd;
+  u64 fd_offset;
+};
 
 using Op = void (*)();
 
@@ -59,6 +74,10 @@ struct VerbsQp : ibv_qp {
 
   void set_atomic_write(u32 release, void (*op)(ibv_qp_ex*, u32, u64, const void*)) {
     if (release >= kAtomicWriteSince) newer[0].op = reinterpret_cast<Op>(op);
+  }
+
+  void set_flush(u32 release, void (*op)(ibv_qp_ex*, u32, u64, size_t, u8, u8)) {
+    if (release >= kFlushSince) newer[1].op = reinterpret_cast<Op>(op);
   }
 
   u8 rest_of_qp_ex[kOldestQpEx - sizeof(ibv_qp)];
@@ -79,6 +98,9 @@ struct VerbsCq : ibv_cq {
 inline constexpr auto kWrAtomicWrite = static_cast<ibv_wr_opcode>(15);
 inline constexpr u64 kQpExWithAtomicWrite = 1 << 12;
 inline constexpr u64 kDeviceAtomicWrite = u64{1} << 40;
+// Those before 45 none for these.
+inline constexpr auto kWrFlush = static_cast<ibv_wr_opcode>(14);
+inline constexpr u64 kQpExWithFlush = 1 << 11;
 // And those before 65 none for this.
 inline constexpr u32 kParentDomainUnprotectedAlloc = 1 << 2;
 

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
 #include "uapi/hnsx-abi.h"
@@ -42,6 +43,7 @@ u32 Method::new_handle() const {
 }
 
 Method& Method::append(u16 id, u16 size, u64 data) {
+  if (attributes_ == kMaxAttributes) std::abort();  // no input can cause this
   const ib_uverbs_attr attribute{
       .attr_id = id, .len = size, .flags = UVERBS_ATTR_F_MANDATORY, .data = data};
   std::memcpy(message_ + length(), &attribute, sizeof(attribute));

@@ -2,7 +2,10 @@
 // One ioctl to the kernel's uverbs layer: a method of an object, and its attributes.
 #pragma once
 
+#include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
+
+#include <span>
 
 #include "hw/types.hpp"
 
@@ -15,6 +18,9 @@ struct Input {
   Input() = default;
   template <class T>
   Input(const T* object) : data(object), size(sizeof(T)) {}
+  template <class T>
+  explicit Input(std::span<T> array)
+      : data(array.data()), size(static_cast<u16>(array.size_bytes())) {}
 
   const void* data = nullptr;
   u16 size = 0;
@@ -36,7 +42,13 @@ class Method {
 
   Method& add(u16 id, Input input);
   Method& add(u16 id, Output output);
+  Method& add_u32(u16 id, u32 value) { return add(id, Input(&value)); }
+  Method& add_u64(u16 id, u64 value) { return add(id, Input(&value)); }
   Method& add_handle(u16 id, u32 handle) { return append(id, 0, handle); }
+  Method& add_descriptor(u16 id, int fd) { return append(id, 0, static_cast<u64>(s64{fd})); }
+  Method& add_driver_data(Input request, Output answer) {
+    return add(UVERBS_ATTR_UHW_IN, request).add(UVERBS_ATTR_UHW_OUT, answer);
+  }
 
   // Returns 0 or a positive errno.
   [[nodiscard]] int invoke(int fd);
@@ -44,7 +56,7 @@ class Method {
   u32 new_handle() const;
 
  private:
-  static constexpr size_t kMaxAttributes = 7;
+  static constexpr size_t kMaxAttributes = 16;
 
   u16 length() const { return sizeof(ib_uverbs_ioctl_hdr) + attributes_ * sizeof(ib_uverbs_attr); }
   Method& append(u16 id, u16 size, u64 data);

@@ -8,6 +8,7 @@ namespace hnsx::libibverbs {
 
 // Positions in releases 39 to 58.
 enum class Verb : u8 {
+  AdviseMr = 0,
   AllocMw = 2,
   AllocParentDomain = 4,
   AllocPd = 5,
@@ -35,6 +36,9 @@ enum class Verb : u8 {
   DetachMcast = 38,
   FreeContext = 39,
   GetSrqNum = 41,
+  ImportMr = 43,
+  ImportPd = 44,
+  ModifyCq = 45,
   ModifyQp = 47,
   ModifySrq = 49,
   OpenQp = 51,
@@ -46,11 +50,15 @@ enum class Verb : u8 {
   QueryDeviceEx = 58,
   QueryPort = 60,
   QueryQp = 61,
+  QueryRtValues = 63,
   QuerySrq = 64,
+  RegDmabufMr = 67,
   RegMr = 68,
   ReqNotifyCq = 69,
   ReregMr = 70,
   ResizeCq = 71,
+  UnimportMr = 74,
+  UnimportPd = 75,
 };
 
 inline constexpr u32 kOriginalVerbs = 76;
@@ -61,9 +69,11 @@ struct Insertion {
   u8 before;
 };
 
+inline constexpr Insertion kRegMrEx{59, 69}, kQueryPortSpeed{62, 61};
+
 inline constexpr Insertion kInsertions[] = {
-    {59, 2},  {59, 25}, {59, 69}, {62, 39}, {62, 61}, {64, 1},  {64, 39}, {65, 14}, {65, 30},
-    {65, 45}, {65, 45}, {65, 58}, {65, 58}, {65, 65}, {65, 66}, {65, 72}, {65, 73},
+    {59, 2},  {59, 25}, kRegMrEx, {62, 39}, kQueryPortSpeed, {64, 1},  {64, 39}, {65, 14}, {65, 30},
+    {65, 45}, {65, 45}, {65, 58}, {65, 58}, {65, 65},        {65, 66}, {65, 72}, {65, 73},
 };
 
 constexpr u32 position_in(u32 release, u32 original) {
@@ -81,6 +91,13 @@ class OpsTable {
   template <class R, class... Args>
   void set(Verb verb, R (*function)(Args...) noexcept) {
     ops_[position_in(release_, static_cast<u32>(verb))] = reinterpret_cast<Op>(function);
+  }
+
+  // For one that is the only addition at its place. An older release goes without.
+  template <class R, class... Args>
+  void set(Insertion verb, R (*function)(Args...) noexcept) {
+    if (release_ >= verb.release)
+      ops_[position_in(release_, verb.before) - 1] = reinterpret_cast<Op>(function);
   }
 
   const Op* data() const { return ops_.data(); }

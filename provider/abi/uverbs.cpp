@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "abi/uverbs.hpp"
 
-#include <rdma/ib_user_ioctl_cmds.h>
-
 #include <cerrno>
 #include <cstdlib>
+
+#include "uapi/hnsx-abi.h"
 
 namespace hnsx::provider {
 
@@ -13,9 +13,17 @@ int Uverbs::get_context(Input driver_request, Output driver_answer, u32& comp_ve
   Method method(UVERBS_OBJECT_DEVICE, UVERBS_METHOD_GET_CONTEXT);
   method.add(UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS, Output(&comp_vectors));
   method.add(UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT, Output(&core_support));
-  method.add(UVERBS_ATTR_UHW_IN, driver_request);
-  method.add(UVERBS_ATTR_UHW_OUT, driver_answer);
-  return method.invoke(fd_);
+  return invoke(method.add_driver_data(driver_request, driver_answer));
+}
+
+int Uverbs::import_context(Input driver_request, Output driver_answer, u32& comp_vectors,
+                           u64& core_support) const {
+  Method query(UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT);
+  query.add(UVERBS_ATTR_QUERY_CONTEXT_NUM_COMP_VECTORS, Output(&comp_vectors));
+  query.add(UVERBS_ATTR_QUERY_CONTEXT_CORE_SUPPORT, Output(&core_support));
+  if (const int error = invoke(query)) return error;
+  return invoke(Method(HNSX_IB_OBJECT_IMPORT, HNSX_IB_METHOD_IMPORT_OPEN)
+                    .add_driver_data(driver_request, driver_answer));
 }
 
 int Uverbs::call(u32 command, Input request, Output answer, Input driver_request,
@@ -25,9 +33,7 @@ int Uverbs::call(u32 command, Input request, Output answer, Input driver_request
   method.add(UVERBS_ATTR_WRITE_CMD, Input(&wide_command));
   method.add(UVERBS_ATTR_CORE_IN, request);
   method.add(UVERBS_ATTR_CORE_OUT, answer);
-  method.add(UVERBS_ATTR_UHW_IN, driver_request);
-  method.add(UVERBS_ATTR_UHW_OUT, driver_answer);
-  return method.invoke(fd_);
+  return invoke(method.add_driver_data(driver_request, driver_answer));
 }
 
 int Uverbs::destroy(u32 command, Input request, Output answer) const {

@@ -5,6 +5,8 @@
 #include <infiniband/verbs.h>
 #include <rdma/ib_user_verbs.h>
 
+#include <cerrno>
+
 #include "abi/method.hpp"
 
 namespace hnsx::provider {
@@ -15,6 +17,14 @@ class Uverbs {
 
   [[nodiscard]] int get_context(Input driver_request, Output driver_answer, u32& comp_vectors,
                                 u64& core_support) const;
+  [[nodiscard]] int import_context(Input driver_request, Output driver_answer, u32& comp_vectors,
+                                   u64& core_support) const;
+
+  // The kernel knows no method that the device has no use for.
+  [[nodiscard]] int invoke(Method& method) const {
+    const int error = method.invoke(fd_);
+    return error == EPROTONOSUPPORT ? EOPNOTSUPP : error;
+  }
 
   // `command` is an IB_USER_VERBS_CMD_; the core's structures come first, then the driver's.
   [[nodiscard]] int call(u32 command, Input request, Output answer = {}, Input driver_request = {},

@@ -43,4 +43,9 @@ void DcaChunks::shrink() {
   }
 }
 
+void DcaChunks::deregister_unused() {
+  for (const auto& [address, chunk] : chunks_)
+    std::ignore = commands_.deregister_chunk(chunk.handle);
+}
+
 }  // namespace hnsx::provider

@@ -26,6 +26,8 @@ class DcaChunks {
   int grow(u64 shortfall);
   // Gives unused chunks back to the system, down to the minimum.
   void shrink();
+  // Whatever the minimum. Nothing else may be called afterwards.
+  void deregister_unused();
 
  private:
   struct Chunk {

@@ -13,6 +13,7 @@ int DcaCommands::register_chunk(u64 address, u32 length, u32& handle) const {
                         .add(HNSX_IB_ATTR_DCA_MEM_REG_LEN, Input(&length))
                         .add(HNSX_IB_ATTR_DCA_MEM_REG_ADDR, Input(&address))
                         .add(HNSX_IB_ATTR_DCA_MEM_REG_KEY, Input(&address))
+                        .add(HNSX_IB_ATTR_DCA_MEM_REG_IMPORTER, Input(&importer_))
                         .invoke(fd_);
   handle = method.new_handle();
   return error;

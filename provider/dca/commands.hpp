@@ -24,7 +24,7 @@ struct PageRun {
 // A chunk's key is its address.
 class DcaCommands {
  public:
-  explicit DcaCommands(int fd) : fd_(fd) {}
+  DcaCommands(int fd, u32 importer) : fd_(fd), importer_(importer) {}
 
   [[nodiscard]] int register_chunk(u64 address, u32 length, u32& handle) const;
   [[nodiscard]] int deregister_chunk(u32 handle) const;
@@ -38,6 +38,7 @@ class DcaCommands {
 
  private:
   int fd_;
+  u32 importer_;
 };
 
 }  // namespace hnsx::provider

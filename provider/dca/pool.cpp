@@ -18,8 +18,8 @@ constexpr size_t kReviewsPerPoll = 64;
 
 }  // namespace
 
-DcaPool::DcaPool(int fd, const DcaSettings& settings, Memlock memlock)
-    : settings_(settings), commands_(fd), memlock_(memlock), chunks_(commands_, settings) {}
+DcaPool::DcaPool(const DcaCommands& commands, const DcaSettings& settings, Memlock memlock)
+    : settings_(settings), commands_(commands), memlock_(memlock), chunks_(commands_, settings) {}
 
 // The coarse clock is a read of memory, and a tick is fine enough.
 DcaPool::Time DcaPool::now() {

@@ -30,7 +30,7 @@ class DcaPool {
     const DcaDemand::Parts parts_;
   };
 
-  DcaPool(int fd, const DcaSettings& settings, Memlock memlock);
+  DcaPool(const DcaCommands& commands, const DcaSettings& settings, Memlock memlock);
 
   const DcaCommands& commands() const { return commands_; }
   bool is_default() const { return settings_.by_default; }
@@ -57,6 +57,12 @@ class DcaPool {
     const int error = destroy();
     if (!error) forget_locked(qp);
     return error;
+  }
+
+  // The context is closing.
+  void give_up_chunks() {
+    const std::lock_guard guard(mutex_);
+    chunks_.deregister_unused();
   }
 
   // For every poll: takes back the pages of QPs that have gone quiet.

@@ -70,6 +70,13 @@ void install_builders(ibv_qp_ex& ops) {
     batch_of(qp).set_inline({&buffer, 1});
   });
   qp_of(&ops).set_atomic_write(libibverbs::library().release, atomic_write);
+  void (*flush)(ibv_qp_ex*, u32, u64, size_t, u8, u8) = nullptr;
+  install(flush,
+          [](ibv_qp_ex* qp, u32 rkey, u64 address, size_t length, u8 placement, u8 selectivity) {
+            FlushRequest{address, length, rkey, placement, selectivity}.put_in(
+                add(qp, libibverbs::kWrFlush));
+          });
+  qp_of(&ops).set_flush(libibverbs::library().release, flush);
 }
 
 void install_setters(ibv_qp_ex& ops) {

@@ -10,14 +10,16 @@ namespace hnsx::provider {
 namespace {
 
 hnsx_ib_alloc_ucontext_resp open(ibv_context& verbs, const Uverbs& uverbs, const SlotTable& slots,
-                                 bool dca) {
+                                 Context::Origin origin, bool dca) {
   const u32 offered = HNSX_CONFIG_EXSGE | HNSX_CONFIG_DOORBELL_SLOTS | (dca ? HNSX_CONFIG_DCA : 0);
   const hnsx_ib_alloc_ucontext request{.config = offered,
                                        .slot_root_addr = address_of(&slots.root())};
   hnsx_ib_alloc_ucontext_resp answer{};
   u32 comp_vectors = 0;
   auto& device = static_cast<libibverbs::VerbsDevice&>(*verbs.device);
-  const int error = uverbs.get_context(&request, &answer, comp_vectors, device.core_support);
+  const auto command =
+      origin == Context::Origin::Opened ? &Uverbs::get_context : &Uverbs::import_context;
+  const int error = (uverbs.*command)(&request, &answer, comp_vectors, device.core_support);
   // With no answer from the kernel, assume that `ulimit -l` applies.
   check(Memlock(true).explain(error, system_page_size()));
   verbs.num_comp_vectors = static_cast<int>(comp_vectors);
@@ -39,20 +41,26 @@ Limits query_limits(const Uverbs& uverbs, const hnsx_ib_alloc_ucontext_resp& ans
 
 }  // namespace
 
-Context::Context(ibv_context& verbs, const std::optional<DcaSettings>& dca)
+Context::Context(ibv_context& verbs, Origin origin, const std::optional<DcaSettings>& dca)
     : uverbs_(verbs.cmd_fd),
-      answer_(open(verbs, uverbs_, slots_, dca.has_value())),
+      answer_(open(verbs, uverbs_, slots_, origin, dca.has_value())),
+      importer_(uverbs_, answer_.importer),
       limits_(query_limits(uverbs_, answer_)),
       qps_(answer_.qp_tab_size) {
   if (!(answer_.config & HNSX_CONFIG_DOORBELL_SLOTS)) registers_.emplace(verbs.cmd_fd);
   // Where a buffer moves whole, a QP with posted receives could never give its pages to another.
   if (!dca || (dca->automatic && !has(HNSX_FEATURE_DCA_PARTS))) return;
   if (answer_.config & HNSX_CONFIG_DCA)
-    dca_ = std::make_unique<DcaPool>(verbs.cmd_fd, *dca, memlock());
+    dca_ = std::make_unique<DcaPool>(DcaCommands(verbs.cmd_fd, importer()), *dca, memlock());
   else if (dca->required)
     fail(EOPNOTSUPP);
   else
     std::fprintf(stderr, "hnsx: HNS_DCA is ignored, since %s has no DCA\n", verbs.device->name);
+}
+
+void Context::leave() {
+  if (importer() != 0 && dca_) dca_->give_up_chunks();
+  importer_.close();
 }
 
 }  // namespace hnsx::provider

@@ -12,6 +12,7 @@
 #include "memory/pool.hpp"
 #include "memory/register_page.hpp"
 #include "memory/slots.hpp"
+#include "objects/importer.hpp"
 #include "objects/qp_table.hpp"
 #include "queues/limits.hpp"
 
@@ -19,13 +20,18 @@ namespace hnsx::provider {
 
 class Context {
  public:
+  enum class Origin : u8 { Opened, Imported };
+
   // `asked` is what hnsxdv_open_device was given, or null.
-  Context(ibv_context& verbs, const hnsxdv_context_attr* asked)
-      : Context(verbs, dca_settings(asked)) {}
+  Context(ibv_context& verbs, Origin origin, const hnsxdv_context_attr* asked)
+      : Context(verbs, origin, dca_settings(asked)) {}
+  // Before the descriptor closes: in an importer it lives on elsewhere, with all that it holds.
+  void leave();
 
   const Uverbs& uverbs() const { return uverbs_; }
   const Limits& limits() const { return limits_; }
   Memlock memlock() const { return Memlock(has(HNSX_FEATURE_MEMLOCK_BINDS)); }
+  u32 importer() const { return answer_.importer; }
   u32 cqe_size() const { return answer_.cqe_size; }
   bool has(hnsx_context_features feature) const { return (answer_.features & feature) != 0; }
 
@@ -49,12 +55,13 @@ class Context {
   DcaPool* dca() const { return dca_.get(); }
 
  private:
-  Context(ibv_context& verbs, const std::optional<DcaSettings>& dca);
+  Context(ibv_context& verbs, Origin origin, const std::optional<DcaSettings>& dca);
 
   ForkDetector fork_detector_;
   Uverbs uverbs_;
   SlotTable slots_;
   hnsx_ib_alloc_ucontext_resp answer_;
+  Importer importer_;
   Limits limits_;
   std::optional<RegisterPage> registers_;
   Pool pool_;

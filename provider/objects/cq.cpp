@@ -17,27 +17,41 @@ u32 checked_depth(const Limits& limits, int entries) {
 
 Cq::Cq(ibv_context* verbs, int entries, ibv_comp_channel* events, int vector,
        const Options& options)
-    : libibverbs::VerbsCq{{.cqe = static_cast<int>(
+    : libibverbs::VerbsCq{{.context = verbs,
+                           .cqe = static_cast<int>(
                                checked_depth(context_of(verbs).limits(), entries))}},
       context_(context_of(verbs)),
       single_threaded_(options.single_threaded),
+      timestamps_(options.timestamps),
+      ignores_overrun_(options.ignores_overrun),
       record_(Block::line(context_.pool())),
       buffer_(allocate_ring(options.parent_domain, cqe)),
       ring_(queue::ContiguousBuffer(buffer_->data()), cqe, context_.cqe_size()) {
   no_lock_.elide();
-  const ib_uverbs_create_cq request{.user_handle = address_of(static_cast<ibv_cq*>(this)),
-                                    .cqe = ring_.depth(),
-                                    .comp_vector = static_cast<u32>(vector),
-                                    .comp_channel = events ? events->fd : -1};
+  create_in_kernel(events, vector);
+}
+
+void Cq::create_in_kernel(const ibv_comp_channel* events, int vector) {
+  const u32 flags = (timestamps_ ? IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION : 0) |
+                    (ignores_overrun_ ? IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN : 0);
   const hnsx_ib_create_cq driver_request{.buf_addr = address_of(buffer_->data()),
                                          .db_addr = address_of(record_.data()),
-                                         .cqe_size = context_.cqe_size()};
-  ib_uverbs_create_cq_resp answer{};
+                                         .cqe_size = context_.cqe_size(),
+                                         .importer = context_.importer()};
   hnsx_ib_create_cq_resp driver_answer{};
-  const int error = context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_CQ, &request, &answer,
-                                           &driver_request, &driver_answer);
-  check(context_.memlock().explain(error, buffer_->size()));
-  handle = answer.cq_handle;
+  u32 granted = 0;
+  Method method(UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_CREATE);
+  method.add_handle(UVERBS_ATTR_CREATE_CQ_HANDLE, 0)
+      .add_u32(UVERBS_ATTR_CREATE_CQ_CQE, ring_.depth())
+      .add_u64(UVERBS_ATTR_CREATE_CQ_USER_HANDLE, address_of(static_cast<ibv_cq*>(this)))
+      .add_u32(UVERBS_ATTR_CREATE_CQ_COMP_VECTOR, static_cast<u32>(vector))
+      .add_u32(UVERBS_ATTR_CREATE_CQ_FLAGS, flags)
+      .add_descriptor(UVERBS_ATTR_CREATE_CQ_EVENT_FD, context->async_fd)
+      .add(UVERBS_ATTR_CREATE_CQ_RESP_CQE, Output(&granted))
+      .add_driver_data(&driver_request, &driver_answer);
+  if (events) method.add_descriptor(UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL, events->fd);
+  check(context_.memlock().explain(context_.uverbs().invoke(method), buffer_->size()));
+  handle = method.new_handle();
   number_ = static_cast<u32>(driver_answer.cqn);
   has_record_ = context_.uses_slots() || (driver_answer.cap_flags & HNSX_CQ_CAP_RECORD_DB);
 }
@@ -85,6 +99,16 @@ void Cq::move_locked(u32 depth) {
   ring_.move_into(ring);
   buffer_ = std::move(buffer);
   cqe = static_cast<int>(depth);
+}
+
+int Cq::moderate(const ibv_modify_cq_attr& attributes) {
+  if (attributes.attr_mask != IBV_CQ_ATTR_MODERATE) return EINVAL;
+  const ib_uverbs_ex_modify_cq request{
+      .cq_handle = handle,
+      .attr_mask = attributes.attr_mask,
+      .attr = {attributes.moderate.cq_count, attributes.moderate.cq_period}};
+  return context_.uverbs().call(IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_MODIFY_CQ,
+                                &request);
 }
 
 // It takes no lock, since an extended poll may be under way.

@@ -19,11 +19,15 @@ class Cq : public libibverbs::VerbsCq {
   struct Options {
     ibv_pd* parent_domain;
     bool single_threaded;
+    bool timestamps;
+    bool ignores_overrun;
   };
 
   Cq(ibv_context* verbs, int entries, ibv_comp_channel* events, int vector, const Options& options);
   int destroy();
   int resize(int entries);
+  int moderate(const ibv_modify_cq_attr& attributes);
+  bool ignores_overrun() const { return ignores_overrun_; }
 
   // Returns how many completions it stored, or a negative errno.
   int poll(int capacity, ibv_wc* completions);
@@ -33,6 +37,7 @@ class Cq : public libibverbs::VerbsCq {
   int next_poll();
   void end_poll() { poller_lock().unlock(); }
   const ibv_wc& current() const { return current_; }
+  const hw::CqeTimes& current_times() const { return current_times_; }
 
   int arm(bool solicited_only);
   void event_collected() { arm_sequence_.fetch_add(1, std::memory_order_relaxed); }
@@ -57,9 +62,10 @@ class Cq : public libibverbs::VerbsCq {
   friend class CqPairGuard;
 
   SpinLock& poller_lock() { return single_threaded_ ? no_lock_ : lock_; }
+  void create_in_kernel(const ibv_comp_channel* events, int vector);
   std::unique_ptr<RingMemory> allocate_ring(ibv_pd* domain, u32 depth) const;
   void move_locked(u32 depth);
-  int take_locked(ibv_wc& wc);
+  int take_locked(ibv_wc& wc, hw::CqeTimes* times);
   int take_xrc_locked(const hw::Cqe& entry, ibv_wc& wc);
   int take_flush_locked(ibv_wc& wc);
   Qp* qp_of(const hw::Cqe& entry) const;
@@ -67,6 +73,8 @@ class Cq : public libibverbs::VerbsCq {
 
   Context& context_;
   const bool single_threaded_;
+  const bool timestamps_;
+  const bool ignores_overrun_;
   Block record_;
   u32 number_;
   bool has_record_;
@@ -79,6 +87,7 @@ class Cq : public libibverbs::VerbsCq {
   util::List<Source> sources_;
   std::unordered_map<u32, Srq*> xrc_srqs_;
   ibv_wc current_{};
+  hw::CqeTimes current_times_{};
 };
 
 // Holds the locks of a QP's two CQs, which may be one and the same.

@@ -8,6 +8,9 @@ namespace hnsx::provider {
 
 namespace {
 
+constexpr u64 kTimes =
+    IBV_WC_EX_WITH_COMPLETION_TIMESTAMP | IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK;
+
 Cq& cq_of(ibv_cq_ex* cq) { return *static_cast<Cq*>(ibv_cq_ex_to_cq(cq)); }
 
 template <auto Member, class Result>
@@ -33,6 +36,12 @@ void install_poll_ops(ibv_cq_ex& ops) {
   read_from<&ibv_wc::slid>(ops.read_slid);
   read_from<&ibv_wc::sl>(ops.read_sl);
   read_from<&ibv_wc::dlid_path_bits>(ops.read_dlid_path_bits);
+  ops.read_completion_ts = [](ibv_cq_ex* cq) -> uint64_t {
+    return hr_reg_read(cq_of(cq).current_times(), hw::CQE_TICKS);
+  };
+  ops.read_completion_wallclock_ns = [](ibv_cq_ex* cq) -> uint64_t {
+    return hr_reg_read(cq_of(cq).current_times(), hw::CQE_WALL_CLOCK);
+  };
 }
 
 }  // namespace
@@ -41,15 +50,18 @@ ibv_cq_ex* create_extended_cq(ibv_context* context, ibv_cq_init_attr_ex* attribu
   const u32 mask = attributes->comp_mask;
   const u32 flags = mask & IBV_CQ_INIT_ATTR_MASK_FLAGS ? attributes->flags : 0;
   if (mask & ~u32{IBV_CQ_INIT_ATTR_MASK_FLAGS | IBV_CQ_INIT_ATTR_MASK_PD}) return refuse(EINVAL);
-  if ((attributes->wc_flags & ~u64{IBV_WC_STANDARD_FLAGS}) ||
-      (flags & ~u32{IBV_CREATE_CQ_ATTR_SINGLE_THREADED}))
+  if ((attributes->wc_flags & ~(IBV_WC_STANDARD_FLAGS | kTimes)) ||
+      (flags & ~u32{IBV_CREATE_CQ_ATTR_SINGLE_THREADED | IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN}))
     return refuse(EOPNOTSUPP);
 
-  Cq::Options options{.single_threaded = flags != 0};
+  Cq::Options options{.single_threaded = (flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED) != 0,
+                      .timestamps = (attributes->wc_flags & kTimes) != 0,
+                      .ignores_overrun = (flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN) != 0};
   if (mask & IBV_CQ_INIT_ATTR_MASK_PD) {
     auto* const domain = static_cast<Pd*>(attributes->parent_domain);
     if (!is_from(context, domain) || !domain->is_parent()) return refuse(EINVAL);
-    options = {domain, options.single_threaded || domain->is_single_threaded()};
+    options.parent_domain = domain;
+    options.single_threaded |= domain->is_single_threaded();
   }
 
   Cq* const cq = create<Cq>(context, static_cast<int>(attributes->cqe), attributes->channel,

@@ -7,12 +7,13 @@
 namespace hnsx::provider {
 
 // Gives 0, or ENOENT. EIO says that the oldest CQE is of no queue that we know, and leaves it.
-[[gnu::always_inline]] inline int Cq::take_locked(ibv_wc& wc) {
+[[gnu::always_inline]] inline int Cq::take_locked(ibv_wc& wc, hw::CqeTimes* times) {
   poller_lock().assert_held();
   const hw::Cqe* oldest = ring_.peek();
   if (!oldest) return context_.has_lost_device() ? take_flush_locked(wc) : ENOENT;
 
   const hw::Cqe entry = *oldest;
+  if (times) *times = ring_.peek_times();
   Qp* qp = qp_of(entry);
   if (!qp) [[unlikely]]
     return take_xrc_locked(entry, wc);
@@ -21,7 +22,8 @@ namespace hnsx::provider {
   ring_.pop();
   if (queue::shows_qp_error(entry)) [[unlikely]] {
     publish_consumed_locked();  // the flush needs the room
-    qp->enter_error();
+    if (!context_.has(HNSX_FEATURE_SEND_STATES) || !hr_reg_read(entry, hw::CQE_SQ_ERROR))
+      qp->enter_error();
   }
   return 0;
 }
@@ -32,7 +34,7 @@ int Cq::poll(int capacity, ibv_wc* completions) {
   const std::lock_guard guard(poller_lock());
   int count = 0;
   int error = 0;
-  while (count < capacity && (error = take_locked(completions[count])) == 0) count++;
+  while (count < capacity && (error = take_locked(completions[count], nullptr)) == 0) count++;
 
   // After other completions, the next call reports it.
   if (error == EIO && count == 0) [[unlikely]] {
@@ -54,7 +56,7 @@ int Cq::start_poll() {
 
 // The device gets each entry back at once, since the caller may never end the poll.
 int Cq::next_poll() {
-  const int error = take_locked(current_);
+  const int error = take_locked(current_, timestamps_ ? &current_times_ : nullptr);
   if (error == ENOENT) return error;
   if (error) ring_.pop();
   publish_consumed_locked();

@@ -35,6 +35,13 @@ Pd::Pd(ibv_context* verbs, const ibv_parent_domain_init_attr& attributes)
   number_ = base_->number_;
 }
 
+Pd::Pd(ibv_context* verbs, u32 imported) : ibv_pd{.context = verbs, .handle = imported} {
+  check(context_of(context).uverbs().invoke(
+      Method(HNSX_IB_OBJECT_IMPORT, HNSX_IB_METHOD_IMPORT_PD)
+          .add_handle(HNSX_IB_ATTR_IMPORT_PD_HANDLE, handle)
+          .add(HNSX_IB_ATTR_IMPORT_PD_OUT_PDN, Output(&number_))));
+}
+
 int Pd::destroy() {
   if (is_in_use()) return EBUSY;
   if (is_parent()) return 0;

@@ -11,6 +11,8 @@ class Pd : public ibv_pd, public Used {
  public:
   explicit Pd(ibv_context* verbs);
   Pd(ibv_context* verbs, const ibv_parent_domain_init_attr& attributes);
+  // One that exists already, in a context that is shared.
+  Pd(ibv_context* verbs, u32 imported);
   int destroy();
 
   u32 number() const { return number_; }

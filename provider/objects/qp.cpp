@@ -43,6 +43,7 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
       shape_(attributes, context_.limits()),
       forced_send_flags_(attributes.sq_sig_all ? IBV_SEND_SIGNALED : 0),
       opcodes_(opcodes_for(context_, qp_type)),
+      may_miss_receives_(receive_cq_of(*this).ignores_overrun()),
       rings_(shape_, context_.limits()),
       records_(Block::line(context_.pool())) {
   if (options.batches) {
@@ -122,19 +123,11 @@ void Qp::allocate_buffer() {
 
 // Returns enum hnsx_qp_cap_flags.
 u64 Qp::create_in_kernel() {
-  const ib_uverbs_create_qp request{.user_handle = address_of(static_cast<ibv_qp*>(this)),
-                                    .pd_handle = pd->handle,
-                                    .send_cq_handle = send_cq->handle,
-                                    .recv_cq_handle = receive_cq_of(*this).handle,
-                                    .srq_handle = srq ? srq->handle : 0,
-                                    .max_send_wr = shape_.layout.sq_depth,
-                                    .max_recv_wr = shape_.layout.rq_depth,
-                                    .max_send_sge = shape_.granted.max_send_sge,
-                                    .max_recv_sge = shape_.granted.max_recv_sge,
-                                    .max_inline_data = shape_.granted.max_inline_data,
-                                    .sq_sig_all = forced_send_flags_ != 0,
-                                    .qp_type = static_cast<u8>(qp_type),
-                                    .is_srq = srq != nullptr};
+  ib_uverbs_qp_cap sizes{.max_send_wr = shape_.layout.sq_depth,
+                         .max_recv_wr = shape_.layout.rq_depth,
+                         .max_send_sge = shape_.granted.max_send_sge,
+                         .max_recv_sge = shape_.granted.max_recv_sge,
+                         .max_inline_data = shape_.granted.max_inline_data};
   const hnsx_ib_create_qp driver_request{
       .buf_addr = buffer_ ? address_of(buffer_->data()) : 0,
       .db_addr = address_of(&receive_record()),
@@ -142,14 +135,19 @@ u64 Qp::create_in_kernel() {
       .log_sq_stride = log2_ceil(sizeof(hw::SendWqe)),
       .sdb_addr = address_of(&send_record()),
       .slot_page_addr = slot_ ? address_of(&slot_->page()) : 0,
-      .slot = slot_ ? slot_->number() : 0};
-  ib_uverbs_create_qp_resp answer{};
+      .slot = slot_ ? slot_->number() : 0,
+      .importer = context_.importer()};
   hnsx_ib_create_qp_resp driver_answer{};
-  const int error = context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_QP, &request, &answer,
-                                           &driver_request, &driver_answer);
-  check(context_.memlock().explain(error, buffer_ ? buffer_->size() : 0));
-  handle = answer.qp_handle;
-  qp_num = answer.qpn;
+  Method method = creation_of(*this, sizes);
+  method.add_handle(UVERBS_ATTR_CREATE_QP_PD_HANDLE, pd->handle)
+      .add_handle(UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE, send_cq->handle)
+      .add_u32(UVERBS_ATTR_CREATE_QP_FLAGS, forced_send_flags_ ? IB_UVERBS_QP_CREATE_SQ_SIG_ALL : 0)
+      .add_driver_data(&driver_request, &driver_answer);
+  if (recv_cq) method.add_handle(UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE, recv_cq->handle);
+  if (srq) method.add_handle(UVERBS_ATTR_CREATE_QP_SRQ_HANDLE, srq->handle);
+  check(
+      context_.memlock().explain(context_.uverbs().invoke(method), buffer_ ? buffer_->size() : 0));
+  handle = method.new_handle();
   return driver_answer.cap_flags;
 }
 

@@ -51,7 +51,9 @@ class Qp : public libibverbs::VerbsQp {
     if (!queue::is_receive(cqe))
       return retired(rings_.send.retire(wqe_index), rings_.send, HNSX_DCA_SEND);
     if (srq) return static_cast<Srq*>(srq)->retire(wqe_index);
-    return retired(rings_.receive.retire_oldest(), rings_.receive, HNSX_DCA_RECEIVE);
+    auto& ring = rings_.receive;
+    return retired(may_miss_receives_ ? ring.retire_through(wqe_index) : ring.retire_oldest(), ring,
+                   HNSX_DCA_RECEIVE);
   }
 
   // After the device is lost: the next flush CQE of a ring, made up. Needs the CQ's lock.
@@ -105,11 +107,12 @@ class Qp : public libibverbs::VerbsQp {
   queue::Posted post_plain_locked(const ibv_send_wr& request);
   int post_any(ibv_send_wr* first, ibv_send_wr** refused);
   int attach_for_sending(std::unique_lock<SpinLock>& guard);
-  ChainResult post_sends_locked(ibv_send_wr* first, ibv_send_wr** refused);
+  ChainResult post_sends_locked(ibv_send_wr* first, ibv_send_wr** refused, u32 opcodes);
   void announce_sends(std::unique_lock<SpinLock>& guard);
   hw::SendWqe begin_wqe(hw::WqeOpcode opcode, const ibv_send_wr& request) const;
   int post_atomic_locked(hw::SendWqe& wqe, const ibv_send_wr& request);
   int post_bind_locked(const ibv_send_wr& request, ibv_mw_type type);
+  int post_flush_locked(hw::SendWqe& wqe, const ibv_send_wr& request);
   int post_connected_locked(const ibv_send_wr& request);
   int post_datagram_locked(const ibv_send_wr& request);
   int post_payload_locked(hw::SendWqe& wqe, const ibv_send_wr& request);
@@ -122,6 +125,7 @@ class Qp : public libibverbs::VerbsQp {
   const u32 forced_send_flags_;
   const u32 opcodes_;  // a bit for each ibv_wr_opcode that it takes
   const u32 plain_opcodes_ = plain_opcodes_for(qp_type) & opcodes_;
+  const bool may_miss_receives_;  // their CQ drops what it has no room for
   Rings rings_;
   // The rings have one or the other.
   std::optional<RingMemory> buffer_;

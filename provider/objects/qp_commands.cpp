@@ -98,6 +98,17 @@ int change_group(u32 command, const ibv_qp& qp, const ibv_gid& gid, u16 lid) {
 
 }  // namespace
 
+Method creation_of(ibv_qp& qp, ib_uverbs_qp_cap& sizes) {
+  return Method(UVERBS_OBJECT_QP, UVERBS_METHOD_QP_CREATE)
+      .add_handle(UVERBS_ATTR_CREATE_QP_HANDLE, 0)
+      .add_u64(UVERBS_ATTR_CREATE_QP_USER_HANDLE, address_of(&qp))
+      .add_u64(UVERBS_ATTR_CREATE_QP_TYPE, qp.qp_type)
+      .add(UVERBS_ATTR_CREATE_QP_CAP, Input(&sizes))
+      .add_descriptor(UVERBS_ATTR_CREATE_QP_EVENT_FD, qp.context->async_fd)
+      .add(UVERBS_ATTR_CREATE_QP_RESP_CAP, Output(&sizes))
+      .add(UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, Output(&qp.qp_num));
+}
+
 int modify_in_kernel(const ibv_qp& qp, const ibv_qp_attr& attributes, int mask) {
   ib_uverbs_modify_qp request{.qp_handle = qp.handle};
   to_kernel(attributes, mask, request);

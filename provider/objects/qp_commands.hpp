@@ -6,6 +6,9 @@
 
 namespace hnsx::provider {
 
+// Begins the creation of `qp`, which has its context and type. The answers go to it and to `sizes`.
+Method creation_of(ibv_qp& qp, ib_uverbs_qp_cap& sizes);
+
 // Reads only what `mask` selects: the rest may be uninitialised.
 int modify_in_kernel(const ibv_qp& qp, const ibv_qp_attr& attributes, int mask);
 // Leaves out the capacities, which the provider knows best.

@@ -15,9 +15,8 @@ ibv_qp* create_extended_qp(ibv_context* context, ibv_qp_init_attr_ex& attributes
                          IBV_QP_INIT_ATTR_CREATE_FLAGS | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
   const u32 mask = attributes.comp_mask;
   const bool batches = mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
-  u64 send_ops = send_ops_flags_of(opcodes_for(context_of(context), attributes.qp_type));
-  if (libibverbs::library().release < libibverbs::kAtomicWriteSince)
-    send_ops &= ~libibverbs::kQpExWithAtomicWrite;
+  const u64 send_ops = send_ops_flags_of(opcodes_for(context_of(context), attributes.qp_type),
+                                         libibverbs::library().release);
   if ((mask & ~kKnown) || ((mask & IBV_QP_INIT_ATTR_CREATE_FLAGS) && attributes.create_flags) ||
       (batches && (attributes.send_ops_flags & ~send_ops)))
     return refuse(EOPNOTSUPP);

@@ -28,7 +28,7 @@ constexpr hw::WqeOpcode wqe_opcode_for(ibv_wr_opcode opcode) {
     case IBV_WR_LOCAL_INV:            return LocalInvalidate;
     case IBV_WR_SEND_WITH_INV:        return SendWithInv;
     case IBV_WR_BIND_MW:              return BindWindow;
-    default:                          return AtomicWrite;
+    default:                          return opcode == libibverbs::kWrFlush ? Flush : AtomicWrite;
   }
   // clang-format on
 }
@@ -71,7 +71,8 @@ inline queue::Posted Qp::post_plain_locked(const ibv_send_wr& request) {
 [[gnu::noinline]] int Qp::post_any(ibv_send_wr* first, ibv_send_wr** refused) {
   std::unique_lock guard(rings_.send_lock);
   if (const int error = attach_for_sending(guard)) return refuse_chain(first, refused, error);
-  const ChainResult chain = post_sends_locked(first, refused);
+  const ChainResult chain =
+      post_sends_locked(first, refused, opcodes_ & ~(1U << libibverbs::kWrFlush));
   if (chain.posted_any) announce_sends(guard);
   return chain.error;
 }
@@ -82,7 +83,7 @@ int Qp::post_all_or_none(ibv_send_wr* first) {
   if (const int error = attach_for_sending(guard)) return error;
   const auto mark = rings_.send.mark();
   ibv_send_wr* refused = nullptr;
-  const int error = post_sends_locked(first, &refused).error;
+  const int error = post_sends_locked(first, &refused, opcodes_).error;
   if (error)
     rings_.send.roll_back(mark);
   else
@@ -113,10 +114,11 @@ inline int Qp::attach_for_sending(std::unique_lock<SpinLock>& guard) {
   return context_.dca()->attach(*dca_, HNSX_DCA_SEND, guard);
 }
 
-inline ChainResult Qp::post_sends_locked(ibv_send_wr* first, ibv_send_wr** refused) {
+inline ChainResult Qp::post_sends_locked(ibv_send_wr* first, ibv_send_wr** refused, u32 opcodes) {
   rings_.send_lock.assert_held();
-  return post_chain(first, refused, [this](const ibv_send_wr& request) {
+  return post_chain(first, refused, [this, opcodes](const ibv_send_wr& request) {
     if (known_state() < IBV_QPS_RTS) return EINVAL;
+    if (static_cast<u32>(request.opcode) >= 32 || !(opcodes >> request.opcode & 1)) return EINVAL;
     return qp_type == IBV_QPT_UD ? post_datagram_locked(request) : post_connected_locked(request);
   });
 }
@@ -162,7 +164,6 @@ inline hw::SendWqe Qp::begin_wqe(hw::WqeOpcode opcode, const ibv_send_wr& reques
 
 int Qp::post_connected_locked(const ibv_send_wr& request) {
   rings_.send_lock.assert_held();
-  if (static_cast<u32>(request.opcode) >= 32 || !(opcodes_ >> request.opcode & 1)) return EINVAL;
   const hw::WqeOpcode opcode = wqe_opcode_for(request.opcode);
   hw::SendWqe wqe = begin_wqe(opcode, request);
   if (qp_type == IBV_QPT_XRC_SEND) [[unlikely]]
@@ -186,6 +187,8 @@ int Qp::post_connected_locked(const ibv_send_wr& request) {
       if (request.num_sge != 1 || request.sg_list->length != hw::kPlainAtomicBytes) return EINVAL;
       queue::set_remote(wqe, request.wr.rdma.remote_addr, request.wr.rdma.rkey);
       break;
+    case Flush:
+      return post_flush_locked(wqe, request);
     case BindWindow:
       return post_bind_locked(request, IBV_MW_TYPE_2);
     case Read:
@@ -210,16 +213,32 @@ int Qp::post_bind_locked(const ibv_send_wr& request, ibv_mw_type type) {
   const auto& [window, key, range] = request.bind_mw;
   if (!is_from(context, window) || window->type != type || (!range.mr && range.length != 0))
     return EINVAL;
-  if (range.mw_access_flags & IBV_ACCESS_ZERO_BASED) return EOPNOTSUPP;
+  const bool zero_based = range.mw_access_flags & IBV_ACCESS_ZERO_BASED;
+  if (zero_based && !context_.has(HNSX_FEATURE_ZERO_BASED)) return EOPNOTSUPP;
+  if (zero_based && type != IBV_MW_TYPE_2) return EINVAL;
 
   hw::SendWqe wqe = begin_wqe(hw::WqeOpcode::BindWindow, request);
   queue::set_remote(wqe, range.addr, range.mr ? range.mr->rkey : 0);
   hr_reg_write(wqe, hw::BIND_NEW_RKEY, with_low_byte(window->rkey, key));
   hr_reg_write(wqe, hw::BIND_LEN, range.length);
   hr_reg_write(wqe, hw::BIND_MW_TYPE, type == IBV_MW_TYPE_2);
+  hr_reg_write(wqe, hw::BIND_ZBVA, zero_based);
   hr_reg_write(wqe, hw::BIND_RR, (range.mw_access_flags & IBV_ACCESS_REMOTE_READ) != 0);
   hr_reg_write(wqe, hw::BIND_RW, (range.mw_access_flags & IBV_ACCESS_REMOTE_WRITE) != 0);
   hr_reg_write(wqe, hw::BIND_ATOMIC, (range.mw_access_flags & IBV_ACCESS_REMOTE_ATOMIC) != 0);
+  return errno_of(rings_.send.post_as_is(wqe, request.wr_id));
+}
+
+int Qp::post_flush_locked(hw::SendWqe& wqe, const ibv_send_wr& request) {
+  rings_.send_lock.assert_held();
+  const FlushRequest flush = FlushRequest::in(request);
+  if (flush.placement == 0 || flush.placement > (hw::kFlushGlobal | hw::kFlushPersistent) ||
+      flush.selectivity > hw::kFlushWholeRegion || flush.length > hw::kMaxMessageSize)
+    return EINVAL;
+  queue::set_remote(wqe, flush.address, flush.rkey);
+  hr_reg_write(wqe, hw::WQE_MSG_LEN, static_cast<u32>(flush.length));
+  hr_reg_write(wqe, hw::FLUSH_PLACEMENT, flush.placement);
+  hr_reg_write(wqe, hw::FLUSH_SELECTIVITY, flush.selectivity);
   return errno_of(rings_.send.post_as_is(wqe, request.wr_id));
 }
 
@@ -252,7 +271,7 @@ int Qp::post_datagram_locked(const ibv_send_wr& request) {
   rings_.send_lock.assert_held();
   const auto& destination = request.wr.ud;
   const bool immediate = request.opcode == IBV_WR_SEND_WITH_IMM;
-  if ((!immediate && request.opcode != IBV_WR_SEND) || !destination.ah) return EINVAL;
+  if (!destination.ah) return EINVAL;
 
   hw::SendWqe wqe =
       begin_wqe(immediate ? hw::WqeOpcode::SendWithImm : hw::WqeOpcode::Send, request);

@@ -67,19 +67,37 @@ void copy(const ib_uverbs_query_port_resp& from, ibv_port_attr& to) {
   to.flags = from.flags;
 }
 
+int ask_about_device(const Uverbs& uverbs, ib_uverbs_ex_query_device_resp& answer,
+                     Output driver_answer) {
+  constexpr u32 kCommand = IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_QUERY_DEVICE;
+  const ib_uverbs_ex_query_device request{};
+  return uverbs.call(kCommand, &request, &answer, {}, driver_answer);
+}
+
 }  // namespace
 
 int query_device(const Uverbs& uverbs, ibv_device_attr_ex& attributes) {
-  constexpr u32 kCommand = IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_QUERY_DEVICE;
-  const ib_uverbs_ex_query_device request{};
   ib_uverbs_ex_query_device_resp answer{};
-  if (const int error = uverbs.call(kCommand, &request, &answer)) return error;
+  if (const int error = ask_about_device(uverbs, answer, {})) return error;
 
   attributes = {};
   copy(answer.base, attributes.orig_attr);
+  const auto& paging = answer.odp_caps.per_transport_caps;
+  attributes.odp_caps = {answer.odp_caps.general_caps,
+                         {paging.rc_odp_caps, paging.uc_odp_caps, paging.ud_odp_caps}};
+  attributes.xrc_odp_caps = answer.xrc_odp_caps;
+  attributes.completion_timestamp_mask = answer.timestamp_mask;
+  attributes.hca_core_clock = answer.hca_core_clock;
+  attributes.cq_mod_caps = {answer.cq_moderation_caps.max_cq_moderation_count,
+                            answer.cq_moderation_caps.max_cq_moderation_period};
   attributes.device_cap_flags_ex = answer.device_cap_flags_ex;
   attributes.phys_port_cnt_ex = answer.base.phys_port_cnt;
   return 0;
+}
+
+int query_readings(const Uverbs& uverbs, hnsx_ib_query_device_resp& readings) {
+  ib_uverbs_ex_query_device_resp answer{};
+  return ask_about_device(uverbs, answer, &readings);
 }
 
 int query_port(const Uverbs& uverbs, u8 port, ibv_port_attr& attributes) {

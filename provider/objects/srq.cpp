@@ -38,6 +38,16 @@ Cq* checked_xrc_cq(ibv_context* context, const ibv_srq_init_attr_ex& wanted) {
 
 }  // namespace
 
+Srq::Memory::Memory(Pool& pool, ibv_pd* domain, u32 entries, const queue::ReceiveFormat& format)
+    : depth(entries),
+      wqes(pool, domain, depth * format.bytes(), HNSXDV_RES_TYPE_SRQ),
+      indices(pool, domain, depth * sizeof(u32), HNSXDV_RES_TYPE_SRQ),
+      wr_ids(std::make_unique_for_overwrite<u64[]>(depth)) {}
+
+std::unique_ptr<Srq::Memory> Srq::allocate(u32 depth) const {
+  return std::make_unique<Memory>(context_.pool(), pd, depth, format_);
+}
+
 Srq::Srq(ibv_context* verbs, ibv_srq_init_attr_ex& attributes)
     : ibv_srq{.context = verbs,
               .srq_context = attributes.srq_context,
@@ -46,43 +56,48 @@ Srq::Srq(ibv_context* verbs, ibv_srq_init_attr_ex& attributes)
               .cond = PTHREAD_COND_INITIALIZER},
       context_(context_of(context)),
       xrc_cq_(checked_xrc_cq(context, attributes)),
-      depth_(checked_depth(context_.limits(), attributes.attr)),
       format_(checked_format(context_.limits(), attributes.attr)),
-      wqes_(context_.pool(), pd, depth_ * format_.bytes(), HNSXDV_RES_TYPE_SRQ),
-      indices_(context_.pool(), pd, depth_ * sizeof(u32), HNSXDV_RES_TYPE_SRQ),
       record_(Block::line(context_.pool())),
-      wr_ids_(std::make_unique_for_overwrite<u64[]>(depth_)),
-      ring_(queue::ContiguousBuffer(wqes_.data()), queue::ContiguousBuffer(indices_.data()), depth_,
-            format_, wr_ids_.get()) {
+      memory_(allocate(checked_depth(context_.limits(), attributes.attr))),
+      ring_(queue::ContiguousBuffer(memory_->wqes.data()),
+            queue::ContiguousBuffer(memory_->indices.data()), memory_->depth, format_,
+            memory_->wr_ids.get()) {
   create_in_kernel(attributes);
   if (const int error = xrc_cq_ ? errno_from([this] { xrc_cq_->add_xrc_srq(*this); }) : 0) {
     destroy();
     fail(error);
   }
-  attributes.attr.max_wr = depth_;
+  attributes.attr.max_wr = memory_->depth;
   attributes.attr.max_sge = format_.max_sge();
 }
 
 void Srq::create_in_kernel(const ibv_srq_init_attr_ex& attributes) {
-  const ib_uverbs_create_xsrq request{
-      .user_handle = address_of(static_cast<ibv_srq*>(this)),
-      .srq_type = xrc_cq_ ? IBV_SRQT_XRC : IBV_SRQT_BASIC,
-      .pd_handle = pd->handle,
-      .max_wr = depth_,
-      .max_sge = format_.max_sge(),
-      .srq_limit = attributes.attr.srq_limit,
-      .xrcd_handle = xrc_cq_ ? Xrcd::handle_of(context, attributes.xrcd) : 0,
-      .cq_handle = xrc_cq_ ? xrc_cq_->handle : 0};
-  const hnsx_ib_create_srq driver_request{.buf_addr = address_of(wqes_.data()),
+  const hnsx_ib_create_srq driver_request{.buf_addr = address_of(memory_->wqes.data()),
                                           .db_addr = address_of(record_.data()),
-                                          .que_addr = address_of(indices_.data()),
-                                          .req_cap_flags = HNSX_SRQ_CAP_RECORD_DB};
-  ib_uverbs_create_srq_resp answer{};
+                                          .que_addr = address_of(memory_->indices.data()),
+                                          .req_cap_flags = HNSX_SRQ_CAP_RECORD_DB,
+                                          .importer = context_.importer()};
   hnsx_ib_create_srq_resp driver_answer{};
-  const int error = context_.uverbs().call(IB_USER_VERBS_CMD_CREATE_XSRQ, &request, &answer,
-                                           &driver_request, &driver_answer);
-  check(context_.memlock().explain(error, wqes_.size() + indices_.size()));
-  handle = answer.srq_handle;
+  ibv_srq_attr granted{};
+  Method method(UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_CREATE);
+  method.add_handle(UVERBS_ATTR_CREATE_SRQ_HANDLE, 0)
+      .add_handle(UVERBS_ATTR_CREATE_SRQ_PD_HANDLE, pd->handle)
+      .add_u64(UVERBS_ATTR_CREATE_SRQ_USER_HANDLE, address_of(static_cast<ibv_srq*>(this)))
+      .add_u64(UVERBS_ATTR_CREATE_SRQ_TYPE, xrc_cq_ ? IBV_SRQT_XRC : IBV_SRQT_BASIC)
+      .add_u32(UVERBS_ATTR_CREATE_SRQ_MAX_WR, memory_->depth)
+      .add_u32(UVERBS_ATTR_CREATE_SRQ_MAX_SGE, format_.max_sge())
+      .add_u32(UVERBS_ATTR_CREATE_SRQ_LIMIT, attributes.attr.srq_limit)
+      .add_descriptor(UVERBS_ATTR_CREATE_SRQ_EVENT_FD, context->async_fd)
+      .add(UVERBS_ATTR_CREATE_SRQ_RESP_MAX_WR, Output(&granted.max_wr))
+      .add(UVERBS_ATTR_CREATE_SRQ_RESP_MAX_SGE, Output(&granted.max_sge))
+      .add_driver_data(&driver_request, &driver_answer);
+  if (xrc_cq_) {
+    method.add_handle(UVERBS_ATTR_CREATE_SRQ_XRCD_HANDLE, Xrcd::handle_of(context, attributes.xrcd))
+        .add_handle(UVERBS_ATTR_CREATE_SRQ_CQ_HANDLE, xrc_cq_->handle)
+        .add(UVERBS_ATTR_CREATE_SRQ_RESP_SRQ_NUM, Output(&number_));
+  }
+  check(context_.memlock().explain(context_.uverbs().invoke(method), memory_->pinned_bytes()));
+  handle = method.new_handle();
   number_ = driver_answer.srqn;
   has_record_ = context_.uses_slots() || (driver_answer.cap_flags & HNSX_SRQ_CAP_RECORD_DB);
 }
@@ -97,12 +112,42 @@ int Srq::destroy() {
   return 0;
 }
 
-int Srq::modify(const ibv_srq_attr& attributes, int mask) {
+int Srq::modify_in_kernel(const ibv_srq_attr& attributes, u32 mask, Input driver_request) {
   const ib_uverbs_modify_srq request{.srq_handle = handle,
-                                     .attr_mask = static_cast<u32>(mask),
+                                     .attr_mask = mask,
                                      .max_wr = attributes.max_wr,
                                      .srq_limit = attributes.srq_limit};
-  return context_.uverbs().call(IB_USER_VERBS_CMD_MODIFY_SRQ, &request);
+  return context_.uverbs().call(IB_USER_VERBS_CMD_MODIFY_SRQ, &request, {}, driver_request);
+}
+
+int Srq::modify(ibv_srq_attr& attributes, int mask) {
+  if (mask & ~(IBV_SRQ_MAX_WR | IBV_SRQ_LIMIT)) return EOPNOTSUPP;
+  return errno_from([&] {
+    if (mask & IBV_SRQ_MAX_WR) resize(attributes, mask & IBV_SRQ_LIMIT ? attributes.srq_limit : 0);
+    if (mask & IBV_SRQ_LIMIT) check(modify_in_kernel(attributes, IBV_SRQ_LIMIT));
+  });
+}
+
+// It never shrinks, since a receive may sit in any slot. A `limit` that will be refused changes
+// nothing.
+void Srq::resize(ibv_srq_attr& attributes, u32 limit) {
+  if (!context_.has(HNSX_FEATURE_RESIZE_SRQ)) fail(EOPNOTSUPP);
+  const u32 depth = checked_depth(context_.limits(), attributes);
+  const std::lock_guard guard(lock_);
+  if (attributes.max_wr < ring_.outstanding() || limit > attributes.max_wr) fail(EINVAL);
+  if (depth > memory_->depth) {
+    std::unique_ptr next = allocate(depth);
+    const Ring ring =
+        ring_.successor(queue::ContiguousBuffer(next->wqes.data()),
+                        queue::ContiguousBuffer(next->indices.data()), depth, next->wr_ids.get());
+    const hnsx_ib_resize_srq driver_request{.buf_addr = address_of(next->wqes.data()),
+                                            .que_addr = address_of(next->indices.data())};
+    const int error = modify_in_kernel({.max_wr = depth}, IBV_SRQ_MAX_WR, &driver_request);
+    check(context_.memlock().explain(error, next->pinned_bytes()));
+    ring_ = ring;
+    memory_ = std::move(next);
+  }
+  attributes.max_wr = memory_->depth;
 }
 
 int Srq::query(ibv_srq_attr& attributes) {
@@ -110,7 +155,8 @@ int Srq::query(ibv_srq_attr& attributes) {
   ib_uverbs_query_srq_resp answer{};
   if (const int error = context_.uverbs().call(IB_USER_VERBS_CMD_QUERY_SRQ, &request, &answer))
     return error;
-  attributes = {.max_wr = depth_, .max_sge = format_.max_sge(), .srq_limit = answer.srq_limit};
+  attributes = {
+      .max_wr = answer.max_wr, .max_sge = format_.max_sge(), .srq_limit = answer.srq_limit};
   return 0;
 }
 

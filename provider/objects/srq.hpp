@@ -17,7 +17,8 @@ class Srq : public ibv_srq {
   int destroy();
 
   u32 number() const { return number_; }
-  int modify(const ibv_srq_attr& attributes, int mask);
+  // Leaves the granted depth in `attributes`, if asked for another.
+  int modify(ibv_srq_attr& attributes, int mask);
   int query(ibv_srq_attr& attributes);
   int post(ibv_recv_wr* first, ibv_recv_wr** refused);
 
@@ -25,21 +26,34 @@ class Srq : public ibv_srq {
   u64 retire(u32 wqe_index);
 
  private:
+  using Ring = queue::SharedReceiveRing<queue::ContiguousBuffer>;
+
+  // All that depends on the depth.
+  struct Memory {
+    Memory(Pool& pool, ibv_pd* domain, u32 entries, const queue::ReceiveFormat& format);
+    size_t pinned_bytes() const { return wqes.size() + indices.size(); }
+
+    const u32 depth;
+    RingMemory wqes;
+    RingMemory indices;
+    std::unique_ptr<u64[]> wr_ids;
+  };
+
+  std::unique_ptr<Memory> allocate(u32 depth) const;
   void create_in_kernel(const ibv_srq_init_attr_ex& attributes);
+  int modify_in_kernel(const ibv_srq_attr& attributes, u32 mask, Input driver_request = {});
+  void resize(ibv_srq_attr& attributes, u32 limit);
 
   Context& context_;
   Cq* const xrc_cq_;  // null unless it is an XRC SRQ
-  const u32 depth_;
   const queue::ReceiveFormat format_;
-  RingMemory wqes_;
-  RingMemory indices_;
   Block record_;
-  std::unique_ptr<u64[]> wr_ids_;
   u32 number_;
   bool has_record_;
 
-  SpinLock lock_;  // guards ring_; taken after a CQ's
-  queue::SharedReceiveRing<queue::ContiguousBuffer> ring_;
+  SpinLock lock_;  // guards all below; taken after a CQ's
+  std::unique_ptr<Memory> memory_;
+  Ring ring_;
 };
 
 }  // namespace hnsx::provider

@@ -19,20 +19,13 @@ ibv_qp blank(ibv_context* context, void* owner) {
 
 }  // namespace
 
-template <class Request>
-void XrcTarget::ask_for(u32 command, const Request& request) {
-  ib_uverbs_create_qp_resp answer{};
-  check(context_of(context).uverbs().call(command, &request, &answer));
-  handle = answer.qp_handle;
-  qp_num = answer.qpn;
-}
-
 XrcTarget::XrcTarget(ibv_context* verbs, ibv_xrcd* domain, void* owner)
     : libibverbs::VerbsQp{blank(verbs, owner)} {
-  ask_for(IB_USER_VERBS_CMD_CREATE_QP,
-          ib_uverbs_create_qp{.user_handle = address_of(static_cast<ibv_qp*>(this)),
-                              .pd_handle = Xrcd::handle_of(context, domain),
-                              .qp_type = IBV_QPT_XRC_RECV});
+  ib_uverbs_qp_cap sizes{};
+  Method method = creation_of(*this, sizes);
+  method.add_handle(UVERBS_ATTR_CREATE_QP_XRCD_HANDLE, Xrcd::handle_of(context, domain));
+  check(context_of(context).uverbs().invoke(method));
+  handle = method.new_handle();
 }
 
 XrcTarget::XrcTarget(ibv_context* verbs, const ibv_qp_open_attr& attributes)
@@ -44,11 +37,14 @@ XrcTarget::XrcTarget(ibv_context* verbs, const ibv_qp_open_attr& attributes)
   if ((attributes.comp_mask & kNeeded) != kNeeded || attributes.qp_type != IBV_QPT_XRC_RECV)
     fail(EINVAL);
 
-  ask_for(IB_USER_VERBS_CMD_OPEN_QP,
-          ib_uverbs_open_qp{.user_handle = address_of(static_cast<ibv_qp*>(this)),
-                            .pd_handle = Xrcd::handle_of(context, attributes.xrcd),
-                            .qpn = attributes.qp_num,
-                            .qp_type = IBV_QPT_XRC_RECV});
+  const ib_uverbs_open_qp request{.user_handle = address_of(static_cast<ibv_qp*>(this)),
+                                  .pd_handle = Xrcd::handle_of(context, attributes.xrcd),
+                                  .qpn = attributes.qp_num,
+                                  .qp_type = IBV_QPT_XRC_RECV};
+  ib_uverbs_create_qp_resp answer{};
+  check(context_of(context).uverbs().call(IB_USER_VERBS_CMD_OPEN_QP, &request, &answer));
+  handle = answer.qp_handle;
+  qp_num = answer.qpn;
   state = IBV_QPS_UNKNOWN;
 }
 

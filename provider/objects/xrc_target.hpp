@@ -16,10 +16,6 @@ class XrcTarget : public libibverbs::VerbsQp {
 
   int modify(const ibv_qp_attr& attributes, int mask);
   int query(ibv_qp_attr& attributes, int mask, ibv_qp_init_attr& creation);
-
- private:
-  template <class Request>
-  void ask_for(u32 command, const Request& request);
 };
 
 }  // namespace hnsx::provider

@@ -21,14 +21,22 @@ enum class Counter : u8 {
   MadBacklogPeak,
   MadRequeued,
   MadExpired,
+  OdpFaults,
+  OdpFaultErrors,
+  OdpInvalidations,
+  OdpPrefetches,
+  OdpPages,
+  OdpTableBytes,
 };
 
 inline constexpr std::array kCounterNames{
     "dca_pool_bytes", "dca_attached_bytes",  "dca_attached_qps",    "dca_attaches",
     "dca_detaches",   "dca_attach_failures", "dca_detach_refusals", "mad_outstanding",
     "mad_backlog",    "mad_backlog_peak",    "mad_requeued",        "mad_expired",
+    "odp_faults",     "odp_fault_errors",    "odp_invalidations",   "odp_prefetches",
+    "odp_pages",      "odp_table_bytes",
 };
-static_assert(kCounterNames.size() == static_cast<size_t>(Counter::MadExpired) + 1);
+static_assert(kCounterNames.size() == static_cast<size_t>(Counter::OdpTableBytes) + 1);
 
 class DriverCounters {
  public:

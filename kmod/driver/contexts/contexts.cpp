@@ -14,6 +14,8 @@ hw::Mpt mr_context(hw::MptState state, u32 key, u32 pdn, u32 access) {
   hr_reg_write(mpt, hw::MPT_RR_EN, (access & HNSX_ACCESS_REMOTE_READ) != 0);
   hr_reg_write(mpt, hw::MPT_ATOMIC_EN, (access & HNSX_ACCESS_REMOTE_ATOMIC) != 0);
   hr_reg_write(mpt, hw::MPT_BIND_EN, (access & HNSX_ACCESS_MW_BIND) != 0);
+  hr_reg_write(mpt, hw::MPT_ZBVA, (access & HNSX_ACCESS_ZERO_BASED) != 0);
+  hr_reg_write(mpt, hw::MPT_FLUSH_EN, (access & HNSX_ACCESS_FLUSH_GLOBAL) != 0);
   return mpt;
 }
 
@@ -63,6 +65,8 @@ hw::Cqc cq_context(const Caps& caps, const CqDescription& cq) {
                caps.cqe_size == sizeof(hw::Cqe) ? hw::CqeSize::B32 : hw::CqeSize::B64);
   if (caps.has(hw::Capability::Stash)) hr_reg_enable(cqc, hw::CQC_STASH);
 
+  hr_reg_write(cqc, hw::CQC_TIMESTAMPS, cq.timestamps);
+  hr_reg_write(cqc, hw::CQC_OVER_IGNORE, cq.ignore_overrun);
   cq_move(cq.depth, cq.ring).apply_to(cqc);
 
   if (caps.has(hw::Capability::CqRecordDoorbell)) {
@@ -72,24 +76,29 @@ hw::Cqc cq_context(const Caps& caps, const CqDescription& cq) {
   return cqc;
 }
 
+hw::Change<hw::Srqc> srq_move(u32 depth, const Placement& wqes, const Placement& indices) {
+  hw::Change<hw::Srqc> change;
+  hr_reg_write(change, hw::SRQC_SHIFT, log2_ceil(depth));
+  hr_reg_write(change, hw::SRQC_WQE_BT_BA, wqes.root);
+  hr_reg_write(change, hw::SRQC_WQE_HOP_NUM, wqes.hops);
+  hr_reg_write(change, hw::SRQC_WQE_BA_PG_SZ, size_code(wqes.table_shift));
+
+  hr_reg_write(change, hw::SRQC_IDX_BT_BA, indices.root);
+  hr_reg_write(change, hw::SRQC_IDX_HOP_NUM, indices.hops);
+  hr_reg_write(change, hw::SRQC_IDX_BA_PG_SZ, size_code(indices.table_shift));
+  hr_reg_write(change, hw::SRQC_IDX_CUR_BLK_ADDR, indices.first_page);
+  hr_reg_write(change, hw::SRQC_IDX_NXT_BLK_ADDR, indices.next_page);
+  return change;
+}
+
 hw::Srqc srq_context(const SrqDescription& srq) {
   hw::Srqc srqc{};
   hr_reg_write(srqc, hw::SRQC_SRQ_ST, hw::SrqState::Valid);
   hr_reg_write(srqc, hw::SRQC_SRQN, srq.srqn);
   hr_reg_write(srqc, hw::SRQC_PD, srq.pdn);
-  hr_reg_write(srqc, hw::SRQC_SHIFT, log2_ceil(srq.depth));
   hr_reg_write(srqc, hw::SRQC_RQWS, log2_ceil(srq.sges));
 
-  hr_reg_write(srqc, hw::SRQC_WQE_BT_BA, srq.wqes.root);
-  hr_reg_write(srqc, hw::SRQC_WQE_HOP_NUM, srq.wqes.hops);
-  hr_reg_write(srqc, hw::SRQC_WQE_BA_PG_SZ, size_code(srq.wqes.table_shift));
-
-  hr_reg_write(srqc, hw::SRQC_IDX_BT_BA, srq.indices.root);
-  hr_reg_write(srqc, hw::SRQC_IDX_HOP_NUM, srq.indices.hops);
-  hr_reg_write(srqc, hw::SRQC_IDX_BA_PG_SZ, size_code(srq.indices.table_shift));
-  hr_reg_write(srqc, hw::SRQC_IDX_CUR_BLK_ADDR, srq.indices.first_page);
-  hr_reg_write(srqc, hw::SRQC_IDX_NXT_BLK_ADDR, srq.indices.next_page);
-
+  srq_move(srq.depth, srq.wqes, srq.indices).apply_to(srqc);
   if (srq.xrcdn) {
     hr_reg_enable(srqc, hw::SRQC_SRQ_TYPE);
     hr_reg_write(srqc, hw::SRQC_XRCD, *srq.xrcdn);
@@ -113,7 +122,8 @@ hw::Mpt user_mr_context(u32 key, u32 pdn, u32 access, const RegionDescription& r
   hr_reg_write(mpt, hw::MPT_VA, region.iova);
   hr_reg_write(mpt, hw::MPT_LEN, region.length);
   hr_reg_write(mpt, hw::MPT_PBL_BUF_PG_SZ, size_code(region.page_shift));
-  set_page_list(mpt, region.table, region.pages);
+  set_page_list(mpt, region.table, region.levels != 0 ? region.levels : region.pages);
+  hr_reg_write(mpt, hw::MPT_ON_DEMAND, region.levels != 0);
 
   // The first two pages are in the entry as well, which saves the device a read of the table.
   hr_reg_enable(mpt, hw::MPT_INNER_PA_VLD);

@@ -25,6 +25,8 @@ struct CqDescription {
   u32 ceqn;
   Placement ring;
   u64 record;
+  bool timestamps = false;
+  bool ignore_overrun = false;
 };
 
 hw::Cqc cq_context(const Caps& caps, const CqDescription& cq);
@@ -43,6 +45,7 @@ struct SrqDescription {
 };
 
 hw::Srqc srq_context(const SrqDescription& srq);
+hw::Change<hw::Srqc> srq_move(u32 depth, const Placement& wqes, const Placement& indices);
 
 struct RegionDescription {
   u64 iova;
@@ -50,6 +53,7 @@ struct RegionDescription {
   u32 page_shift;
   u32 pages;
   Placement table;
+  u32 levels = 0;  // unless 0, the table is that of an on-demand region
 };
 
 // `access` holds enum hnsx_access.

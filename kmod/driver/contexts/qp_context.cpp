@@ -54,6 +54,7 @@ void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
   if (caps.has(hw::Capability::Stash) && caps.qpc.entry_size == sizeof(hw::Qpc))
     hr_reg_enable(change, hw::QPCEX_STASH);
   if (caps.has(hw::Extension::HostNetwork)) hr_reg_write(change, hw::QPCEX_NETNS, qp.netns);
+  if (qp.send_states) hr_reg_enable(change, hw::QPCEX_SEND_STATES);
 }
 
 void set_bursts(Change& change, const Caps& caps, hw::Mtu mtu) {
@@ -217,6 +218,8 @@ void set_responder(Change& change, const Caps& caps, const hnsx_qp_attr& attr,
   const bool atomics = (access & HNSX_ACCESS_REMOTE_ATOMIC) != 0;
   hr_reg_write(change, hw::QPC_ATE, atomics);
   hr_reg_write(change, hw::QPC_EXT_ATE, atomics);
+  if (caps.has(hw::Extension::Flush))
+    hr_reg_write(change, hw::QPCEX_FLUSH_EN, (access & HNSX_ACCESS_FLUSH_GLOBAL) != 0);
 }
 
 hnsx_path path_in(const hw::Qpc& qpc) {
@@ -260,7 +263,9 @@ void describe_change(Change& change, const Caps& caps, const QpDescription& qp, 
   if (from == QpState::Init && to == QpState::Rtr) enter_rtr(change, caps, qp);
   if (from == QpState::Rtr && to == QpState::Rts) enter_rts(change, qp);
   if (to == QpState::Reset) requested = {};
-  hr_reg_write(change, hw::QPC_QP_ST, to);
+  // The QP may have entered SQE meanwhile, and must not leave it unasked.
+  if (!qp.send_states || to != QpState::Rts || from != to || names(attr, HNSX_QP_STATE))
+    hr_reg_write(change, hw::QPC_QP_ST, to);
   // With an SRQ, no receive credits can be promised to a single peer.
   hr_reg_write(change, hw::QPC_INV_CREDIT, qp.srqn || qp.service == hw::Service::Xrc);
 
@@ -296,7 +301,9 @@ bool is_finished_with(const hw::Qpc& qpc, const Caps& caps, u32 parts, ProducerI
 hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const Caps& caps,
                            const RequestedAttributes& requested) {
   hnsx_qp_attr attr{};
-  attr.state = static_cast<u8>(hr_reg_read(qpc, hw::QPC_QP_ST));
+  const QpState state = hr_reg_read(qpc, hw::QPC_QP_ST);
+  attr.sq_draining = state == QpState::SqDraining;
+  attr.state = static_cast<u8>(attr.sq_draining ? QpState::Sqd : state);
   if (hr_reg_read(qpc, hw::QPC_TST) == hw::Service::Ud)
     attr.qkey = hr_reg_read(qpc, hw::QPC_QKEY_XRCD);
   attr.rq_psn = hr_reg_read(qpc, hw::QPC_RX_REQ_EPSN);

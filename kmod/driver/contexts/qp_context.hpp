@@ -14,6 +14,7 @@ struct QpDescription {
   hw::Service service;
   bool privileged;  // a kernel QP, which may register memory and use the DMA key
   bool signal_all;
+  bool send_states;  // it has SQD and SQE
   bool integrity;
   bool dca;
   u32 pdn;

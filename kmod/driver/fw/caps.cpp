@@ -185,6 +185,8 @@ hnsx_device_info describe_device(const Caps& caps) {
       .max_srq_sge = srq ? caps.max_srq_sge : 0,
       .max_groups = caps.has(hw::Extension::Multicast) ? caps.groups : 0,
       .max_qps_per_group = caps.qps_per_group,
+      .max_cq_period = caps.max_cq_period(),
+      .clock_khz = caps.has(hw::Extension::Timestamps) ? hw::kClockKhz : 0,
       .gids = caps.gids,
       .completion_vectors = caps.ceqs,
       .counters = static_cast<u32>(caps.counter_names().size() + kCounterNames.size()),
@@ -199,6 +201,10 @@ hnsx_device_info describe_device(const Caps& caps) {
       .xrc = srq && caps.has(hw::Capability::Xrc),
       .reregistration = caps.has(hw::Capability::Reregistration),
       .resizable_cqs = caps.has(hw::Extension::ResizeCq),
+      .resizable_srqs = srq && caps.has(hw::Extension::ResizeSrq),
+      .on_demand_paging = caps.has(hw::Extension::OnDemand),
+      .dmabuf = caps.has(hw::Extension::MappedBuffers),
+      .flush = caps.has(hw::Extension::Flush),
   };
 }
 

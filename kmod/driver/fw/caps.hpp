@@ -8,6 +8,7 @@
 #include "driver/api_types.h"
 #include "driver/fw/hem_shape.hpp"
 #include "hw/capabilities.hpp"
+#include "hw/cqc.hpp"
 #include "hw/extensions.hpp"
 #include "hw/integrity.hpp"
 #include "hw/port_counters.hpp"
@@ -31,6 +32,10 @@ struct EqCaps {
 struct Caps {
   constexpr bool has(hw::Capability flag) const { return (flags & hw::bits_of(flag)) != 0; }
   constexpr bool has(hw::Extension flag) const { return (extensions & hw::bits_of(flag)) != 0; }
+  // Of CQ moderation: the units of CQC_CQ_PERIOD in a microsecond, and the most microseconds.
+  constexpr u32 cq_period_units() const { return hip08 ? hw::kHip08PeriodUnits : 1; }
+  constexpr u32 max_cq_period() const { return hw::CQC_CQ_PERIOD.max / cq_period_units(); }
+
   // The counters that the device itself keeps.
   constexpr std::span<const char* const> counter_names() const {
     if (has(hw::Extension::EngineCounters)) return hw::kCounterNames;

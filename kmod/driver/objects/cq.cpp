@@ -8,6 +8,9 @@
 namespace hnsx::driver {
 Errno Cq::create(hnsx_cq_init& init, const UserCall* call) {
   const Caps& caps = device_.caps();
+  if ((init.timestamps && !(call && caps.has(hw::Extension::Timestamps))) ||
+      (init.ignore_overrun && !(call && caps.has(hw::Extension::IgnoreOverrun))))
+    return Errno::NotSupported;
   if (init.entries == 0) return Errno::Invalid;
   RETURN_IF_FAILED(device_.check(
       {{"cqe", init.entries, caps.max_cqes}, {"comp_vector", init.vector, caps.ceqs - 1}}));
@@ -23,8 +26,8 @@ Errno Cq::create(hnsx_cq_init& init, const UserCall* call) {
   ASSIGN_OR_RETURN(number_, device_.cqns.lease(any_bank ? Banks{0, kCqBanks} : own_bank));
   ASSIGN_OR_RETURN(entry_, device_.cqcs.acquire(number()));
   ASSIGN_OR_RETURN(listing_, device_.events.cqs.add(number(), *this));
-  const hw::Cqc cqc =
-      cq_context(caps, {number(), depth_, init.vector, buffer_->placement(), record_.dma()});
+  const hw::Cqc cqc = cq_context(caps, {number(), depth_, init.vector, buffer_->placement(),
+                                        record_.dma(), init.timestamps, init.ignore_overrun});
   ASSIGN_OR_RETURN(context_, device_.mailbox.install(hw::MailboxOp::CreateCqc,
                                                      hw::MailboxOp::DestroyCqc, number(), cqc));
 
@@ -56,13 +59,22 @@ Errno Cq::resize(u32 depth, const hnsx_ib_resize_cq& request) {
   return Errno::Ok;
 }
 
+Errno Cq::moderate(u32 count, u32 microseconds) {
+  const Caps& caps = device_.caps();
+  RETURN_IF_FAILED(device_.check({{"cq_period", microseconds, caps.max_cq_period()}}));
+  hw::Change<hw::Cqc> change;
+  hr_reg_write(change, hw::CQC_CQ_MAX_CNT, count);
+  hr_reg_write(change, hw::CQC_CQ_PERIOD, microseconds * caps.cq_period_units());
+  return device_.mailbox.modify({hw::MailboxOp::ModifyCqc, number()}, change);
+}
+
 MttShape Cq::shape_for(u32 depth) const {
   return {run_of(u64{depth} * device_.caps().cqe_size, device_.caps().ring_hops)};
 }
 
 Errno Cq::pin_memory(const UserCall& call) {
   const hnsx_ib_create_cq& request = call.request;
-  if (request.reserved != 0 || request.cqe_size != device_.caps().cqe_size) return Errno::Invalid;
+  if (request.cqe_size != device_.caps().cqe_size) return Errno::Invalid;
   RETURN_IF_FAILED(record_.pin(call.user.records(), request.db_addr));
   return buffer_->pin(device_.ibdev, device_.pool, shape_for(depth_), request.buf_addr, Use::Write);
 }

@@ -20,6 +20,7 @@ class Cq : public hnsx_cq, os::NonMovable {
   Errno create(hnsx_cq_init& init, const UserCall* call);
 
   Errno resize(u32 depth, const hnsx_ib_resize_cq& request);
+  Errno moderate(u32 count, u32 microseconds);
 
   u32 number() const { return *number_; }
   void on_event(hnsx_event event);

@@ -15,7 +15,7 @@ Device::Device(hnsx_bus& back_end, ib_device* verbs_device, Notify notify,
     : ibdev(verbs_device),
       make_gsi_filter(for_gsi),
       bus(back_end),
-      events(bus, mailbox, notify, verbs_device) {}
+      events(*this, bus, mailbox, notify, verbs_device) {}
 
 // The members free their memory afterwards, when the device has forgotten it.
 Device::~Device() {
@@ -62,6 +62,12 @@ Errno Device::check(std::initializer_list<Limit> limits) const {
     return Errno::Invalid;
   }
   return Errno::Ok;
+}
+
+Result<u64> Device::read_clock() {
+  hw::Clock clock{};
+  RETURN_IF_FAILED(commands.read(hw::Command::QueryClock, clock));
+  return hr_reg_read(clock, hw::CLOCK_TICKS);
 }
 
 bool Device::has_gsi_filter() {

@@ -48,6 +48,7 @@ class Device : public hnsx_device, os::NonMovable {
   // The device's counters come first, then the driver's.
   const char* counter_name(u32 index) const;
   Errno read_counters(u64* values);
+  Result<u64> read_clock();
   bool has_gsi_filter();
   void set_gsi_filter(QpFilter* filter);
 
@@ -69,7 +70,8 @@ class Device : public hnsx_device, os::NonMovable {
   NumberPool srqns{caps_.srqs};
   NumberPool qpns{caps_.qps, kQpBanks};
   CqBanks cq_banks;
-  os::Mutex<Cq> resize_lock{"hnsx CQ resize"};  // guards the buffers of users' CQs
+  os::Mutex<Cq> resize_lock{"hnsx resize"};    // guards the buffers of users' CQs and SRQs
+  os::Mutex<Mr> regions_lock{"hnsx regions"};  // keeps those in events.regions, and their settings
 
   Hem mpts{bus, mailbox, caps_.mpt, {Op::WriteMptBt0, Op::DestroyMptBt0}};
   Hem cqcs{bus, mailbox, caps_.cqc, {Op::WriteCqcBt0, Op::DestroyCqcBt0}};

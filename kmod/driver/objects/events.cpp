@@ -2,6 +2,7 @@
 #include "driver/objects/events.hpp"
 
 #include "driver/objects/cq.hpp"
+#include "driver/objects/mr.hpp"
 #include "driver/objects/qp.hpp"
 #include "driver/objects/srq.hpp"
 
@@ -21,6 +22,10 @@ void deliver(const Directory<T>& directory, u32 number, hnsx_event event) {
 Errno Events::start(const Caps& caps, DmaPool& pool) {
   workqueue_.reset(hnsx_workqueue_create("hnsx"));
   if (!workqueue_) return Errno::NoMemory;
+  if (caps.has(hw::Extension::OnDemand)) {
+    paging_queue_.reset(hnsx_workqueue_create_parallel("hnsx_paging"));
+    if (!paging_queue_) return Errno::NoMemory;
+  }
   RETURN_IF_FAILED(queues_.reserve(caps.ceqs + 1));
 
   const auto completion = [](void* self, const void* entry) {
@@ -47,6 +52,7 @@ void Events::stop() {
   abnormal_ = {};
   queues_.clear();
   workqueue_.reset();
+  paging_queue_.reset();
 }
 
 void Events::synchronize() {
@@ -77,6 +83,11 @@ void Events::on_async(const hw::Aeqe& aeqe) {
                               hr_reg_read(aeqe, hw::AEQE_CMD_STATUS));
     case hw::Event::CommEstablished:
       return deliver(qps, number, HNSX_EVENT_QP_ESTABLISHED);
+    case hw::Event::PageFault:
+      if (!paging_queue_) break;
+      return Mr::on_page_fault(device_, aeqe);
+    case hw::Event::SqDrained:
+      return deliver(qps, number, HNSX_EVENT_QP_DRAINED);
     case hw::Event::QpFatal:
       return deliver(qps, number, HNSX_EVENT_QP_FATAL);
     case hw::Event::QpInvalidRequest:

@@ -9,7 +9,9 @@
 namespace hnsx::driver {
 
 class Cq;
+class Device;
 class Events;
+class Mr;
 class Qp;
 class Srq;
 
@@ -42,8 +44,12 @@ class Directory : os::NonMovable {
 
 class Events : os::NonMovable {
  public:
-  Events(Bus& bus, Mailbox& mailbox, Notify notify, void* device_owner)
-      : bus_(bus), mailbox_(mailbox), notify_(notify), device_owner_(device_owner) {}
+  Events(Device& device, Bus& bus, Mailbox& mailbox, Notify notify, void* device_owner)
+      : device_(device),
+        bus_(bus),
+        mailbox_(mailbox),
+        notify_(notify),
+        device_owner_(device_owner) {}
 
   Errno start(const Caps& caps, DmaPool& pool);
   // Undoes as much of start() as succeeded.
@@ -56,10 +62,13 @@ class Events : os::NonMovable {
   void notify(void* owner, hnsx_event event) const { notify_(owner, event); }
   // For the handling of events that must sleep.
   void defer(os::Work& work) { work.schedule(workqueue_); }
+  // The same for page faults, which may wait for memory or for a disk.
+  void defer_paging(os::Work& work) { work.schedule(paging_queue_); }
 
   Directory<Cq> cqs{*this};
   Directory<Qp> qps{*this};
   Directory<Srq> srqs{*this};
+  Directory<Mr> regions{*this};  // those that are on demand, by index
 
  private:
   void on_completion(const hw::Ceqe& ceqe);
@@ -68,11 +77,13 @@ class Events : os::NonMovable {
   void examine_abnormal();
   void set_abnormal_enabled(bool enabled);
 
+  Device& device_;
   Bus& bus_;
   Mailbox& mailbox_;
   const Notify notify_;
   void* const device_owner_;
   os::Workqueue workqueue_;
+  os::Workqueue paging_queue_;
   os::Vector<Eq> queues_;
   os::Work abnormal_work_{os::call<Events, &Events::examine_abnormal>, this};
   Interrupt abnormal_;

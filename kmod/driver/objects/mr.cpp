@@ -10,28 +10,58 @@ Errno Mr::create_dma(u32 access) {
   return entry_.install(dma_mr_context(key(), pdn_, access));
 }
 
+Mr::~Mr() {
+  if (!listing_) return;
+  const os::MutexGuard guard(device_.regions_lock);
+  listing_ = {};
+}
+
+Errno Mr::check_access(u32 access) const {
+  const auto lacks = [&](u32 right, hw::Extension extension) {
+    return (access & right) != 0 && !device_.caps().has(extension);
+  };
+  const bool unsupported = lacks(HNSX_ACCESS_ON_DEMAND, hw::Extension::OnDemand) ||
+                           lacks(HNSX_ACCESS_ZERO_BASED, hw::Extension::ZeroBased) ||
+                           lacks(HNSX_ACCESS_FLUSH_GLOBAL, hw::Extension::Flush);
+  return unsupported ? Errno::NotSupported : Errno::Ok;
+}
+
 Errno Mr::create_user(const hnsx_user_range& range, u32 access) {
-  ASSIGN_OR_RETURN(user_, UserRegion::pin(device_, range, access));
-  access_ = access;
+  RETURN_IF_FAILED(check_access(access));
   RETURN_IF_FAILED(entry_.reserve());
-  return entry_.install(user_mr_context(key(), pdn_, access, user_->describe()));
+  os::Box<UserRegion> region;
+  ASSIGN_OR_RETURN(region, UserRegion::create(device_, key(), range, access));
+  return install_user(std::move(region), pdn_, access);
 }
 
 // Every step that a user can make fail comes before the old entry is destroyed.
 Errno Mr::reregister(const Pd* pd, const hnsx_user_range* range, const u32* access) {
   if (has_windows()) return Errno::Busy;
-  const u32 pdn = pd ? pd->number() : pdn_;
   const u32 rights = access ? *access : access_;
+  RETURN_IF_FAILED(check_access(rights));
+  if (user_->range().in_dmabuf) return Errno::NotSupported;
 
   os::Box<UserRegion> other;
   if (range || !user_->allows(rights))
-    ASSIGN_OR_RETURN(other, UserRegion::pin(device_, range ? *range : user_->range(), rights));
-  RETURN_IF_FAILED(
-      entry_.install(user_mr_context(key(), pdn, rights, (other ? other : user_)->describe())));
+    ASSIGN_OR_RETURN(other,
+                     UserRegion::create(device_, key(), range ? *range : user_->range(), rights));
+  return install_user(std::move(other), pd ? pd->number() : pdn_, rights);
+}
 
-  if (other) user_ = std::move(other);
+// With no `other`, the memory stays as it is. A fault in between is told to come again later.
+Errno Mr::install_user(os::Box<UserRegion> other, u32 pdn, u32 access) {
+  UserRegion& region = other ? *other : *user_;
+  if (region.paged() && !listing_)
+    ASSIGN_OR_RETURN(listing_, device_.events.regions.add(hw::mpt_index_of(key()), *this));
+  if (other && paged_.exchange(nullptr)) device_.events.synchronize();
+  RETURN_IF_FAILED(entry_.install(user_mr_context(key(), pdn, access, region.describe())));
+
+  std::optional<os::MutexGuard> guard;
+  if (listing_) guard.emplace(device_.regions_lock);
+  if (other) std::swap(user_, other);
   pdn_ = pdn;
-  access_ = rights;
+  access_ = access;
+  paged_ = user_->paged();
   return Errno::Ok;
 }
 

@@ -16,6 +16,7 @@ namespace hnsx::driver {
 class Mr : public hnsx_mr, os::NonMovable {
  public:
   explicit Mr(const Pd& pd) : device_(pd.device()), pdn_(pd.number()) {}
+  ~Mr();
 
   // One of these follows construction.
   Errno create_dma(u32 access);
@@ -27,6 +28,10 @@ class Mr : public hnsx_mr, os::NonMovable {
 
   // See hnsx_mr_reregister.
   Errno reregister(const Pd* pd, const hnsx_user_range* range, const u32* access);
+  // These two are in mr_paging.cpp. The first is for the AEQ's interrupt.
+  static void on_page_fault(Device& device, const hw::Aeqe& event);
+  // See hnsx_mr_prefetch.
+  static Errno prefetch(const Pd& pd, const hnsx_sge& range, hnsx_fault_kind kind, bool wait);
   // False also if the device does not say.
   bool has_windows();
 
@@ -37,6 +42,10 @@ class Mr : public hnsx_mr, os::NonMovable {
   IntegrityMap& integrity() { return *integrity_; }
 
  private:
+  Errno check_access(u32 access) const;
+  Errno install_user(os::Box<UserRegion> other, u32 pdn, u32 access);
+  Result<PagedMemory::Request> check_prefetch(u32 pdn, const hnsx_sge& range,
+                                              hnsx_fault_kind kind) const;
   bool describe_pages(hw::SendWqe& wqe, const hnsx_send_request& request) const;
   bool describe_integrity(hw::SendWqe& wqe, const hnsx_send_request& request) const;
 
@@ -52,6 +61,10 @@ class Mr : public hnsx_mr, os::NonMovable {
   Mtt mtt_;
   os::Box<IntegrityMap> integrity_;
   MptEntry entry_{device_};
+  // Once it has been on demand, it is listed. Those who find it need the device's regions_lock for
+  // all but paged_.
+  std::atomic<PagedMemory*> paged_ = nullptr;
+  Directory<Mr>::Listing listing_;
 };
 
 }  // namespace hnsx::driver

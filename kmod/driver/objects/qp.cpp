@@ -26,9 +26,22 @@ Qp::~Qp() {
   forget_work();
 }
 
+QpState Qp::find_state() {
+  if (!description_.send_states || hw::is_reliable(service())) return state();
+  const os::MutexGuard guard(lock_);
+  hw::Qpc qpc{};
+  if ((state_ == QpState::Rts || state_ == QpState::Sqd) &&
+      device_.read_context(HNSX_QPC, number(), &qpc) &&
+      hr_reg_read(qpc, hw::QPC_QP_ST) == QpState::Sqe)
+    state_ = QpState::Sqe;
+  return state_;
+}
+
 Errno Qp::modify(QpState from, const hnsx_qp_attr& attr) {
   const auto to = static_cast<QpState>(attr.state);
-  if (to == QpState::Sqd || to == QpState::Sqe) return Errno::NotSupported;
+  // A path is fixed on the way to RTR.
+  if (to == QpState::Sqd && (!description_.send_states || (attr.mask & HNSX_QP_AV)))
+    return Errno::NotSupported;
   RETURN_IF_FAILED(check_attributes(device_.caps(), attr));
 
   // The state may have moved since the caller looked. These two moves take no attributes, so for
@@ -43,6 +56,9 @@ Errno Qp::move(const hnsx_qp_attr& attr) {
   lock_.assert_held();
   const auto to = static_cast<QpState>(attr.state);
   if (to == QpState::Reset && state_ == QpState::Reset) return Errno::Ok;
+
+  if (to == QpState::Sqd && state_ != to)
+    notifies_drained_ = (attr.mask & HNSX_QP_EN_SQD_ASYNC_NOTIFY) && attr.notify_drained;
 
   hw::Change<hw::Qpc> change;
   RequestedAttributes requested = requested_;
@@ -111,7 +127,8 @@ Errno Qp::detach_group(const u8* gid) {
 }
 
 void Qp::on_event(hnsx_event event) {
-  if (event != HNSX_EVENT_QP_ESTABLISHED) on_error();
+  if (event == HNSX_EVENT_QP_DRAINED && !notifies_drained_) return;
+  if (event != HNSX_EVENT_QP_ESTABLISHED && event != HNSX_EVENT_QP_DRAINED) on_error();
   if (owner_) device_.events.notify(owner_, event);
 }
 

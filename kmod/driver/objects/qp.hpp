@@ -46,6 +46,9 @@ class Qp : public hnsx_qp, os::NonMovable {
   void* owner() const { return owner_; }
   hw::QpState state() const { return state_.load(std::memory_order_relaxed); }
 
+  // The same, but asks the device where that may have moved to SQE.
+  hw::QpState find_state();
+
   Errno modify(hw::QpState from, const hnsx_qp_attr& attr);
   Result<hnsx_qp_attr> query();
 
@@ -119,6 +122,7 @@ class Qp : public hnsx_qp, os::NonMovable {
   os::Mutex<Qp> lock_{"hnsx QP"};  // held across a modify; guards requested_, and writes of state_
   std::atomic<hw::QpState> state_ = hw::QpState::Reset;
   RequestedAttributes requested_;
+  std::atomic<bool> notifies_drained_ = false;
   std::atomic<bool> flush_wanted_ = false;  // cleared at RESET, since the QP may be reused
 
   // Destroyed from the last up, once the QP is in RESET: events stop, then the worker.

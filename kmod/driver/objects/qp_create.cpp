@@ -76,6 +76,7 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
   RETURN_IF_FAILED(reserve_entries(init.type));
   if (call) RETURN_IF_FAILED(call->user.bind_slot(slot_, call->request, number()));
   description_.privileged = queues_ != nullptr;
+  description_.send_states = !queues_ && device_.caps().has(hw::Extension::SendStates);
   description_.rq_record = rq_record_.dma();
   description_.sq = buffer_.placement(0);
   description_.sge = buffer_.placement(1);
@@ -113,8 +114,7 @@ Errno Qp::check_request(const hnsx_ib_create_qp& request, const hnsx_qp_sizes& s
                       sizes.max_recv_wr == layout.rq_depth &&
                       request.log_sq_bb_count == log2_ceil(layout.sq_depth) &&
                       request.log_sq_stride == log2_ceil(sizeof(hw::SendWqe));
-  const bool reserved =
-      request.reserved1 != 0 || std::ranges::any_of(request.reserved, std::identity{});
+  const bool reserved = std::ranges::any_of(request.reserved, std::identity{});
   if (!agrees || reserved) return Errno::Invalid;
   if ((request.comp_mask | request.create_flags | request.cong_type_flags |
        request.sq_no_prefetch) != 0)

@@ -19,12 +19,17 @@ Errno Srq::create(hnsx_srq_init& init, const UserCall* call) {
   by_record_ = caps.has(hw::Capability::SrqRecordDoorbell) &&
                (!call || (call->request.req_cap_flags & HNSX_SRQ_CAP_RECORD_DB) != 0);
 
+  if (!buffers_) return Errno::NoMemory;
   RETURN_IF_FAILED(call ? pin_memory(*call) : allocate_memory());
   ASSIGN_OR_RETURN(number_, device_.srqns.lease());
   ASSIGN_OR_RETURN(entry_, device_.srqcs.acquire(number()));
   ASSIGN_OR_RETURN(listing_, device_.events.srqs.add(number(), *this));
-  SrqDescription description{
-      number(), pdn_, depth_, format_.sges, wqes_.placement(), indices_.placement()};
+  SrqDescription description{number(),
+                             pdn_,
+                             depth_,
+                             format_.sges,
+                             buffers_->wqes.placement(),
+                             buffers_->indices.placement()};
   if (by_record_) description.record = record_.dma();
   if (init.xrcd) {
     description.xrcdn = static_cast<Xrcd*>(init.xrcd)->number();
@@ -43,31 +48,52 @@ Errno Srq::create(hnsx_srq_init& init, const UserCall* call) {
   return Errno::Ok;
 }
 
-MttShape Srq::wqes_shape() const {
-  return {run_of(depth_ * format_.bytes(), device_.caps().ring_hops)};
+MttShape Srq::wqes_shape(u32 depth) const {
+  return {run_of(depth * format_.bytes(), device_.caps().ring_hops)};
 }
 
-MttShape Srq::indices_shape() const {
-  return {run_of(depth_ * sizeof(u32), device_.caps().ring_hops)};
+MttShape Srq::indices_shape(u32 depth) const {
+  return {run_of(depth * sizeof(u32), device_.caps().ring_hops)};
 }
 
 Errno Srq::pin_memory(const UserCall& call) {
   const hnsx_ib_create_srq& request = call.request;
-  if (request.reserved != 0 || (request.req_cap_flags & ~HNSX_SRQ_CAP_RECORD_DB) != 0)
-    return Errno::Invalid;
+  if ((request.req_cap_flags & ~HNSX_SRQ_CAP_RECORD_DB) != 0) return Errno::Invalid;
   if (by_record_) RETURN_IF_FAILED(record_.pin(call.user.records(), request.db_addr));
+  return pin(*buffers_, depth_, request.buf_addr, request.que_addr);
+}
+
+Errno Srq::pin(Buffers& buffers, u32 depth, u64 wqes, u64 indices) {
   RETURN_IF_FAILED(
-      wqes_.pin(device_.ibdev, device_.pool, wqes_shape(), request.buf_addr, Use::Read));
-  return indices_.pin(device_.ibdev, device_.pool, indices_shape(), request.que_addr, Use::Read);
+      buffers.wqes.pin(device_.ibdev, device_.pool, wqes_shape(depth), wqes, Use::Read));
+  return buffers.indices.pin(device_.ibdev, device_.pool, indices_shape(depth), indices, Use::Read);
+}
+
+Errno Srq::resize(u32 depth, const hnsx_ib_resize_srq& request) {
+  if (ring_ || !device_.caps().has(hw::Extension::ResizeSrq)) return Errno::NotSupported;
+  RETURN_IF_FAILED(device_.check({{"max_wr", depth, device_.caps().max_srq_wqes}}));
+  if (depth != hw::queue_depth_for(depth)) return Errno::Invalid;
+  auto buffers = os::make<Buffers>();
+  if (!buffers) return Errno::NoMemory;
+  RETURN_IF_FAILED(pin(*buffers, depth, request.buf_addr, request.que_addr));
+
+  const os::MutexGuard guard(device_.resize_lock);
+  if (depth <= depth_) return Errno::Invalid;
+  RETURN_IF_FAILED(device_.mailbox.modify(
+      {hw::MailboxOp::ModifySrqc, number()},
+      srq_move(depth, buffers->wqes.placement(), buffers->indices.placement())));
+  std::swap(buffers_, buffers);
+  depth_ = depth;
+  return Errno::Ok;
 }
 
 Errno Srq::allocate_memory() {
   wr_ids_ = os::make_array<u64>(depth_);
   if (!wr_ids_) return Errno::NoMemory;
   if (by_record_) RETURN_IF_FAILED(record_.allocate(device_.pool));
-  RETURN_IF_FAILED(wqes_.allocate(device_.bus, device_.pool, wqes_shape()));
-  RETURN_IF_FAILED(indices_.allocate(device_.bus, device_.pool, indices_shape()));
-  ring_.emplace(wqes_.view(), indices_.view(), depth_, format_, wr_ids_.get());
+  RETURN_IF_FAILED(buffers_->wqes.allocate(device_.bus, device_.pool, wqes_shape(depth_)));
+  RETURN_IF_FAILED(buffers_->indices.allocate(device_.bus, device_.pool, indices_shape(depth_)));
+  ring_.emplace(buffers_->wqes.view(), buffers_->indices.view(), depth_, format_, wr_ids_.get());
   return Errno::Ok;
 }
 

@@ -19,6 +19,7 @@ class Srq : public hnsx_srq, os::NonMovable {
 
   // `call` is null for a kernel SRQ.
   Errno create(hnsx_srq_init& init, const UserCall* call);
+  Errno resize(u32 depth, const hnsx_ib_resize_srq& request);
 
   u32 number() const { return *number_; }
   u32 depth() const { return depth_; }
@@ -34,15 +35,21 @@ class Srq : public hnsx_srq, os::NonMovable {
   u64 retire(u32 wqe_index);
 
  private:
-  MttShape wqes_shape() const;
-  MttShape indices_shape() const;
+  struct Buffers {
+    RingBuffer wqes;
+    RingBuffer indices;
+  };
+
+  MttShape wqes_shape(u32 depth) const;
+  MttShape indices_shape(u32 depth) const;
+  Errno pin(Buffers& buffers, u32 depth, u64 wqes, u64 indices);
   Errno pin_memory(const UserCall& call);
   Errno allocate_memory();
 
   Device& device_;
   const u32 pdn_;
   void* const owner_;
-  u32 depth_ = 0;
+  std::atomic<u32> depth_ = 0;
   queue::ReceiveFormat format_{};
   bool by_record_ = false;
 
@@ -53,8 +60,7 @@ class Srq : public hnsx_srq, os::NonMovable {
   // The device lets go of the memory before it is freed.
   NumberPool::Number number_;
   Hem::Entry entry_;
-  RingBuffer wqes_;
-  RingBuffer indices_;
+  os::Box<Buffers> buffers_ = os::make<Buffers>();
   Record record_;
   Directory<Srq>::Listing listing_;
   Mailbox::Installed context_;

@@ -39,6 +39,10 @@ Errno User::open(const hnsx_ib_alloc_ucontext& request, hnsx_ib_alloc_ucontext_r
   if (caps.has(hw::Capability::Windows)) response.features |= HNSX_FEATURE_WINDOWS;
   if (caps.has(hw::Extension::AtomicWrite)) response.features |= HNSX_FEATURE_ATOMIC_WRITE;
   if (caps.has(hw::Extension::ResizeCq)) response.features |= HNSX_FEATURE_RESIZE_CQ;
+  if (caps.has(hw::Extension::Flush)) response.features |= HNSX_FEATURE_FLUSH;
+  if (caps.has(hw::Extension::ResizeSrq)) response.features |= HNSX_FEATURE_RESIZE_SRQ;
+  if (caps.has(hw::Extension::SendStates)) response.features |= HNSX_FEATURE_SEND_STATES;
+  if (caps.has(hw::Extension::ZeroBased)) response.features |= HNSX_FEATURE_ZERO_BASED;
   response.revision = device_.bus.raw().revision;
   return Errno::Ok;
 }

@@ -121,6 +121,7 @@ Posted WorkQueues::post_connected(const hnsx_send_request& request) {
       return sq_.post_as_is(wqe, request.wr_id);
     case WqeOpcode::BindWindow:
     case WqeOpcode::AtomicWrite:
+    case WqeOpcode::Flush:
       break;
   }
   return Posted::Invalid;

@@ -106,6 +106,8 @@ CommandStatus CommandProcessor::execute_locked(const CommandHeader& header,
       return answer(bodies.first(1), only(FUNC_CLEAR_RST_FUN_DONE, true));
     case Command::QueryEngineCounters:
       return read_counter(body);
+    case Command::QueryClock:
+      return answer(bodies, only(CLOCK_TICKS, hnsx_now()));
     case Command::QueryCounters:
       return read_port_counters(bodies);
     // These set up parts of silicon for which the kernel's network stack and heap stand in.

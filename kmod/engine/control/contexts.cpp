@@ -27,11 +27,12 @@ bool destroy(os::XArray<Object>& objects, u32 number) {
   if constexpr (requires { object->users; })
     if (object->users != 0) return false;
   const os::BhGuard bh;
-  objects.erase(number);
+  // Retired first: a region that cannot be found must have no copy under way.
   if constexpr (std::is_same_v<Object, Region>)
     object->retire(objects);
   else
     object->retire();
+  objects.erase(number);
   os::delete_after_readers(object);
   return true;
 }
@@ -162,10 +163,18 @@ bool Contexts::create_cq(u32 cqn, const Cqc& cqc) {
   EventSource completions(command_, event_queues_[ceqn], cqn);
   EventSource errors(command_, aeq(), cqn);
   if (!completions || !errors ||
-      !create(command_, cqs_, cqcs_, cqn, cqc, cqc, std::move(completions), std::move(errors)))
+      !create(command_, cqs_, cqcs_, cqn, cqc, cqc, std::move(completions), std::move(errors),
+              device_.counters))
     return false;
   if (device_.traits.keeps_cqs_armed) cq(cqn)->stay_armed();
+  moderate(*cq(cqn), cqc);
   return true;
+}
+
+void Contexts::moderate(CompletionQueue& queue, const Cqc& cqc) const {
+  const os::BhGuard bh;
+  queue.moderate(hr_reg_read(cqc, CQC_CQ_MAX_CNT),
+                 hr_reg_read(cqc, CQC_CQ_PERIOD) * (fast_clock_ ? 1 : kHip08PeriodUnits));
 }
 
 // The mainline driver never resets QP1, and destroys its CQ regardless.
@@ -175,7 +184,6 @@ bool Contexts::destroy_cq(u32 cqn) {
   return destroy<Cqc>(cqs_, cqcs_, cqn);
 }
 
-// Moderation is kept, to be read back. The engine batches its interrupts anyway.
 bool Contexts::modify_cq(u32 cqn, const Change<Cqc>& change) {
   auto* stored = cqcs_.find<Cqc>(cqn);
   if (stored == nullptr || cq(cqn) == nullptr) return false;
@@ -184,6 +192,7 @@ bool Contexts::modify_cq(u32 cqn, const Change<Cqc>& change) {
   if (change.selects(CQC_CQE_BA) &&
       (hr_reg_read(cqc, CQC_SHIFT) > kLogCqDepth || !cq(cqn)->move_to(cqc)))
     return false;
+  if (change.selects(CQC_CQ_MAX_CNT)) moderate(*cq(cqn), cqc);
   *stored = cqc;
   return true;
 }
@@ -208,6 +217,7 @@ bool Contexts::modify_srq(u32 srqn, const Change<Srqc>& change) {
   if (stored == nullptr || queue == nullptr) return false;
   change.apply_to(*stored);
   const os::BhGuard bh;
+  if (change.selects(SRQC_WQE_BT_BA)) queue->move_to(*stored);
   if (change.selects(SRQC_LIMIT_WL)) queue->set_limit(hr_reg_read(*stored, SRQC_LIMIT_WL));
   return true;
 }

@@ -28,6 +28,7 @@ class Contexts : os::NonMovable {
   EventQueue& aeq() { return event_queues_[ceq_count_]; }
   CompletionQueue* cq(u32 cqn) const { return cqs_.load(cqn); }
   SharedReceiveQueue* srq(u32 srqn) const { return srqs_.load(srqn); }
+  Region* region(u32 key) const { return regions_.load(hw::mpt_index_of(key)); }
 
  private:
   bool announce(hw::MailboxOp op, u32 object, u64 address);
@@ -36,6 +37,7 @@ class Contexts : os::NonMovable {
   bool create_srq(u32 srqn, const hw::Srqc& srqc);
   bool modify_srq(u32 srqn, const hw::Change<hw::Srqc>& change);
 
+  void moderate(CompletionQueue& queue, const hw::Cqc& cqc) const;
   bool destroy_cq(u32 cqn);
   bool modify_cq(u32 cqn, const hw::Change<hw::Cqc>& change);
   bool modify_qp(u32 qpn, const u8* mailbox);

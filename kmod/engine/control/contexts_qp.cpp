@@ -39,6 +39,9 @@ bool Contexts::modify_qp(u32 qpn, const u8* mailbox) {
       if (qp == nullptr) qp = create_qp(qpn, qpc);
       if (qp == nullptr) return false;
       break;
+    case QpState::Sqd:
+      if (qp == nullptr || !hr_reg_read(qpc, QPCEX_SEND_STATES)) return false;
+      [[fallthrough]];
     case QpState::Rtr:
     case QpState::Rts:
       if (qp == nullptr || hr_reg_read(qpc, QPC_WQE_SGE_BA) == 0 ||

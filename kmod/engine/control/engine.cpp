@@ -22,6 +22,19 @@ void Engine::write32(u32 offset, u32 value) {
 void Engine::write64(u32 offset, u64 value) {
   if (offset == kRegDoorbell) ring(std::bit_cast<Doorbell>(value));
   if (offset == kRegEqDoorbell) ring(std::bit_cast<EqDoorbell>(value));
+  if (offset == kRegPageDoorbell) ring(std::bit_cast<PageDoorbell>(value));
+}
+
+void Engine::ring(const PageDoorbell& doorbell) {
+  const os::RcuGuard reader;
+  if (QueuePair* qp = state_.qps.load(hr_reg_read(doorbell, PAGE_DB_QPN)))
+    qp->answer_page_fault(hr_reg_read(doorbell, PAGE_DB_TOKEN),
+                          hr_reg_read(doorbell, PAGE_DB_ANSWER));
+}
+
+void Engine::wait_for_copies(u32 key) {
+  const os::RcuGuard reader;
+  if (Region* region = contexts_.region(key)) region->wait_for_copies();
 }
 
 void Engine::ring(const Doorbell& doorbell) {

@@ -20,6 +20,8 @@ class Engine : os::NonMovable {
   void write32(u32 offset, u32 value);
   void write64(u32 offset, u64 value);
 
+  void wait_for_copies(u32 key);
+
   u32 vectors() const;
   Errno request_irq(u32 vector, EventQueue::Interrupt interrupt);
   void free_irq(u32 vector);
@@ -33,6 +35,7 @@ class Engine : os::NonMovable {
   EventQueue* queue_of(u32 vector);
   void ring(const hw::Doorbell& doorbell);
   void ring(const hw::EqDoorbell& doorbell);
+  void ring(const hw::PageDoorbell& doorbell);
 
   DeviceState state_;
   Contexts contexts_{state_};

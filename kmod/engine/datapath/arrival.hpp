@@ -21,6 +21,7 @@ inline Frame frame_of(const hnsx_arrival& arrival) {
 }
 
 inline Recipient recipient_of(const hnsx_arrival& arrival) {
+  if (arrival.to_group) return {arrival.vlan, {}};
   return {arrival.vlan, arrival.gid_index};
 }
 

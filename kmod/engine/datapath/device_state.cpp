@@ -73,21 +73,22 @@ void DeviceState::release_routes() {
 
 // Each namespace on a link gets its own copy, which is for the QPs that belong there. Not inlined,
 // so that other packets do not carry the list on the stack.
-[[gnu::noinline]] void DeviceState::receive_for_group(const hnsx_arrival& arrival,
+[[gnu::noinline]] void DeviceState::receive_for_group(hnsx_arrival& arrival,
                                                       const hnsx_ingress& ingress) {
   constexpr u32 kMulticastQpn = 0xffffff;
   const std::optional<Packet> packet = admit(arrival);
   if (!packet) return;
   if (packet->header.dest_qpn != kMulticastQpn) return counters.count(Counter::RxNoQp);
 
-  const Recipient group{ingress.vlan == HNSX_OTHER_LINK ? u16{hw::kNoVlan} : ingress.vlan, {}};
+  arrival.vlan = ingress.vlan == HNSX_OTHER_LINK ? u16{hw::kNoVlan} : ingress.vlan;
+  arrival.to_group = true;
   GroupTable::Members room;
   bool delivered = false;
   for (const u32 qpn : groups.members_of(packet->path.destination, room)) {
     QueuePair* qp = qps.load(qpn);
     if (qp == nullptr || !(qp->netns ? qp->netns == ingress.location.netns : ingress.in_port_netns))
       continue;
-    qp->receive_unconnected(*packet, group);
+    qp->receive_unconnected(arrival, *packet);
     delivered = true;
   }
   if (!delivered) counters.count(Counter::RxNoQp);

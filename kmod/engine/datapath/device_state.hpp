@@ -53,7 +53,7 @@ class DeviceState : os::NonMovable {
   Scheduler scheduler;
 
  private:
-  void receive_for_group(const hnsx_arrival& arrival, const hnsx_ingress& ingress);
+  void receive_for_group(hnsx_arrival& arrival, const hnsx_ingress& ingress);
 
   std::atomic<u64> home_{0};
   std::atomic<u32> seniority_{0};  // more for a device that came to its home earlier

@@ -10,7 +10,7 @@ namespace hnsx::engine {
 
 void EarlyFrames::keep(Arrival arrival, u32 psn, u32 expected, Tally& of_device) {
   const s32 ahead = psn_distance(expected, psn);
-  if (ahead <= 0 || ahead > s32{kFurthestAhead} || of_device.load() >= kMostInDevice) return;
+  if (ahead < 0 || ahead > s32{kFurthestAhead} || of_device.load() >= kMostInDevice) return;
 
   // Nearly always it goes at the end.
   const bool is_furthest = empty() || psn_distance(furthest_->psn, psn) > 0;
@@ -27,19 +27,22 @@ void EarlyFrames::keep(Arrival arrival, u32 psn, u32 expected, Tally& of_device)
   of_device++;
 }
 
+bool EarlyFrames::append(Arrival arrival, Tally& of_device) {
+  const u32 psn = empty() ? 0 : (furthest_->psn + 1) & kPsnMask;
+  keep(std::move(arrival), psn, nearest_psn().value_or(0), of_device);
+  return !empty() && furthest_->psn == psn;
+}
+
 Arrival EarlyFrames::take(u32 expected, Tally& of_device) {
   while (!empty() && psn_distance(expected, furthest_->next->psn) <= 0)
     if (Arrival arrival = pop(of_device); arrival->psn == expected) return arrival;
   return {};
 }
 
-u64 EarlyFrames::expire(Tally& of_device) {
-  const u64 now = hnsx_now();
+u64 EarlyFrames::deadline() {
   u64& deadline = furthest_->next->deadline;
-  if (deadline == 0) deadline = now + kLongestWait;
-  if (now < deadline) return deadline;
-  clear(of_device);
-  return 0;
+  if (deadline == 0) deadline = hnsx_now() + kLongestWait;
+  return deadline;
 }
 
 Arrival EarlyFrames::pop(Tally& of_device) {
@@ -50,8 +53,10 @@ Arrival EarlyFrames::pop(Tally& of_device) {
   return Arrival(nearest);
 }
 
-void EarlyFrames::clear(Tally& of_device) {
-  while (!empty()) pop(of_device);
+u32 EarlyFrames::clear(Tally& of_device) {
+  u32 count = 0;
+  for (; !empty(); count++) pop(of_device);
+  return count;
 }
 
 }  // namespace hnsx::engine

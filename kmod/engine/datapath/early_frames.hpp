@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Requests or responses that came after a gap, kept until the gap is filled. They are then handled
-// in order, as if they had merely been slow on their way.
+// in order, as if they had merely been slow on their way. A packet that waits for a page is such a
+// gap itself, and is kept too.
 #pragma once
 
 #include <optional>
@@ -25,20 +26,25 @@ class EarlyFrames : os::NonMovable {
     return empty() ? std::nullopt : std::optional(furthest_->next->psn);
   }
 
-  // Drops a frame that is not ahead, is there already, or is past a limit.
+  // Drops a frame that has been passed, is there already, or is past a limit.
   void keep(Arrival arrival, u32 psn, u32 expected, Tally& of_device);
+
+  // For an unreliable service, whose frames are kept in the order of their coming. False past a
+  // limit.
+  bool append(Arrival arrival, Tally& of_device);
+  // Unless empty.
+  const hnsx_arrival& nearest() const { return *furthest_->next; }
+  Arrival pop(Tally& of_device);
 
   // The frame that is now due, if it is here. Drops those that have been passed.
   Arrival take(u32 expected, Tally& of_device);
 
-  // Unless empty. Drops all if none has been taken for too long. Gives when to call again; 0 for
-  // never.
-  u64 expire(Tally& of_device);
-  void clear(Tally& of_device);
+  // Unless empty. They are to be dropped if none has been taken by then.
+  u64 deadline();
+  // Gives how many there were.
+  u32 clear(Tally& of_device);
 
  private:
-  Arrival pop(Tally& of_device);
-
   // A ring in the order of the PSNs, so its `next` is the nearest.
   hnsx_arrival* furthest_ = nullptr;
 };

@@ -87,7 +87,7 @@ bool NetworkWire::send(const Header& header, Cursor& payload) {
     if (packets_ == 0) hnsx_frame_free(std::exchange(batch_, nullptr));
     return true;
   }
-  write_icrc({outer_, inner}, packets_);
+  write_icrc({outer_, inner}, packets_, header.rxe_icrc);
   if (packets_++ != 0) hnsx_gso_append(batch_, size);
   load_.bytes += size;
   totals_.packets += header.length != 0;

@@ -28,8 +28,7 @@ QueuePair::~QueuePair() {
 
 // Only commands change the state from INIT, and they come one at a time.
 bool QueuePair::prepare(const Qpc& qpc) {
-  const bool reliable = endpoint_.service == Service::Rc || endpoint_.service == Service::Xrc;
-  if (!reliable || endpoint_.state() != QpState::Init ||
+  if (!is_reliable(endpoint_.service) || endpoint_.state() != QpState::Init ||
       hr_reg_read(qpc, QPC_QP_ST) != QpState::Rtr || hr_reg_read(qpc, QPC_LBI))
     return true;
   const Gid address = hr_reg_read(qpc, QPC_DGID);
@@ -59,17 +58,18 @@ void QueuePair::modify(const Change<Qpc>& change, const Qpc& qpc) {
   const QpState before = endpoint_.state();
   if (before == QpState::Init && change.selects(QPC_RX_REQ_EPSN))
     responder_.start_at(hr_reg_read(qpc, QPC_RX_REQ_EPSN));
+  if (before == QpState::Sqe) requester_.restart();
   if (!endpoint_.can_send() && change.selects(QPC_SQ_CUR_PSN)) {
     endpoint_.datagram_psn = hr_reg_read(qpc, QPC_SQ_CUR_PSN);
     requester_.start_at(endpoint_.datagram_psn);
   }
-  endpoint_.configure(qpc);
+  endpoint_.configure(qpc, change.selects(QPC_QP_ST));
   if (before == QpState::Init && endpoint_.can_receive()) {
     responder_.keep_replies_at(hr_reg_read(qpc, QPC_TRRL_BA));
     take_path(qpc);
   }
   if (endpoint_.state() == QpState::Error) stop_traffic_locked();
-  if (endpoint_.can_send() && !endpoint_.sq.idle()) ask_for_turn();
+  if ((endpoint_.can_send() && !endpoint_.sq.idle()) || endpoint_.is_draining()) ask_for_turn();
 }
 
 bool QueuePair::flush_slice(const Change<Qpc>& change, const Qpc& qpc) {
@@ -115,7 +115,8 @@ void QueuePair::finish_rung_work() {
 
 void QueuePair::report(Qpc& qpc) {
   const os::SpinGuard guard(lock_);
-  hr_reg_write(qpc, QPC_QP_ST, endpoint_.state());
+  const bool draining = endpoint_.is_draining() && endpoint_.state() == QpState::Sqd;
+  hr_reg_write(qpc, QPC_QP_ST, draining ? QpState::SqDraining : endpoint_.state());
   hr_reg_write(qpc, QPC_RX_REQ_EPSN, responder_.expected_psn());
   hr_reg_write(qpc, QPC_RX_REQ_MSN, responder_.msn());
   hr_reg_write(qpc, QPC_SQ_CUR_PSN,

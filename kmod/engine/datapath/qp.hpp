@@ -40,6 +40,7 @@ class QueuePair final : public Runnable {
   // Any context, for an RCU reader.
   void ring_send(u32 producer);
   void ring_receive(u32 producer) { endpoint_.rq.ring(producer); }
+  void answer_page_fault(u16 token, hw::PageAnswer answer);
 
   // For a doorbell that may have been overwritten: rings for the WQEs whose owner bits are set.
   void look_for_work();
@@ -47,9 +48,10 @@ class QueuePair final : public Runnable {
   // Whether packets on that path may be meant for it. Takes no lock.
   bool expects(const Path& path) const;
   void receive(Arrival arrival, bool mid_message);
-  void receive_unconnected(const Packet& packet, Recipient to);
-  // From a QP of this device.
-  void deliver_locked(const Path& path, Recipient to, const Header& header, Cursor& payload);
+  void receive_unconnected(const hnsx_arrival& arrival, const Packet& packet);
+  // From a QP of this device. False if that must try again, since this one waits for a page.
+  bool deliver_locked(u32 sender, const Path& path, Recipient to, const Header& header,
+                      Cursor& payload);
 
   bool take_turn(Budget& budget) override;
 
@@ -64,6 +66,8 @@ class QueuePair final : public Runnable {
   // A turn on the network that does this much is part of a stream.
   static constexpr s32 kStreamingTurn = Scheduler::kTurn / 4;
   static constexpr u64 kWaitForMemoryNs = 10'000'000;
+  // A QP that waits for a page wakes only the last of the local senders that it has held up.
+  static constexpr u64 kWaitForPeerNs = 1'000'000;
   // How long a CNP holds back READ responses and UC packets, for which this end keeps no window.
   static constexpr u64 kPauseAfterCnpNs = 50'000;
 
@@ -80,6 +84,7 @@ class QueuePair final : public Runnable {
   // These are true if the QP now needs a turn.
   bool receive_locked(Arrival arrival);
   bool receive_kept_locked();
+  bool receive_unreliable_locked(const hnsx_arrival& arrival, const Packet& packet);
   bool accept_locked(const Packet& packet, Recipient to);
   bool dispatch_locked(const Path& path, Recipient to, const Header& header, Cursor& payload);
   void note_congestion_locked(const Header& header);
@@ -96,9 +101,19 @@ class QueuePair final : public Runnable {
   std::optional<hw::Counter> reason_to_drop(const Path& path, Recipient to,
                                             const Header& header) const;
 
+  // In qp_paging.cpp.
+  bool lacks_page_for(const Header& header) const {
+    return header.operation != Operation::Ack &&
+           endpoint_.paging.holds(header.is_response() ? PageWait::Responses : PageWait::Requests);
+  }
+  bool defers_copy_locked(u32 sender, const Header& header);
+  void resume_after_fault_locked();
+  bool receive_waiting_locked(Budget& budget);
+
   void finish_rung_work();
   void take_path(const hw::Qpc& qpc);
   bool take_turn_locked(QueuePair* peer, Budget& budget);
+  void expire_kept_locked(EarlyFrames& kept);
   void stop_traffic_locked();
   void connected_turn(QueuePair* peer, Budget& budget);
   void transmit(Wire& wire, Budget& budget);

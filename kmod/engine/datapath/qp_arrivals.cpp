@@ -18,7 +18,7 @@ void QueuePair::receive(Arrival arrival, bool mid_message) {
   constexpr u32 kMostWaitingPerCpu = 128;
   if (!is_connected(endpoint_.service)) {
     if (const std::optional<Packet> packet = device_.admit(*arrival))
-      receive_unconnected(*packet, recipient_of(*arrival));
+      receive_unconnected(*arrival, *packet);
     return;
   }
   if (!mid_message && receive_at_once(arrival)) return;
@@ -45,18 +45,19 @@ bool QueuePair::receive_at_once(Arrival& arrival) {
   return is_next;
 }
 
-void QueuePair::receive_unconnected(const Packet& packet, Recipient to) {
+void QueuePair::receive_unconnected(const hnsx_arrival& arrival, const Packet& packet) {
   const os::SpinGuard guard(lock_);
   if (packet.header.operation == Operation::Cnp) return endpoint_.count(Counter::RxCnps);
-  if (accept_locked(packet, to)) ask_for_turn();
+  if (receive_unreliable_locked(arrival, packet)) ask_for_turn();
   if (packet.header.ecn == Ecn::Congested) [[unlikely]]
-    note_marked_datagram_locked(packet, to);
+    note_marked_datagram_locked(packet, recipient_of(arrival));
 }
 
-void QueuePair::deliver_locked(const Path& path, Recipient to, const Header& header,
+bool QueuePair::deliver_locked(u32 sender, const Path& path, Recipient to, const Header& header,
                                Cursor& payload) {
   lock_.assert_held();
   if (dispatch_locked(path, to, header, payload)) ask_for_turn();
+  return !defers_copy_locked(sender, header);
 }
 
 void QueuePair::drain_backlog_locked(Budget& budget) {
@@ -78,7 +79,9 @@ bool QueuePair::receive_locked(Arrival arrival) {
     return false;
   }
 
-  bool needs_turn = accept_locked(*packet, to);
+  bool needs_turn = from_peer && endpoint_.service == Service::Uc
+                        ? receive_unreliable_locked(*arrival, *packet)
+                        : accept_locked(*packet, to);
   if (!from_peer || !endpoint_.can_receive()) return needs_turn;
   if (header.ecn == Ecn::Congested || arrival->overloaded) [[unlikely]] {
     note_congestion_locked(header);
@@ -86,11 +89,12 @@ bool QueuePair::receive_locked(Arrival arrival) {
   }
 
   const bool is_response = header.is_response();
-  if (endpoint_.service == Service::Uc || header.operation == Operation::Ack)
-    return receive_kept_locked() || needs_turn;
+  if (endpoint_.service == Service::Uc) return needs_turn;
+  if (header.operation == Operation::Ack) return receive_kept_locked() || needs_turn;
   const u32 due = is_response ? requester_.awaited_psn() : responder_.expected_psn();
-  if (psn_distance(due, header.psn) > 0 && (!is_response || requester_.awaits(header.psn)))
-      [[unlikely]] {
+  const s32 ahead = psn_distance(due, header.psn);
+  if ((ahead > 0 || (ahead == 0 && lacks_page_for(header))) &&
+      (!is_response || requester_.awaits(header.psn))) [[unlikely]] {
     EarlyFrames& early = is_response ? early_responses_ : early_requests_;
     needs_turn |= early.empty();  // to start the clock
     early.keep(std::move(arrival), header.psn, due, device_.early_frames);
@@ -100,16 +104,20 @@ bool QueuePair::receive_locked(Arrival arrival) {
 
 bool QueuePair::receive_kept_locked() {
   lock_.assert_held();
+  if (early_requests_.empty() && early_responses_.empty()) return false;
   bool needs_turn = false;
-  const auto receive_due = [&](EarlyFrames& early, u32 psn) {
-    const Arrival kept = early.take(psn, device_.early_frames);
-    if (const std::optional<Packet> due = kept ? parse_frame(frame_of(*kept)) : std::nullopt)
+  const auto receive_due = [&](EarlyFrames& early, u32 psn, PageWait::Part part) {
+    if (early.empty() || endpoint_.paging.holds(part)) return false;
+    Arrival kept = early.take(psn, device_.early_frames);
+    if (!kept) return false;
+    if (const std::optional<Packet> due = parse_frame(frame_of(*kept)))
       needs_turn |= accept_locked(*due, recipient_of(*kept));
-    return kept != nullptr;
+    if (endpoint_.paging.holds(part)) early.keep(std::move(kept), psn, psn, device_.early_frames);
+    return true;
   };
-  while (!early_requests_.empty() && receive_due(early_requests_, responder_.expected_psn())) {
+  while (receive_due(early_requests_, responder_.expected_psn(), PageWait::Requests)) {
   }
-  while (!early_responses_.empty() && receive_due(early_responses_, requester_.awaited_psn())) {
+  while (receive_due(early_responses_, requester_.awaited_psn(), PageWait::Responses)) {
   }
   return needs_turn;
 }
@@ -200,17 +208,21 @@ bool QueuePair::dispatch_locked(const Path& path, Recipient to, const Header& he
     return false;
   }
 
+  // Nothing may overtake the packet that waits.
+  if (lacks_page_for(header) && !is_reliable(endpoint_.service)) return false;
+
   bool needs_turn = false;
   if (header.operation == Operation::Datagram) {
     receive_datagram(endpoint_, path, to, header, payload);
   } else if (header.is_response()) {
     requester_.receive(header, payload);
-    needs_turn = !endpoint_.sq.idle();
+    needs_turn = !endpoint_.sq.idle() || endpoint_.is_draining();
   } else {
     responder_.receive(header, payload);
     needs_turn = responder_.has_answers();
   }
-  return needs_turn || endpoint_.lost_a_completion() || endpoint_.is_flushing();
+  return needs_turn || endpoint_.lost_a_completion() || endpoint_.is_flushing() ||
+         (endpoint_.paging.holds_any() && endpoint_.paging.retry_time() != 0);
 }
 
 }  // namespace hnsx::engine

@@ -58,21 +58,25 @@ bool QueuePair::take_turn_locked(QueuePair* peer, Budget& budget) {
   // Each direction has a whole share.
   const s32 share = budget.left();
   Budget received = budget;
+  if (endpoint_.paging.holds_any() && endpoint_.can_receive()) resume_after_fault_locked();
+  bool more = !is_reliable(endpoint_.service) && receive_waiting_locked(received);
   drain_backlog_locked(received);
-  if (endpoint_.state() == QpState::Error) endpoint_.fail();
+  endpoint_.go_on_flushing();
   if (!endpoint_.can_receive()) {
     if (!endpoint_.is_flushing()) return !backlog_.empty();
     budget.spend(share);
     return true;
   }
   for (EarlyFrames* early : {&early_requests_, &early_responses_})
-    if (!early->empty()) arm_timer(early->expire(device_.early_frames));
+    if (!early->empty()) expire_kept_locked(*early);
 
-  bool more = false;
   if (is_connected(endpoint_.service))
     connected_turn(peer, budget);
   else
-    more = datagram_turn(peer, budget);
+    more |= datagram_turn(peer, budget);
+  arm_timer(endpoint_.paging.retry_time());
+  if (endpoint_.is_draining() && !endpoint_.report_if_drained())
+    arm_timer(hnsx_now() + kWaitForMemoryNs);
   budget.spend(share - received.left());
   if (const s32 done = share - budget.left(); done != 0 && peer == nullptr)
     streaming_.store(done >= kStreamingTurn, std::memory_order_relaxed);
@@ -83,11 +87,21 @@ bool QueuePair::take_turn_locked(QueuePair* peer, Budget& budget) {
   return more || budget.spent() || endpoint_.is_flushing() || resume_sending();
 }
 
+// A reliable sender sends them again.
+void QueuePair::expire_kept_locked(EarlyFrames& kept) {
+  lock_.assert_held();
+  if (hnsx_now() < kept.deadline()) return arm_timer(kept.deadline());
+  const u32 dropped = kept.clear(device_.early_frames);
+  if (!is_reliable(endpoint_.service)) device_.counters.count(Counter::RxNoPage, dropped);
+}
+
 // No ACK will bring back a QP that has posted work and none in flight. True if it can go on now.
 bool QueuePair::resume_sending() {
   lock_.assert_held();
   const SendQueue& sq = endpoint_.sq;
-  if (!endpoint_.can_send() || sq.oldest() || !sq.has_posted_work()) return false;
+  if (!endpoint_.may_start_work() || sq.oldest() || !sq.has_posted_work() ||
+      endpoint_.paging.holds(PageWait::Sends))
+    return false;
   if (sq.last_fetch_lacked_memory()) arm_timer(hnsx_now() + kWaitForMemoryNs);
   return !sq.last_fetch_lacked_memory();
 }
@@ -97,8 +111,9 @@ void QueuePair::connected_turn(QueuePair* peer, Budget& budget) {
   const Ends ends(device_.gids, gid_index_, vlan_, egress_.path.destination);
   // Both sides count the packets of a run, so they must agree on the size of one.
   if ((ends.to || loopback_) && peer && peer->endpoint_.settings.mtu == endpoint_.settings.mtu) {
-    LocalWire wire(device_.counters, peer, egress_.path, ends.recipient());
+    LocalWire wire(device_.counters, endpoint_.qpn, peer, egress_.path, ends.recipient());
     transmit(wire, budget);
+    if (wire.was_deferred()) arm_timer(hnsx_now() + kWaitForPeerNs);
   } else {
     NetworkWire wire(device_, egress_, ends, endpoint_.service, requester_.destination);
     transmit(wire, budget);
@@ -142,7 +157,8 @@ bool QueuePair::datagram_turn(QueuePair* peer, Budget& budget) {
   SendQueue& sq = endpoint_.sq;
   for (;;) {
     const bool drained = complete_datagrams();
-    if (!endpoint_.can_send() || budget.spent()) return false;
+    if (!endpoint_.may_start_work() || budget.spent() || endpoint_.paging.holds(PageWait::Sends))
+      return false;
     SendWork* work = sq.newest();
     // Nothing is sent after work that has failed.
     if (work == nullptr || (work->started && work->ok())) work = sq.fetch();
@@ -173,8 +189,10 @@ bool QueuePair::datagram_turn(QueuePair* peer, Budget& budget) {
       local_peer_.store(target->endpoint_.qpn, std::memory_order_relaxed);
       return true;
     }
-    LocalWire wire(device_.counters, target, path, ends.recipient());
-    send_datagram(endpoint_, *work, wire, budget);
+    LocalWire wire(device_.counters, endpoint_.qpn, target, path, ends.recipient());
+    if (send_datagram(endpoint_, *work, wire, budget)) continue;
+    if (wire.was_deferred()) arm_timer(hnsx_now() + kWaitForPeerNs);
+    return false;
   }
 }
 

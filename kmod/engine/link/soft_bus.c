@@ -85,6 +85,11 @@ static int soft_group_detach(struct hnsx_bus *bus, const u8 *gid, u32 qpn, u64 n
 	return err;
 }
 
+static void soft_wait_for_copies(struct hnsx_bus *bus, u32 key)
+{
+	hnsx_engine_wait_for_copies(engine_of(bus), key);
+}
+
 static enum hnsx_bus_state soft_state(struct hnsx_bus *bus)
 {
 	return atomic_read_acquire(&to_soft(bus)->state);
@@ -116,6 +121,7 @@ struct hnsx_bus_ops hnsx_soft_bus_ops __ro_after_init = {
 	.slots_wake = hnsx_engine_slots_wake,
 	.group_attach = soft_group_attach,
 	.group_detach = soft_group_detach,
+	.wait_for_copies = soft_wait_for_copies,
 	.state = soft_state,
 	.request_reset = soft_request_reset,
 	.release = soft_release,

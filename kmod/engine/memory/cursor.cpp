@@ -33,11 +33,21 @@ std::span<u8> Cursor::peek(u32 limit) {
   faulted_ = !pin_current_segment();
   if (faulted_) return {};
   limit = std::min(limit, usable_length() - offset_);
-  if (!integrity_) [[likely]]
-    return pinned_->run(address(), limit);
-  const std::span<u8> run = integrity_->run(address(), limit, direction(), tuple_);
+  const std::span<u8> run = integrity_ ? integrity_->run(address(), limit, direction(), tuple_)
+                                       : pinned_->run(address(), limit, writes());
   faulted_ = run.empty();
+  if (faulted_ && !integrity_) [[unlikely]]
+    note_absent_page();
   return run;
+}
+
+// Nobody knows how long a SEND will be, so a receive asks for as much again as it has had.
+void Cursor::note_absent_page() {
+  const u32 wanted = std::max(usable_length() - offset_, offset_);
+  hw::PageFault& fault = absent_.emplace();
+  hr_reg_write(fault, hw::FAULT_ADDRESS, address());
+  hr_reg_write(fault, hw::FAULT_LENGTH, std::min(wanted, segments_.front().length - offset_));
+  hr_reg_write(fault, hw::FAULT_KEY, pinned_->key());
 }
 
 bool Cursor::pin_current_segment() {
@@ -51,14 +61,17 @@ bool Cursor::pin_current_segment() {
   if (segments_.empty()) return false;
   const Segment usable{segments_.front().address, usable_length(), segments_.front().key};
   Region* region = domain_->find(usable.key);
-  if (!region || !region->pin(usable, access_, *domain_)) return false;
+  if (region) pin_ = region->pin(usable, access_, *domain_);
+  if (!pin_) return false;
+  shift_ = region->shift();
   if (region->is_window()) [[unlikely]] {
-    window_ = region;
-    region = window_->pin_target(*domain_);
+    std::swap(window_pin_, pin_);
+    region = region->pin_target(*domain_, pin_);
     if (region == nullptr) {
       release();
       return false;
     }
+    shift_ += region->shift();
   }
   pinned_ = region;
   integrity_ = region->integrity();
@@ -67,8 +80,9 @@ bool Cursor::pin_current_segment() {
 
 void Cursor::release() {
   integrity_ = nullptr;
-  if (pinned_) std::exchange(pinned_, nullptr)->unpin();
-  if (window_) std::exchange(window_, nullptr)->unpin();
+  pinned_ = nullptr;
+  pin_.drop();
+  window_pin_.drop();
 }
 
 bool transfer(Cursor& to, Cursor& from, u32 length) {

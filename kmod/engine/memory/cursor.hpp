@@ -31,13 +31,17 @@ class Cursor : os::NonMovable {
   }
   void release();
 
-  // Whether a key, a right or a bound was refused, or the bytes ran out.
+  // Whether a key, a right or a bound was refused, the bytes ran out, or a page was absent.
   bool faulted() const { return faulted_; }
+  // In that last case, what to ask the driver for.
+  const hw::PageFault* absent_page() const { return faulted_ && absent_ ? &*absent_ : nullptr; }
+  bool writes() const { return direction() == Direction::ToMemory; }
 
  private:
   bool pin_current_segment();
+  void note_absent_page();
   u32 usable_length() const { return std::min<u64>(segments_.front().length, end_); }
-  u64 address() const { return segments_.front().address + offset_; }
+  u64 address() const { return segments_.front().address + offset_ + shift_; }
   Direction direction() const {
     return access_ == Access::LocalRead || access_ == Access::RemoteRead ? Direction::ToWire
                                                                          : Direction::ToMemory;
@@ -48,9 +52,12 @@ class Cursor : os::NonMovable {
   std::span<const Segment> segments_;
   u64 end_ = kWholeList;  // from the first of segments_
   Region* pinned_ = nullptr;
-  Region* window_ = nullptr;        // pinned as well, if the key is a window's
+  Pin pin_;
+  Pin window_pin_;                  // as well, if the key is a window's
+  u64 shift_ = 0;                   // from the segment's addresses to the pinned region's
   Integrity* integrity_ = nullptr;  // of the pinned region
   TupleBytes tuple_;
+  std::optional<hw::PageFault> absent_;
   u32 offset_ = 0;  // into bytes_, or from the first of segments_
   Access access_ = Access::LocalRead;
   bool faulted_ = false;

@@ -6,6 +6,7 @@
 
 #include "engine/memory/dma.hpp"
 #include "hw/mtt.hpp"
+#include "hw/paging.hpp"
 
 namespace hnsx::engine {
 
@@ -41,6 +42,19 @@ class PagedBuffer {
     }
     const u64 within = offset & (page_bytes() - 1);
     return {translate<u8>(address + within), std::min(limit, page_bytes() - within)};
+  }
+
+  // The same in the tree of hw/paging.hpp, with a hop for each level. Empty if the page is absent.
+  std::span<u8> run_if_present(u64 offset, u64 limit, bool writes) const {
+    u64 entry = root_;
+    for (u32 level = hops_; level > 0 && entry != 0; level--) {
+      const u32 index = hw::index_in_table(offset >> page_shift_, level);
+      entry = __atomic_load_n(translate<const u64>(entry) + index, __ATOMIC_SEQ_CST);
+    }
+    if ((entry & (writes ? hw::kPageWritable : hw::kPagePresent)) == 0) return {};
+    const u64 within = offset & (page_bytes() - 1);
+    return {translate<u8>((entry & ~hw::kPageFlags) + within),
+            std::min(limit, page_bytes() - within)};
   }
 
   // A ring entry. Its size is a power of two, so it never straddles pages.

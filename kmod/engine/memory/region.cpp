@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/memory/region.hpp"
 
-#include "os/cpu.h"
-
 namespace hnsx::engine {
 
 using namespace hw;
@@ -31,14 +29,19 @@ Region::Region(const Mpt& mpt, Counters& counters)
   if (hr_reg_read(mpt, MPT_ST) == MptState::Valid) publish();
 }
 
-bool Region::pin(const Segment& segment, Access access, const Domain& domain) {
-  // Check the key before pinning too, or a stream of stale keys could hold up a revocation.
-  if (live_key_.load(std::memory_order_relaxed) != segment.key) return false;
+Pin Region::pin(const Segment& segment, Access access, const Domain& domain) {
+  // A stream of stale keys costs no atomic operation.
+  if (live_key_.load(std::memory_order_relaxed) != segment.key) return Pin();
   // Pairs with revoke_locked: it sees this pin, or the second check finds the key gone.
-  pins_.fetch_add(1);
-  if (live_key_.load() == segment.key && allows(segment, access, domain)) return true;
-  unpin();
-  return false;
+  Pin pin = pins_.take();
+  if (live_key_.load() != segment.key || !allows(segment, access, domain)) pin.drop();
+  return pin;
+}
+
+bool Region::allows_flush(u32 key, std::optional<Segment> range, const Domain& domain) {
+  const os::SpinGuard guard(lock_);
+  return live_key_.load() == key &&
+         allows(range.value_or(Segment{first_address_, 0, key}), Access::Flush, domain);
 }
 
 bool Region::allows(const Segment& segment, Access access, const Domain& domain) const {
@@ -47,14 +50,14 @@ bool Region::allows(const Segment& segment, Access access, const Domain& domain)
 }
 
 bool Region::covers(u64 address, u64 length) const {
-  const u64 offset = address - start_;
-  return address >= start_ && offset <= length_ && length <= length_ - offset;
+  const u64 offset = address - first_address_;
+  return address >= first_address_ && offset <= length_ && length <= length_ - offset;
 }
 
-std::span<u8> Region::run(u64 address, u32 limit) const {
+std::span<u8> Region::run(u64 address, u32 limit, bool writes) const {
   if (physical_) return {translate<u8>(address), limit};
-  const u64 first_page = start_ & ~(pages_.page_bytes() - 1);
-  return pages_.run(address - first_page, limit);
+  const u64 offset = address - (start_ & ~(pages_.page_bytes() - 1));
+  return on_demand_ ? pages_.run_if_present(offset, limit, writes) : pages_.run(offset, limit);
 }
 
 bool Region::pages_cover(const SendWqe& wqe) const {
@@ -121,7 +124,7 @@ void Region::revoke_locked(MptState state, const os::XArray<Region>& regions) {
   lock_.assert_held();
   hr_reg_write(mpt_, MPT_ST, state);
   live_key_.store(kNoKey);
-  while (pins_.load() != 0) hnsx_cpu_relax();
+  pins_.wait();
 
   if (Region* region = target(regions)) region->windows_.fetch_sub(1);
   target_serial_ = 0;
@@ -129,12 +132,16 @@ void Region::revoke_locked(MptState state, const os::XArray<Region>& regions) {
 
 // Under the lock, or before anybody else can see the region.
 void Region::publish() {
-  pages_ = {hr_reg_read(mpt_, MPT_PBL_BA), hr_reg_read(mpt_, MPT_PBL_HOP_NUM),
+  on_demand_ = !window_ && hr_reg_read(mpt_, MPT_ON_DEMAND);
+  pages_ = {hr_reg_read(mpt_, MPT_PBL_BA),
+            on_demand_ ? hr_reg_read(mpt_, MPT_PBL_SIZE) : hr_reg_read(mpt_, MPT_PBL_HOP_NUM),
             hr_reg_read(mpt_, MPT_PBL_BA_PG_SZ), hr_reg_read(mpt_, MPT_PBL_BUF_PG_SZ)};
   if (!window_ && hr_reg_read(mpt_, MPT_PI))
     integrity_.emplace(*translate<PiTable>(hr_reg_read(mpt_, MPT_PBL_BA)),
                        hr_reg_read(mpt_, MPT_LKEY), counters_);
   start_ = hr_reg_read(mpt_, MPT_VA);
+  first_address_ = hr_reg_read(mpt_, MPT_ZBVA) ? 0 : start_;
+  key_ = hr_reg_read(mpt_, MPT_LKEY);
   length_ = hr_reg_read(mpt_, MPT_LEN);
   physical_ = hr_reg_read(mpt_, MPT_PA);
   qpn_ = hr_reg_read(mpt_, MPT_MW_BIND_QPN);
@@ -144,8 +151,9 @@ void Region::publish() {
             right(Access::RemoteAtomic, hr_reg_read(mpt_, MPT_ATOMIC_EN));
   if (!window_)
     rights_ |= right(Access::LocalRead) | right(Access::LocalWrite, hr_reg_read(mpt_, MPT_LW_EN)) |
-               right(Access::Bind, hr_reg_read(mpt_, MPT_BIND_EN) && !physical_ && !integrity_);
-  live_key_.store(hr_reg_read(mpt_, MPT_LKEY), std::memory_order_release);
+               right(Access::Bind, hr_reg_read(mpt_, MPT_BIND_EN) && !physical_ && !integrity_) |
+               right(Access::Flush, hr_reg_read(mpt_, MPT_FLUSH_EN));
+  live_key_.store(key_, std::memory_order_release);
 }
 
 }  // namespace hnsx::engine

@@ -7,6 +7,7 @@
 
 #include "engine/memory/integrity.hpp"
 #include "engine/memory/paged_buffer.hpp"
+#include "engine/memory/pins.hpp"
 #include "engine/memory/serial.hpp"
 #include "hw/mpt.hpp"
 #include "hw/wqe.hpp"
@@ -16,7 +17,15 @@
 
 namespace hnsx::engine {
 
-enum class Access : u8 { LocalRead, LocalWrite, RemoteRead, RemoteWrite, RemoteAtomic, Bind };
+enum class Access : u8 {
+  LocalRead,
+  LocalWrite,
+  RemoteRead,
+  RemoteWrite,
+  RemoteAtomic,
+  Bind,
+  Flush
+};
 enum class Side : u8 { Local, Remote };
 
 struct Segment {
@@ -31,8 +40,8 @@ class Region;
 struct Domain {
   const os::XArray<Region>* regions;
   u32 pd;
-  bool privileged;  // a kernel QP: it may fast-register, and use the DMA key
-  u32 qpn = 0;
+  bool privileged : 1;  // a kernel QP: it may fast-register, and use the DMA key
+  u32 qpn : 24 = 0;
 
   // The region in this protection domain that has the key's index. Valid for the RCU reader.
   Region* find(u32 key) const;
@@ -47,17 +56,25 @@ class Region : public hnsx_rcu_head, os::NonMovable {
 
   // A pinned region keeps its key and its pages. Pins last for one bounded copy, with bottom
   // halves off, and their holder waits for no QP or region: revoking spins until they are gone.
-  bool pin(const Segment& segment, Access access, const Domain& domain);
-  void unpin() { pins_.fetch_sub(1, std::memory_order_release); }
+  Pin pin(const Segment& segment, Access access, const Domain& domain);
+  // Waits for the copies that may have read an entry of the page table before this call.
+  void wait_for_copies() { pins_.wait(); }
 
   // A window has no pages. Once it is pinned, this pins the region behind it, or gives null.
   bool is_window() const { return window_; }
-  Region* pin_target(const Domain& domain) const;
+  Region* pin_target(const Domain& domain, Pin& pin) const;
 
-  // For a pinned region, and an address inside the segment that was pinned.
-  std::span<u8> run(u64 address, u32 limit) const;
+  // For a pinned entry. A zero-based one has addresses of its own: adding this gives those of the
+  // region behind a window, and those that run() takes.
+  u64 shift() const { return start_ - first_address_; }
+  u32 key() const { return key_; }
+  // For an address inside the segment that was pinned. Empty if the page is absent.
+  std::span<u8> run(u64 address, u32 limit, bool writes) const;
   // Null for an ordinary region. Otherwise it takes the place of run(), and addresses start at 0.
   Integrity* integrity() { return integrity_ ? &*integrity_ : nullptr; }
+
+  // With no range, for all of it.
+  bool allows_flush(u32 key, std::optional<Segment> range, const Domain& domain);
 
   // Each returns false if the region does not allow it. None returns while the old key is in use.
   bool fast_register(const hw::SendWqe& wqe);
@@ -88,15 +105,18 @@ class Region : public hnsx_rcu_head, os::NonMovable {
   const u64 serial_ = next_serial();
   std::atomic<u32> windows_{0};  // that are bound to this region
   std::atomic<u64> live_key_{kNoKey};
-  std::atomic<u32> pins_{0};
+  Pins pins_;
 
   // Decoded from mpt_. Written only while there is no live key and no pin.
   PagedBuffer pages_;
   std::optional<Integrity> integrity_;
   u64 start_ = 0;
+  u64 first_address_ = 0;  // as requests name it
   u64 length_ = 0;
   u32 rights_ = 0;
   bool physical_ = false;
+  bool on_demand_ = false;
+  u32 key_ = 0;
   u32 qpn_ = 0;
   u32 target_key_ = 0;
   u64 target_serial_ = 0;  // 0: none

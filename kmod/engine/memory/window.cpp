@@ -14,6 +14,7 @@ bool Region::bind(const SendWqe& wqe, const Domain& domain) {
     return false;
   // Type 2 is invalidated between binds; type 1 is bound again, or to nothing.
   if (serves_one_qp_ && (state == MptState::Valid || empty)) return false;
+  if (!serves_one_qp_ && hr_reg_read(wqe, BIND_ZBVA)) return false;
   if (empty) {
     revoke_locked(MptState::Free, *domain.regions);
     return true;
@@ -28,6 +29,7 @@ bool Region::bind(const SendWqe& wqe, const Domain& domain) {
   hr_reg_write(mpt_, MPT_MW_BIND_QPN, domain.qpn);
   hr_reg_write(mpt_, MPT_LKEY, hr_reg_read(wqe, BIND_NEW_RKEY));
   hr_reg_write(mpt_, MPT_VA, hr_reg_read(wqe, RC_WQE_VA));
+  hr_reg_write(mpt_, MPT_ZBVA, hr_reg_read(wqe, BIND_ZBVA));
   hr_reg_write(mpt_, MPT_LEN, hr_reg_read(wqe, BIND_LEN));
   hr_reg_write(mpt_, MPT_RR_EN, hr_reg_read(wqe, BIND_RR));
   hr_reg_write(mpt_, MPT_RW_EN, hr_reg_read(wqe, BIND_RW));
@@ -39,13 +41,14 @@ bool Region::bind(const SendWqe& wqe, const Domain& domain) {
 // Counts the window that `wqe` describes, if this region allows it.
 bool Region::take_window(const SendWqe& wqe, const Domain& domain) {
   const u64 address = hr_reg_read(wqe, RC_WQE_VA);
-  if (!pin({address, 0, hr_reg_read(wqe, RC_WQE_RKEY)}, Access::Bind, domain)) return false;
+  Pin held = pin({address, 0, hr_reg_read(wqe, RC_WQE_RKEY)}, Access::Bind, domain);
+  if (!held) return false;
 
   const bool writes = hr_reg_read(wqe, BIND_RW) || hr_reg_read(wqe, BIND_ATOMIC);
   const bool allowed =
       covers(address, hr_reg_read(wqe, BIND_LEN)) && (!writes || has(Access::LocalWrite));
   if (allowed) windows_.fetch_add(1);
-  unpin();
+  held.drop();
   return allowed;
 }
 
@@ -54,9 +57,10 @@ Region* Region::target(const os::XArray<Region>& regions) const {
   return region && region->serial_ == target_serial_ ? region : nullptr;
 }
 
-Region* Region::pin_target(const Domain& domain) const {
+Region* Region::pin_target(const Domain& domain, Pin& pin) const {
   Region* const region = target(*domain.regions);
-  return region && region->pin({start_, 0, target_key_}, Access::Bind, domain) ? region : nullptr;
+  if (region) pin = region->pin({start_, 0, target_key_}, Access::Bind, domain);
+  return pin ? region : nullptr;
 }
 
 }  // namespace hnsx::engine

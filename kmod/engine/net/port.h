@@ -116,11 +116,14 @@ struct hnsx_arrival {
 	/* For the holder's use, as next is. */
 	u16 vlan;
 	u8 gid_index;
-	bool overloaded;
+	bool overloaded : 1;
+	bool to_group : 1; /* and so to no GID */
 	u32 psn;
 	u64 deadline;
 };
 
+/* Another hold on the same bytes, or NULL if memory is short. */
+struct hnsx_arrival *hnsx_arrival_clone(const struct hnsx_arrival *arrival);
 void hnsx_arrival_free(struct hnsx_arrival *arrival);
 
 HNSX_C_END

@@ -45,6 +45,14 @@ static bool make_arrival(struct hnsx_port *port, struct sk_buff *skb)
 	return true;
 }
 
+struct hnsx_arrival *hnsx_arrival_clone(const struct hnsx_arrival *arrival)
+{
+	struct sk_buff *skb = container_of((void *)arrival, struct sk_buff, cb);
+
+	skb = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
+	return skb ? ARRIVAL(skb) : NULL;
+}
+
 void hnsx_arrival_free(struct hnsx_arrival *arrival)
 {
 	consume_skb(container_of((void *)arrival, struct sk_buff, cb));

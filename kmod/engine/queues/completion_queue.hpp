@@ -2,17 +2,20 @@
 // A completion queue. The ring is the user's to scribble on, so it is never read back.
 #pragma once
 
+#include "engine/common/counters.hpp"
 #include "engine/queues/event_queue.hpp"
 #include "engine/queues/shared_index.hpp"
 #include "hw/cqc.hpp"
 #include "hw/cqe.hpp"
 #include "os/rcu.h"
+#include "os/timer.h"
 
 namespace hnsx::engine {
 
 class CompletionQueue : public hnsx_rcu_head, os::NonMovable {
  public:
-  CompletionQueue(const hw::Cqc& cqc, EventSource completions, EventSource errors);
+  CompletionQueue(const hw::Cqc& cqc, EventSource completions, EventSource errors,
+                  Counters& counters);
 
   // All work in any context.
   void post(const hw::Cqe& cqe, bool solicited);
@@ -20,6 +23,8 @@ class CompletionQueue : public hnsx_rcu_head, os::NonMovable {
   void arm(hw::CqArm arm);
   // For an owner whose arm doorbells cannot be seen. Ends if one does arrive.
   void stay_armed() { arm_ = after_event_ = hw::CqArm::Next; }
+  // An event then waits for `count` completions, but no longer than `period` nanoseconds.
+  void moderate(u32 count, u32 period);
   // False if the new ring has no room for the unpolled entries.
   bool move_to(const hw::Cqc& cqc);
   void report(hw::Cqc& cqc);
@@ -35,9 +40,15 @@ class CompletionQueue : public hnsx_rcu_head, os::NonMovable {
     lock_.assert_held();
     return (producer_ - consumer_.load()) & (2 * depth_ - 1);
   }
+  void announce_locked();
   void fire_locked();
+  void period_ended();
 
+  Counters& counters_;
   const u32 entry_size_;
+  const bool has_timestamps_;
+  const bool ignores_overrun_;
+  hnsx_timer timer_;
   SharedIndex consumer_;
 
   os::SpinLock<CompletionQueue> lock_{"hnsx_soft cq"};  // guards what follows, and the ring
@@ -48,6 +59,9 @@ class CompletionQueue : public hnsx_rcu_head, os::NonMovable {
   std::atomic<hw::CqState> state_{hw::CqState::Valid};
   hw::CqArm arm_ = hw::CqArm::None;
   hw::CqArm after_event_ = hw::CqArm::None;
+  bool owes_event_ = false;  // at the end of the period
+  u16 moderation_count_ = 0;
+  u32 moderation_period_ = 0;
   // Counts of entries: all; those up to the last solicited one; those that an event has covered.
   u64 producer_ = 0;
   u64 solicited_ = 0;

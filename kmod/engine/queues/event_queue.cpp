@@ -71,6 +71,13 @@ void EventQueue::post_locked(Pending& source, Event kind) {
   tasklet_.schedule();
 }
 
+bool EventQueue::post_apart(Pending* orphan, Event kind) {
+  if (orphan == nullptr) return false;
+  post(*orphan, kind);
+  disown(*orphan);
+  return true;
+}
+
 void EventQueue::disown(Pending& source) {
   const os::IrqSpinGuard guard(lock_);
   source.orphaned = true;
@@ -80,7 +87,7 @@ void EventQueue::disown(Pending& source) {
 void EventQueue::write_backlog_locked() {
   lock_.assert_held();
   while (Pending* const source = backlog_.front()) {
-    if (!write_locked(oldest_entry_locked(*source))) return;
+    if (!write_locked(*source)) return;
     source->kinds = {source->kinds[1], source->kinds[2], source->kinds[2]};
     if (--source->count == 0) pop_backlog_locked();
   }
@@ -111,13 +118,20 @@ EventQueue::Entry EventQueue::oldest_entry_locked(const Pending& source) const {
   } else {
     hr_reg_write(entry, AEQE_EVENT_QUEUE_NUM, source.number);
   }
+  if (kind == Event::PageFault) {
+    hr_reg_write(entry, AEQE_CMD_TOKEN, static_cast<const PendingFault&>(source).token);
+    hr_reg_write(entry, AEQE_FAULT_WRITES, static_cast<const PendingFault&>(source).writes);
+  }
   return entry;
 }
 
-bool EventQueue::write_locked(const Entry& entry) {
+bool EventQueue::write_locked(const Pending& source) {
   lock_.assert_held();
   if (producer_ - consumer_ == depth_) return false;
   const u64 offset = u64{producer_ & (depth_ - 1)} * entry_size_;
+  const Entry entry = oldest_entry_locked(source);
+  if (source.kinds.front() == Event::PageFault && entry_size_ == kWideEqeSize)
+    ring_.at<PageFault>(offset + sizeof(Entry)) = static_cast<const PendingFault&>(source).fault;
   if (entry_size_ < sizeof(Entry))
     publish(ring_.at<Ceqe>(offset), Ceqe{{{entry.words[0]}}}, CEQE_OWNER, producer_, depth_);
   else
@@ -141,6 +155,17 @@ void EventQueue::raise() {
     if (enabled_ && producer_ != consumer_) interrupt = interrupt_;
   }
   if (interrupt.handler) interrupt.handler(interrupt.arg);
+}
+
+bool EventSource::post_apart(Event event) {
+  const EventQueue::Pending alone{pending_->queue, pending_->number};
+  return alone.queue->post_apart(os::make_atomic<EventQueue::Pending>(alone).release(), event);
+}
+
+bool EventSource::post_page_fault(const PageFault& fault, bool writes, u16 token) {
+  const EventQueue::PendingFault alone{{pending_->queue, pending_->number}, fault, token, writes};
+  return alone.queue->post_apart(os::make_atomic<EventQueue::PendingFault>(alone).release(),
+                                 Event::PageFault);
 }
 
 }  // namespace hnsx::engine

@@ -4,7 +4,7 @@
 
 #include "engine/common/command_context.hpp"
 #include "engine/memory/paged_buffer.hpp"
-#include "hw/eq.hpp"
+#include "hw/paging.hpp"
 #include "os/softirq.hpp"
 #include "os/spinlock.hpp"
 #include "util/fifo.hpp"
@@ -47,9 +47,15 @@ class EventQueue : os::NonMovable {
     Pending* next = nullptr;
     u32 count = 0;
     // Oldest first. Any further events are of the last kind: a QP has at most three in its life,
-    // and no other source has more than one kind.
+    // but for those that wait apart, and no other source has more than one kind.
     std::array<hw::Event, 3> kinds{};
     bool orphaned = false;  // its source is gone, so the queue frees it
+  };
+
+  struct PendingFault : Pending {
+    hw::PageFault fault;
+    u16 token;
+    bool writes;
   };
 
   // No asynchronous event has this code.
@@ -57,11 +63,12 @@ class EventQueue : os::NonMovable {
 
   void post(Pending& source, hw::Event kind);
   void post_locked(Pending& source, hw::Event kind);
+  bool post_apart(Pending* orphan, hw::Event kind);
   void disown(Pending& source);
   void write_backlog_locked();
   void pop_backlog_locked();
   Entry oldest_entry_locked(const Pending& source) const;
-  bool write_locked(const Entry& entry);
+  bool write_locked(const Pending& source);
   void raise();
 
   os::SpinLock<EventQueue> lock_{"hnsx_soft eq"};  // guards all but the tasklet
@@ -91,6 +98,10 @@ class EventSource {
 
   void post(hw::Event event) { pending_->queue->post(*pending_, event); }
   void post_completion() { post(EventQueue::kCompletion); }
+  // For events that may come any number of times, and so wait in memory of their own. False if
+  // there is none.
+  bool post_apart(hw::Event event);
+  bool post_page_fault(const hw::PageFault& fault, bool writes, u16 token);
   // Must come before the queue's end, and after the last post. What was posted is still delivered.
   void close() { pending_.reset(); }
 

@@ -12,6 +12,7 @@ SendQueue::SendQueue(u32 qpn, const Qpc& qpc, CompletionQueue* cq)
     : qpn_(qpn),
       depth_(cq ? 1U << hr_reg_read(qpc, QPC_SQ_SHIFT) : 0),
       service_(hr_reg_read(qpc, QPC_TST)),
+      fails_alone_(hr_reg_read(qpc, QPCEX_SEND_STATES) && !is_reliable(service_)),
       cq_(cq),
       extended_{{}, (1U << hr_reg_read(qpc, QPC_SGE_SHIFT)) & ~1U} {}
 
@@ -85,6 +86,7 @@ void SendQueue::post_completion(WqeOpcode opcode, CqeStatus status, u32 length) 
   hr_reg_write(cqe, CQE_WQE_IDX, completed_ & (depth_ - 1));
   hr_reg_write(cqe, CQE_LCL_QPN, qpn_);
   hr_reg_write(cqe, CQE_BYTE_CNT, length);
+  if (status != CqeStatus::Success) hr_reg_write(cqe, CQE_SQ_ERROR, fails_alone_);
   cq_->post(cqe, false);
 }
 

@@ -36,6 +36,10 @@ class SendQueue : os::NonMovable {
   bool flush_up_to(u32 producer);
   void report(hw::Qpc& qpc) const;
 
+  // While this holds, an error stops only the sends, as their completions then say.
+  bool fails_alone() const { return fails_alone_; }
+  void fail_with_qp() { fails_alone_ = false; }
+
   CompletionQueue* cq() const { return cq_; }
 
  private:
@@ -48,8 +52,9 @@ class SendQueue : os::NonMovable {
   const u32 qpn_;
   const u32 depth_;
   const hw::Service service_;
-  bool signal_all_ = false;
-  bool tagged_ = false;  // a WQE that does not name this QP is not its own
+  bool fails_alone_ : 1;
+  bool signal_all_ : 1 = false;
+  bool tagged_ : 1 = false;  // a WQE that does not name this QP is not its own
   bool lacked_memory_ = false;
   CompletionQueue* const cq_;
   PagedBuffer wqes_;

@@ -34,6 +34,7 @@ Payload payload_of(WqeOpcode opcode, Service service) {
       return Payload::Outgoing;
     case WqeOpcode::SendWithInv:
     case WqeOpcode::AtomicWrite:
+    case WqeOpcode::Flush:
       return if_reliable(Payload::Outgoing);
     case WqeOpcode::Read:
     case WqeOpcode::CompareSwap:
@@ -104,7 +105,8 @@ os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& e
   else
     work->copy_segments(attachment.sges, extended, service);
   work->copy_extended(work->operands(), attachment.operand_bytes, extended);
-  if (work->ok() && work->opcode() == WqeOpcode::AtomicWrite && work->length != kPlainAtomicBytes)
+  if (work->ok() && work->has_empty_response() &&
+      work->length != (work->opcode() == WqeOpcode::Flush ? 0 : kPlainAtomicBytes))
     work->status = CqeStatus::LocalLength;
   return work;
 }

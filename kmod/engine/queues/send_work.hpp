@@ -35,7 +35,10 @@ class SendWork : os::NonMovable {
   bool is_atomic() const;
   bool is_wide_atomic() const { return is_atomic() && hw::is_wide_atomic(length); }
   bool fetches() const { return is_atomic() || opcode() == hw::WqeOpcode::Read; }
-  bool expects_response() const { return fetches() || opcode() == hw::WqeOpcode::AtomicWrite; }
+  bool has_empty_response() const {
+    return opcode() == hw::WqeOpcode::AtomicWrite || opcode() == hw::WqeOpcode::Flush;
+  }
+  bool expects_response() const { return fetches() || has_empty_response(); }
   bool uses_region_of(u32 key) const;
 
   // The local buffer, from `offset` on.

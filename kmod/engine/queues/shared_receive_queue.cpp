@@ -12,15 +12,25 @@ SharedReceiveQueue::SharedReceiveQueue(u32 srqn, const Srqc& srqc, CompletionQue
       pd_(hr_reg_read(srqc, SRQC_PD)),
       xrcd_(hr_reg_read(srqc, SRQC_XRCD)),
       xrc_cq_(xrc_cq),
-      depth_(1U << hr_reg_read(srqc, SRQC_SHIFT)),
       sges_per_wqe_(1U << hr_reg_read(srqc, SRQC_RQWS)),
-      wqes_(hr_reg_read(srqc, SRQC_WQE_BT_BA), hr_reg_read(srqc, SRQC_WQE_HOP_NUM),
-            hr_reg_read(srqc, SRQC_WQE_BA_PG_SZ), hr_reg_read(srqc, SRQC_WQE_BUF_PG_SZ)),
-      slots_(hr_reg_read(srqc, SRQC_IDX_BT_BA), hr_reg_read(srqc, SRQC_IDX_HOP_NUM),
-             hr_reg_read(srqc, SRQC_IDX_BA_PG_SZ), hr_reg_read(srqc, SRQC_IDX_BUF_PG_SZ)),
       producer_(hr_reg_read(srqc, SRQC_DB_RECORD_EN), hr_reg_read(srqc, SRQC_DB_RECORD_ADDR)),
       events_(std::move(events)),
-      limit_(hr_reg_read(srqc, SRQC_LIMIT_WL)) {}
+      limit_(hr_reg_read(srqc, SRQC_LIMIT_WL)) {
+  take_rings(srqc);
+}
+
+void SharedReceiveQueue::take_rings(const Srqc& srqc) {
+  depth_ = 1U << hr_reg_read(srqc, SRQC_SHIFT);
+  wqes_ = {hr_reg_read(srqc, SRQC_WQE_BT_BA), hr_reg_read(srqc, SRQC_WQE_HOP_NUM),
+           hr_reg_read(srqc, SRQC_WQE_BA_PG_SZ), hr_reg_read(srqc, SRQC_WQE_BUF_PG_SZ)};
+  slots_ = {hr_reg_read(srqc, SRQC_IDX_BT_BA), hr_reg_read(srqc, SRQC_IDX_HOP_NUM),
+            hr_reg_read(srqc, SRQC_IDX_BA_PG_SZ), hr_reg_read(srqc, SRQC_IDX_BUF_PG_SZ)};
+}
+
+void SharedReceiveQueue::move_to(const Srqc& srqc) {
+  const os::SpinGuard guard(lock_);
+  take_rings(srqc);
+}
 
 bool SharedReceiveQueue::take(ReceiveWork& work) {
   const os::SpinGuard guard(lock_);

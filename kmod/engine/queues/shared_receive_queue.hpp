@@ -24,6 +24,7 @@ class SharedReceiveQueue : public hnsx_rcu_head, os::NonMovable {
   bool take(ReceiveWork& work);
   void complete_in_xrc_cq(hw::Cqe cqe, bool solicited);
   void set_limit(u32 limit);
+  void move_to(const hw::Srqc& srqc);
   void report(hw::Srqc& srqc);
   // An XRC target holds no reference, so it may still call in after this.
   void retire();
@@ -31,18 +32,20 @@ class SharedReceiveQueue : public hnsx_rcu_head, os::NonMovable {
   u32 users = 0;  // QPs; under the command lock
 
  private:
+  void take_rings(const hw::Srqc& srqc);
+
   const u32 srqn_;
   const u32 pd_;
   const u32 xrcd_;
   const u64 serial_ = next_serial();
   CompletionQueue* const xrc_cq_;
-  const u32 depth_;
   const u32 sges_per_wqe_;
-  const PagedBuffer wqes_;
-  const PagedBuffer slots_;
   SharedIndex producer_;
 
   os::SpinLock<SharedReceiveQueue> lock_{"hnsx_soft srq"};  // guards what follows
+  u32 depth_ = 0;
+  PagedBuffer wqes_;
+  PagedBuffer slots_;
   EventSource events_;
   bool retired_ = false;
   u32 consumer_ = 0;

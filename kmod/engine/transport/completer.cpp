@@ -88,7 +88,8 @@ void Requester::receive_ack(const Header& header, u64 sequence) {
 
 void Requester::receive_response(const Header& header, u64 sequence, Cursor& payload) {
   SendWork& work = *endpoint_.sq.oldest();
-  if (work.opcode() == WqeOpcode::AtomicWrite) {
+  if (endpoint_.paging.holds(PageWait::Responses)) return;
+  if (work.has_empty_response()) {
     const bool empty = header.operation == Operation::ReadResponse && header.length == 0;
     return empty ? progress_to(work.end) : give_up(CqeStatus::BadResponse);
   }
@@ -113,7 +114,7 @@ void Requester::receive_response(const Header& header, u64 sequence, Cursor& pay
   if (atomic ? transfer(target, result, sizeof(original))
              : transfer(target, payload, header.length))
     progress_to(end);
-  else if (target.faulted())
+  else if (target.faulted() && !endpoint_.waits_for(target, PageWait::Responses))
     give_up(CqeStatus::LocalProtection);
 }
 
@@ -125,7 +126,7 @@ bool Requester::acknowledge(u64 end) {
     progress_through_executed();
   }
   if (!endpoint_.can_send()) return false;
-  if (unacknowledged_ < end) endpoint_.count(Counter::RxOutOfSequence);
+  if (unacknowledged_ < end && !waits_for_page()) endpoint_.count(Counter::RxOutOfSequence);
   return unacknowledged_ == end;
 }
 

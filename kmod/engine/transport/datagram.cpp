@@ -41,7 +41,7 @@ bool send_datagram(Endpoint& endpoint, SendWork& work, Wire& wire, Budget& budge
   };
   Cursor payload = work.payload(endpoint.domain, 0);
   budget.spend(1);
-  if (!wire.send(header, payload)) return false;
+  if (!wire.send(header, payload) || endpoint.waits_for(payload, PageWait::Sends)) return false;
   endpoint.datagram_psn++;
   // A QP that sends to itself may have failed as the receiver, and flushed this work.
   if (!endpoint.can_send()) return true;
@@ -66,7 +66,7 @@ void receive_datagram(Endpoint& endpoint, const Path& path, Recipient to, const 
   Cursor prefix(grh);
   Cursor target = endpoint.receive_buffer(*work, 0, kGrhSize + header.length);
   if (!transfer(target, prefix, kGrhSize) || !transfer(target, payload, header.length)) {
-    if (!target.faulted()) return;
+    if (!target.faulted() || endpoint.waits_for(target, PageWait::Requests)) return;
     endpoint.rq.complete_in_error(CqeStatus::LocalProtection);
     return endpoint.fail();
   }

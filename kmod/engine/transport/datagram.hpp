@@ -8,7 +8,8 @@
 
 namespace hnsx::engine {
 
-// Sends work that has passed its checks, and marks it as started. False if the wire had no room.
+// Sends work that has passed its checks, and marks it as started. False if the wire had no room, or
+// a page was absent.
 bool send_datagram(Endpoint& endpoint, SendWork& work, Wire& wire, Budget& budget);
 
 void receive_datagram(Endpoint& endpoint, const Path& path, Recipient to, const Header& header,

@@ -25,7 +25,7 @@ Endpoint::Endpoint(u32 number, const Qpc& qpc, const Attachments& attachments,
       events_(std::move(attachments.events)),
       counters_(attachments.counters) {}
 
-void Endpoint::configure(const Qpc& qpc) {
+void Endpoint::configure(const Qpc& qpc, bool names_state) {
   const u32 exact_reads = hr_reg_read(qpc, QPCEX_SR_DEPTH);
   const u32 reads = exact_reads != 0 ? exact_reads : 1U << hr_reg_read(qpc, QPC_SR_MAX);
   settings = {
@@ -41,11 +41,13 @@ void Endpoint::configure(const Qpc& qpc) {
       .remote_write = hr_reg_read(qpc, QPC_RWE),
       .remote_atomic = hr_reg_read(qpc, QPC_ATE),
       .remote_wide_atomic = hr_reg_read(qpc, QPC_ATE) && hr_reg_read(qpc, QPC_EXT_ATE),
+      .remote_flush = hr_reg_read(qpc, QPCEX_FLUSH_EN),
   };
 
   const QpState wanted = hr_reg_read(qpc, QPC_QP_ST);
   if (wanted == QpState::Error || state_ == QpState::Error) return fail();
-  state_ = wanted;
+  draining_ = wanted == QpState::Sqd && (draining_ || (names_state && state_ != QpState::Sqd));
+  if (state_ != QpState::Sqe || (names_state && wanted == QpState::Rts)) state_ = wanted;
   if (can_receive()) attach_buffer(qpc);
 }
 
@@ -65,9 +67,22 @@ void Endpoint::attach_buffer(const Qpc& qpc) {
 
 void Endpoint::fail() {
   const bool entering = std::exchange(state_, QpState::Error) != QpState::Error;
+  draining_ = false;
+  sq.fail_with_qp();
   sq.flush();
   rq.flush();
   if (entering && (rq.srq() || xrc_target)) raise(Event::LastWqeReached);
+}
+
+void Endpoint::go_on_flushing() {
+  if (state_ == QpState::Error) fail();
+  if (state_ == QpState::Sqe) sq.flush();
+}
+
+bool Endpoint::report_if_drained() {
+  if (sq.oldest() && sq.oldest()->started) return true;
+  draining_ = !events_.post_apart(Event::SqDrained);
+  return !draining_;
 }
 
 // An XRC SRQ may be another process's, which has no other way to get its receive back.
@@ -80,7 +95,10 @@ void Endpoint::reset() {
 void Endpoint::complete_oldest_send() {
   const bool ok = sq.oldest()->ok();
   sq.complete_oldest();
-  if (!ok) fail();
+  if (ok) return;
+  if (!sq.fails_alone()) return fail();
+  state_ = QpState::Sqe;
+  sq.flush();
 }
 
 Cqe Endpoint::receive_completion(const Header& header, u32 bytes) {

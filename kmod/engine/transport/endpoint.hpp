@@ -7,6 +7,7 @@
 #include "engine/queues/receive_queue.hpp"
 #include "engine/queues/send_queue.hpp"
 #include "engine/transport/header.hpp"
+#include "engine/transport/page_wait.hpp"
 
 namespace hnsx::engine {
 
@@ -34,10 +35,11 @@ struct Settings {
   u8 retries;
   u8 rnr_retries;
   u8 rnr_timer;
-  bool remote_read;
-  bool remote_write;
-  bool remote_atomic;
-  bool remote_wide_atomic;
+  bool remote_read : 1;
+  bool remote_write : 1;
+  bool remote_atomic : 1;
+  bool remote_wide_atomic : 1;
+  bool remote_flush : 1;
 };
 
 // All under the QP's lock.
@@ -46,17 +48,25 @@ class Endpoint : os::NonMovable {
   Endpoint(u32 number, const hw::Qpc& qpc, const Attachments& attachments, Segment* receive_room);
 
   // Takes the settings and the state. Only the driver's reset leads out of the error state.
-  void configure(const hw::Qpc& qpc);
+  void configure(const hw::Qpc& qpc, bool names_state);
 
   hw::QpState state() const { return state_; }
-  bool can_send() const { return state_ == hw::QpState::Rts; }
+  // In SQD, only the work that has started goes on.
+  bool can_send() const { return may_start_work() || state_ == hw::QpState::Sqd; }
+  bool may_start_work() const { return state_ == hw::QpState::Rts; }
   bool takes_requests() const { return service != hw::Service::Xrc || xrc_target; }
-  bool can_receive() const { return state_ == hw::QpState::Rtr || can_send(); }
+  bool can_receive() const { return state_ >= hw::QpState::Rtr && state_ <= hw::QpState::Sqe; }
+
+  bool is_draining() const { return draining_; }
+  // Raises the event, if all the work that had started is done. False if memory is short.
+  bool report_if_drained();
 
   // Enters the error state and flushes a slice of each queue. No SendWork survives this.
   void fail();
-  // Whether fail() has more to flush.
+  // Flushes the next slice, in the error state or in SQE.
+  void go_on_flushing();
   bool is_flushing() const {
+    if (state_ == hw::QpState::Sqe) return sq.has_posted_work();
     return state_ == hw::QpState::Error && (sq.has_posted_work() || rq.has_posted_work());
   }
   bool lost_a_completion() const {
@@ -65,7 +75,7 @@ class Endpoint : os::NonMovable {
   // From here on the driver may free the queues.
   void reset();
 
-  // Completes the oldest work, and fails the QP if that work failed.
+  // Completes the oldest work, and if that work failed, fails the QP or its send queue.
   void complete_oldest_send();
 
   // Where `length` bytes of a message go, from `offset` on.
@@ -76,6 +86,11 @@ class Endpoint : os::NonMovable {
 
   // A successful receive completion for the message that `header` ends.
   static hw::Cqe receive_completion(const Header& header, u32 bytes);
+
+  // See PageWait. To be asked before a cursor's fault is taken for an error.
+  bool waits_for(const Cursor& cursor, PageWait::Part part) {
+    return paging.waits_for(cursor, part, events_);
+  }
 
   void raise(hw::Event event) { events_.post(event); }
   void count(hw::Counter counter) { counters_.count(counter); }
@@ -90,6 +105,7 @@ class Endpoint : os::NonMovable {
   Settings settings{};
   SendQueue sq;
   ReceiveQueue rq;
+  PageWait paging;
   u32 datagram_psn = 0;
 
  private:
@@ -97,6 +113,7 @@ class Endpoint : os::NonMovable {
 
   hw::QpState state_ = hw::QpState::Init;
   const bool checks_whole_sges_;
+  bool draining_ = false;  // in SQD, until the event is raised
   EventSource events_;
   Counters& counters_;
 };

@@ -13,7 +13,7 @@ Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
     if (const Verdict found = select_srq(header.srqn); found != Verdict::Accepted) return found;
   if (header.first) received_ = 0;
 
-  Verdict verdict = Verdict::InvalidRequest;
+  Verdict verdict;
   if (header.operation == Operation::Send)
     verdict = execute_send(header, payload);
   else if (header.operation == Operation::Write)
@@ -22,7 +22,11 @@ Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
     verdict = execute_atomic_write(header, payload);
   else if (is_wide(header.operation))
     verdict = execute_wide_atomic(header, payload);
-  else if (header.length == 0 && replies_.has_room())
+  else if (header.length != 0 || !replies_.has_room())
+    verdict = Verdict::InvalidRequest;
+  else if (header.operation == Operation::Flush)
+    verdict = execute_flush(header);
+  else
     verdict = header.operation == Operation::Read ? execute_read(header) : execute_atomic(header);
   if (verdict != Verdict::Accepted) return verdict;
 
@@ -48,6 +52,12 @@ bool Responder::is_well_formed(const Header& header) const {
   return header.last || header.length % endpoint_.settings.mtu == 0;
 }
 
+// For a transfer that has failed, at this end or at the sender's.
+Responder::Verdict Responder::verdict_for(const Cursor& memory, Verdict error) {
+  if (!memory.faulted()) return Verdict::Lost;
+  return endpoint_.waits_for(memory, PageWait::Requests) ? Verdict::NoPage : error;
+}
+
 Responder::Verdict Responder::execute_send(const Header& header, Cursor& payload) {
   const ReceiveWork* work = endpoint_.rq.claim();
   if (work == nullptr) return Verdict::NotReady;
@@ -56,7 +66,7 @@ Responder::Verdict Responder::execute_send(const Header& header, Cursor& payload
 
   Cursor target = endpoint_.receive_buffer(*work, received_, header.length);
   if (!transfer(target, payload, header.length))
-    return target.faulted() ? Verdict::ReceiveInaccessible : Verdict::Lost;
+    return verdict_for(target, Verdict::ReceiveInaccessible);
 
   if (header.suffix == OpcodeSuffix::Invalidate) {
     Region* region = endpoint_.domain.find(header.immediate_or_key);
@@ -76,9 +86,8 @@ Responder::Verdict Responder::execute_write(const Header& header, Cursor& payloa
 
   Cursor target(endpoint_.domain, {&write_target_, 1}, Access::RemoteWrite, received_);
   if (transfer(target, payload, header.length)) return Verdict::Accepted;
-  if (!target.faulted()) return Verdict::Lost;
-  return header.suffix == OpcodeSuffix::Immediate ? Verdict::WriteWithImmediateDenied
-                                                  : Verdict::AccessError;
+  const bool immediate = header.suffix == OpcodeSuffix::Immediate;
+  return verdict_for(target, immediate ? Verdict::WriteWithImmediateDenied : Verdict::AccessError);
 }
 
 Responder::Verdict Responder::execute_read(const Header& header) {
@@ -87,7 +96,8 @@ Responder::Verdict Responder::execute_read(const Header& header) {
   // Checked now as well as for each response, so that no later request runs after a bad one.
   const Segment memory{header.address, header.dma_length, header.rkey};
   Cursor source(endpoint_.domain, {&memory, 1}, Access::RemoteRead);
-  if (memory.length != 0 && source.peek(1).empty()) return Verdict::AccessError;
+  if (memory.length != 0 && source.peek(1).empty())
+    return verdict_for(source, Verdict::AccessError);
   replies_.add_read(header, expected_, expected_ + packets_of(header), msn_ + 1,
                     endpoint_.domain.pd);
   return Verdict::Accepted;
@@ -98,21 +108,40 @@ Responder::Verdict Responder::execute_atomic(const Header& header) {
   return run_atomic(header, kPlainAtomicBytes, &header.swap_add, &header.compare);
 }
 
-// A transfer ends with one store, if its last eight bytes are aligned.
 Responder::Verdict Responder::execute_atomic_write(const Header& header, Cursor& payload) {
   if (!endpoint_.settings.remote_write || header.length != kPlainAtomicBytes ||
-      header.dma_length != header.length || header.address % kPlainAtomicBytes != 0 ||
-      !replies_.has_room())
+      header.dma_length != header.length || !replies_.has_room())
     return Verdict::InvalidRequest;
 
   u64 value;
-  const std::span bytes(reinterpret_cast<u8*>(&value), sizeof(value));
-  if (Cursor copy(bytes); !transfer(copy, payload, sizeof(value))) return Verdict::Lost;
+  Cursor copy({reinterpret_cast<u8*>(&value), sizeof(value)});
+  if (!transfer(copy, payload, sizeof(value))) return Verdict::Lost;
 
   const Segment memory{header.address, sizeof(value), header.rkey};
-  Cursor source(bytes);
   Cursor target(endpoint_.domain, {&memory, 1}, Access::RemoteWrite);
-  if (!transfer(target, source, sizeof(value))) return Verdict::AccessError;
+  std::span<u64> word;
+  const Verdict verdict = reach_word(header, target, sizeof(value), word);
+  if (verdict != Verdict::Accepted) return verdict;
+  std::atomic_ref(word[0]).store(value, std::memory_order_release);
+  replies_.add_atomic(header, expected_, msn_ + 1, {});
+  return Verdict::Accepted;
+}
+
+// Earlier requests have been placed already, by a CPU, and the QP's lock orders those stores before
+// the response. No region has the right to a persistent flush.
+Responder::Verdict Responder::execute_flush(const Header& header) {
+  const u32 placement = header.flush % (1U << kSelectivityShift);
+  const u32 selectivity = header.flush >> kSelectivityShift & FLUSH_SELECTIVITY.max;
+  if (!endpoint_.settings.remote_flush || placement == 0 ||
+      placement > (kFlushGlobal | kFlushPersistent) || selectivity > kFlushWholeRegion)
+    return Verdict::InvalidRequest;
+
+  std::optional<Segment> range;
+  if (selectivity != kFlushWholeRegion) range = {header.address, header.dma_length, header.rkey};
+  Region* const region = endpoint_.domain.find(header.rkey);
+  if (placement != kFlushGlobal || !region ||
+      !region->allows_flush(header.rkey, range, endpoint_.domain))
+    return Verdict::AccessError;
   replies_.add_atomic(header, expected_, msn_ + 1, {});
   return Verdict::Accepted;
 }
@@ -128,16 +157,26 @@ Responder::Verdict Responder::execute_wide_atomic(const Header& header, Cursor& 
   return run_atomic(header, width, operands, operands + width / sizeof(u64));
 }
 
-// Being aligned, the value lies within one page.
+// Being aligned, the value lies within one page. In a zero-based region an aligned address may name
+// one that is not.
+Responder::Verdict Responder::reach_word(const Header& header, Cursor& target, u32 width,
+                                         std::span<u64>& words) {
+  if (header.address % width != 0) return Verdict::InvalidRequest;
+  const std::span<u8> bytes = target.peek(width);
+  if (bytes.empty()) return verdict_for(target, Verdict::AccessError);
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % width != 0) return Verdict::InvalidRequest;
+  words = {reinterpret_cast<u64*>(bytes.data()), width / sizeof(u64)};
+  return bytes.size() == width ? Verdict::Accepted : Verdict::AccessError;
+}
+
 Responder::Verdict Responder::run_atomic(const Header& header, u32 width, const u64* swap_add,
                                          const u64* compare) {
-  if (header.address % width != 0) return Verdict::InvalidRequest;
   const Segment memory{header.address, width, header.rkey};
   Cursor target(endpoint_.domain, {&memory, 1}, Access::RemoteAtomic);
-  const std::span<u8> bytes = target.peek(width);
-  if (bytes.size() != width) return Verdict::AccessError;
+  std::span<u64> words;
+  const Verdict verdict = reach_word(header, target, width, words);
+  if (verdict != Verdict::Accepted) return verdict;
 
-  const std::span words(reinterpret_cast<u64*>(bytes.data()), width / sizeof(u64));
   const bool adds =
       header.operation == Operation::FetchAdd || header.operation == Operation::WideFetchAdd;
   replies_.add_atomic(header, expected_, msn_ + 1,

@@ -12,6 +12,8 @@ constexpr u32 kIpv4Size = 20;
 constexpr u32 kIpv6Size = 40;
 constexpr u32 kUdpSize = 8;
 constexpr u32 kIcrcSize = 4;
+constexpr u8 kRcFlush = 0x1c;
+constexpr u32 kFlushSize = kBthSize + 4 + 16;  // with the FETH and the RETH
 constexpr u8 kIpv4NoOptions = 0x45;
 constexpr u16 kDontFragment = 0x4000;
 constexpr u8 kUdp = 17;
@@ -126,6 +128,14 @@ class IcrcPrefix {
                       &frame_.inner[kBthSize], frame_.inner.size() - kBthSize - kIcrcSize);
   }
 
+  u32 rxe_icrc() const {
+    std::array<u8, 2 * kFlushSize - kBthSize> body;
+    __builtin_memcpy(body.data(), &frame_.inner[kBthSize], kFlushSize - kBthSize);
+    __builtin_memcpy(&body[kFlushSize - kBthSize], frame_.inner.data(), kFlushSize);
+    return hnsx_crc32(bytes_.data(), kLeadIn + frame_.outer.size() + kBthSize, body.data(),
+                      body.size());
+  }
+
  private:
   static constexpr size_t kLeadIn = 8;
 
@@ -162,17 +172,20 @@ std::span<u8> write_inner(std::span<u8> inner, const Header& header) {
   return padded.first(header.length);
 }
 
-void write_icrc(const Frame& frame, u16 number_in_batch) {
+void write_icrc(const Frame& frame, u16 number_in_batch, bool as_rxe) {
   IcrcPrefix prefix(frame);
   if (number_in_batch != 0) prefix.renumber(number_in_batch);
-  const u32 icrc = prefix.icrc();
+  const u32 icrc = as_rxe ? prefix.rxe_icrc() : prefix.icrc();
   __builtin_memcpy(frame.inner.last<kIcrcSize>().data(), &icrc, kIcrcSize);
 }
 
 bool icrc_matches(const Frame& frame) {
   u32 icrc;
   __builtin_memcpy(&icrc, frame.inner.last<kIcrcSize>().data(), kIcrcSize);
-  return icrc == IcrcPrefix(frame).icrc();
+  const IcrcPrefix prefix(frame);
+  return icrc == prefix.icrc() ||
+         (frame.inner[0] == kRcFlush && frame.inner.size() == kFlushSize + kIcrcSize &&
+          icrc == prefix.rxe_icrc());
 }
 
 std::optional<Path> parse_outer(std::span<const u8> outer) {

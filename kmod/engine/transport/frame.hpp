@@ -42,7 +42,9 @@ void write_outer(std::span<u8> outer, const Path& path, u32 inner_size);
 // Fills in all but the payload, which is returned, and the ICRC.
 std::span<u8> write_inner(std::span<u8> inner, const Header& header);
 // The packets of a GSO batch share the outer part of its first, which is number 0.
-void write_icrc(const Frame& frame, u16 number_in_batch = 0);
+// `as_rxe` is for an RC FLUSH alone: rxe's ICRC of one covers the transport headers twice, and it
+// takes no other. We take both.
+void write_icrc(const Frame& frame, u16 number_in_batch = 0, bool as_rxe = false);
 
 // The address of the device that a packet has come to.
 struct Recipient {

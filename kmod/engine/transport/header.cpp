@@ -41,6 +41,7 @@ constexpr Opcode kOpcodes[] = {
     {0x14, FetchAdd, true, true},
     {0x16, Send, false, true, OpcodeSuffix::Invalidate},
     {0x17, Send, true, true, OpcodeSuffix::Invalidate},
+    {0x1c, Flush, true, true},
     {0x1d, AtomicWrite, true, true},
     {0x64, Datagram, true, true},
     {0x65, Datagram, true, true, OpcodeSuffix::Immediate},
@@ -106,11 +107,16 @@ void walk_extensions(Io& io, H& header) {
     io.template field<1>(reserved);
     io.template field<3>(header.srqn);
   }
+  if (operation == Flush) {  // FETH
+    u32 reserved = 0;
+    io.template field<3>(reserved);
+    io.template field<1>(header.flush);
+  }
   if (operation == Datagram) {  // DETH
     io.template field<4>(header.qkey);
     io.template field<4>(header.source_qpn);
-  } else if (operation == Read || operation == AtomicWrite || is_wide(operation) ||
-             (operation == Write && header.first)) {  // RETH
+  } else if (operation == Read || operation == AtomicWrite || operation == Flush ||
+             is_wide(operation) || (operation == Write && header.first)) {  // RETH
     io.template field<8>(header.address);
     io.template field<4>(header.rkey);
     io.template field<4>(header.dma_length);

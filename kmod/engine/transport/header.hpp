@@ -19,6 +19,7 @@ enum class Operation : u8 {
   WideCompareSwap,  // the wide ones are our own, and carry their values as payload
   WideFetchAdd,
   AtomicWrite,
+  Flush,
   Unsupported,  // a reliable request that we do not know
   ReadResponse,
   Ack,
@@ -49,6 +50,8 @@ inline constexpr u8 kPlainAck = 0x1f;  // its credit count says "no end-to-end f
 constexpr u8 syndrome_of(AckKind kind, u8 detail) { return static_cast<u8>(kind) | detail; }
 constexpr u8 syndrome_of(NakCode code) { return syndrome_of(AckKind::Nak, static_cast<u8>(code)); }
 
+inline constexpr u32 kSelectivityShift = 4;
+
 // On the wire a header covers one packet. Between QPs of one device it may cover a run of them,
 // as long as `length` says.
 struct Header {
@@ -60,8 +63,10 @@ struct Header {
   bool solicited = false;
   bool ack_request = false;
   bool resent = false;        // in no header
+  bool rxe_icrc = false;      // of a FLUSH; see frame.hpp
   Ecn ecn = Ecn::NotCapable;  // in the IP header
   u8 syndrome = kPlainAck;
+  u8 flush = 0;  // the FETH: the selectivity, above four bits of placement
   u32 dest_qpn = 0;
   u32 psn = 0;
   u32 length = 0;  // of the payload

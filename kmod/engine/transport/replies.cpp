@@ -60,21 +60,29 @@ void Replies::repeat(const Header& request, u64 first, u64 end, u32 mtu) {
   }
 }
 
+u64 Replies::next_packet(u32 mtu) const {
+  const u32 oldest = added_ % kMaxReads;
+  const u32 age = std::countr_zero((pending_ | pending_ << kMaxReads) >> oldest);
+  const Reply& reply = ring_[(oldest + age) % kMaxReads];
+  return reply.next_packet(reply.next_range(), mtu);
+}
+
 std::optional<u64> Replies::transmit(Endpoint& endpoint, Wire& wire, Budget& budget) {
-  if (!pending() || !wire.has_room()) return {};
+  if (!pending() || endpoint.paging.holds(PageWait::Replies) || !wire.has_room()) return {};
   for (u32 age = 0; age < kMaxReads && pending(); age++) {
     const u32 index = (added_ + age) % kMaxReads;
     Reply& reply = ring_[index];
     while ((pending_ & 1U << index) != 0) {
       if (budget.spent() || !endpoint.can_receive()) return {};
-      const u32 range = reply.pending[kExtra] ? kExtra : kMain;
-      const bool sent = send_next(reply, range, endpoint, wire, budget);
+      const u32 range = reply.next_range();
+      const Outcome outcome = send_next(reply, range, endpoint, wire, budget);
+      if (outcome == Outcome::Later) return {};
+      const bool sent = outcome == Outcome::Sent;
       const bool reads = reply.request == Operation::Read;
       // A late duplicate may name memory that is rightly gone by now: that is no error.
       if (!sent && reply.owed && range == kMain) {
         pending_ = 0;
-        return reply.first + reply.ranges[kMain].first +
-               reply.ranges[kMain].sent / endpoint.settings.mtu;
+        return reply.next_packet(kMain, endpoint.settings.mtu);
       }
       if (sent && reads && reply.ranges[range].sent < reply.ranges[range].memory.length) continue;
       reply.pending[range] = false;
@@ -85,7 +93,8 @@ std::optional<u64> Replies::transmit(Endpoint& endpoint, Wire& wire, Budget& bud
   return {};
 }
 
-bool Replies::send_next(Reply& reply, u32 range, Endpoint& endpoint, Wire& wire, Budget& budget) {
+Replies::Outcome Replies::send_next(Reply& reply, u32 range, Endpoint& endpoint, Wire& wire,
+                                    Budget& budget) {
   Header header{
       .operation = Operation::AtomicAck,
       .connection = endpoint.service,
@@ -98,7 +107,7 @@ bool Replies::send_next(Reply& reply, u32 range, Endpoint& endpoint, Wire& wire,
   if (reply.request == Operation::Read)
     return send_read_response(reply, reply.ranges[range], header, endpoint, wire, budget);
 
-  if (reply.request == Operation::AtomicWrite) {
+  if (reply.request == Operation::AtomicWrite || reply.request == Operation::Flush) {
     header.operation = Operation::ReadResponse;
   } else if (is_wide(reply.request)) {
     header.operation = Operation::WideAtomicAck;
@@ -107,13 +116,12 @@ bool Replies::send_next(Reply& reply, u32 range, Endpoint& endpoint, Wire& wire,
     header.original = reply.original[0];
   }
   Cursor payload({reinterpret_cast<u8*>(&reply.original), header.length});
-  wire.send(header, payload);
   budget.spend(1);
-  return true;
+  return wire.send(header, payload) ? Outcome::Sent : Outcome::Later;
 }
 
-bool Replies::send_read_response(const Reply& reply, Range& range, Header& header,
-                                 Endpoint& endpoint, Wire& wire, Budget& budget) {
+Replies::Outcome Replies::send_read_response(const Reply& reply, Range& range, Header& header,
+                                             Endpoint& endpoint, Wire& wire, Budget& budget) {
   const u32 mtu = endpoint.settings.mtu;
   header.operation = Operation::ReadResponse;
   header.psn = (header.psn + range.first + range.sent / mtu) & kPsnMask;
@@ -124,11 +132,13 @@ bool Replies::send_read_response(const Reply& reply, Range& range, Header& heade
   Domain domain = endpoint.domain;
   domain.pd = reply.pd;
   Cursor payload(domain, {&range.memory, 1}, Access::RemoteRead, range.sent);
-  wire.send(header, payload);
+  const bool taken = wire.send(header, payload);
   budget.spend_on_bytes(header.length);
-  if (payload.faulted()) return false;
+  if (payload.faulted())
+    return endpoint.waits_for(payload, PageWait::Replies) ? Outcome::Later : Outcome::Unreadable;
+  if (!taken) return Outcome::Later;
   range.sent += header.length;
-  return true;
+  return Outcome::Sent;
 }
 
 }  // namespace hnsx::engine

@@ -25,6 +25,9 @@ class Replies {
   // request that is too old to be remembered is ignored.
   void repeat(const Header& request, u64 first, u64 end, u32 mtu);
 
+  // While any is pending.
+  u64 next_packet(u32 mtu) const;
+
   // Sends what is pending, oldest first, while the wire has room. If a READ's memory went away
   // before it was answered, drops all that is pending and gives the packet that could not be sent.
   std::optional<u64> transmit(Endpoint& endpoint, Wire& wire, Budget& budget);
@@ -41,6 +44,12 @@ class Replies {
   enum : u8 { kMain, kExtra, kRanges };
 
   struct Reply {
+    u64 next_packet(u32 range, u32 mtu) const {
+      return first +
+             (request == Operation::Read ? ranges[range].first + ranges[range].sent / mtu : 0);
+    }
+    u32 next_range() const { return pending[kExtra] ? kExtra : kMain; }
+
     u64 first;
     union {
       std::array<Range, kRanges> ranges;
@@ -57,10 +66,12 @@ class Replies {
   };
   static_assert(sizeof(Reply) <= hw::kWideResponderEntrySize);
 
+  enum class Outcome : u8 { Sent, Later, Unreadable };
+
   Reply& add(const Header& request, u64 first, u64 end, u32 msn);
-  static bool send_next(Reply& reply, u32 range, Endpoint& endpoint, Wire& wire, Budget& budget);
-  static bool send_read_response(const Reply& reply, Range& range, Header& header,
-                                 Endpoint& endpoint, Wire& wire, Budget& budget);
+  static Outcome send_next(Reply& reply, u32 range, Endpoint& endpoint, Wire& wire, Budget& budget);
+  static Outcome send_read_response(const Reply& reply, Range& range, Header& header,
+                                    Endpoint& endpoint, Wire& wire, Budget& budget);
 
   Reply* ring_ = nullptr;  // kMaxReads of them
   u32 added_ = 0;

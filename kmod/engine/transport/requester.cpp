@@ -30,6 +30,8 @@ Meaning meaning_of(const SendWork& work) {
       return {Operation::Read};
     case WqeOpcode::AtomicWrite:
       return {Operation::AtomicWrite};
+    case WqeOpcode::Flush:
+      return {Operation::Flush};
     case WqeOpcode::CompareSwap:
       return {work.is_wide_atomic() ? Operation::WideCompareSwap : Operation::CompareSwap};
     case WqeOpcode::FetchAdd:
@@ -50,20 +52,41 @@ u32 key_changed_by(const SendWork& work) {
 
 void Requester::start_at(u32 psn) { unacknowledged_ = next_ = highest_ = first_sequence(psn); }
 
+void Requester::restart() {
+  unacknowledged_ = next_ = highest_;
+  current_ = nullptr;
+}
+
 u32 Requester::next_psn() const { return next_ & kPsnMask; }
 
 u64 Requester::transmit(Wire& wire, Budget& budget) {
   if (endpoint_.sq.idle() && share_.in_flight == 0 && !share_.is_waiting()) return 0;
   Turn turn{wire, budget, is_reliable() ? hnsx_now() : 0};
-  if (is_reliable()) check_timer(turn);
+  if (is_reliable() && !waits_for_page()) {
+    timer_.set_suspended(false, turn.now);
+    check_timer(turn);
+  }
   if (endpoint_.can_send() && wait_ != Wait::Rnr) {
-    if (is_reliable()) repair(turn);
-    send_new_packets(turn);
+    if (is_reliable() && !waits_for_page()) repair(turn);
+    if (!waits_for_page()) send_new_packets(turn);
     retire();
   }
   if (!is_reliable() || !endpoint_.can_send()) return 0;
+  if (waits_for_page()) [[unlikely]]
+    return pause_for_page(turn);
   if (destination) destination->end_turn(share_, take_report(turn.now, turn.sent));
   return set_timer(turn);
+}
+
+// The wait is not the peer's silence, and may be long. So the timer pauses, and the window is left
+// to the other QPs, though no ACK may come for the last packets.
+u64 Requester::pause_for_page(const Turn& turn) {
+  departed_ = next_ - unacknowledged_;
+  timed_ = 0;
+  if (wait_ != Wait::Rnr) timer_.set_suspended(true, turn.now);
+  if (destination) destination->end_turn(share_, take_report(turn.now, turn.sent));
+  stop();
+  return 0;
 }
 
 void Requester::send_new_packets(Turn& turn) {
@@ -82,6 +105,7 @@ void Requester::send_new_packets(Turn& turn) {
 }
 
 SendWork* Requester::admit() {
+  if (!endpoint_.may_start_work()) return nullptr;
   const SendWork* const previous = endpoint_.sq.newest();
   SendWork* work = endpoint_.sq.fetch();
   if (work == nullptr) return nullptr;
@@ -91,7 +115,7 @@ SendWork* Requester::admit() {
 }
 
 bool Requester::may_start(const SendWork& work) const {
-  if (work.is_fenced() && fence_ > unacknowledged_) return false;
+  if (!endpoint_.may_start_work() || (work.is_fenced() && fence_ > unacknowledged_)) return false;
   if (!work.is_local()) return true;
   // Earlier work may yet be sent again, and must then find its key.
   const u32 key = key_changed_by(work);
@@ -226,9 +250,13 @@ u64 Requester::send_data(SendWork& work, u64 from, u64 limit, Turn& turn) {
   }
 
   Cursor payload = work.payload(endpoint_.domain, offset);
-  const bool taken = turn.wire.send(header, payload);
-  if (payload.faulted()) work.status = CqeStatus::LocalProtection;
-  return taken && work.ok() ? end : from;
+  return was_sent(work, turn.wire.send(header, payload), payload) ? end : from;
+}
+
+bool Requester::was_sent(SendWork& work, bool taken, const Cursor& payload) {
+  if (!payload.faulted()) return taken && work.ok();
+  if (!endpoint_.waits_for(payload, PageWait::Sends)) work.status = CqeStatus::LocalProtection;
+  return false;
 }
 
 u64 Requester::end_of_request(u32 index) const {
@@ -265,14 +293,21 @@ u64 Requester::send_request(SendWork& work, u64 from, u64 limit, Turn& turn) {
   header.swap_add = hr_reg_read(work.wqe, RC_WQE_SWAP_ADD);
   header.compare = hr_reg_read(work.wqe, RC_WQE_COMPARE);
 
+  if (header.operation == Operation::Flush) {
+    header.dma_length = hr_reg_read(work.wqe, WQE_MSG_LEN);
+    header.flush = hr_reg_read(work.wqe, FLUSH_SELECTIVITY) << kSelectivityShift |
+                   hr_reg_read(work.wqe, FLUSH_PLACEMENT);
+    // Only its silence shows that the peer wants the other ICRC.
+    if (header.resent && from == unacknowledged_) flushes_as_rxe_ = !flushes_as_rxe_;
+    header.rxe_icrc = flushes_as_rxe_ && endpoint_.service == Service::Rc;
+  }
+
   if (is_wide(header.operation)) header.length = operand_bytes(header.operation, work.length);
   if (!work.fetches()) header.length = work.length;
   Cursor operands =
       work.fetches() ? Cursor({work.operands(), header.length}) : work.payload(endpoint_.domain, 0);
-  turn.wire.send(header, operands);
   turn.budget.spend(1);
-  if (operands.faulted()) work.status = CqeStatus::LocalProtection;
-  return work.ok() ? end : from;
+  return was_sent(work, turn.wire.send(header, operands), operands) ? end : from;
 }
 
 }  // namespace hnsx::engine

@@ -20,6 +20,8 @@ class Requester : os::NonMovable {
   Requester(Endpoint& endpoint, Wakeable& qp) : endpoint_(endpoint), share_(qp) {}
 
   void start_at(u32 psn);
+  // On the way back from SQE, whose flush has taken all the work.
+  void restart();
   u32 next_psn() const;
 
   // Sends until the work, the window, the wire or the budget runs out. Gives the time at which it
@@ -84,6 +86,11 @@ class Requester : os::NonMovable {
   enum class Departure : u8 { Assumed, Awaited, Known };
 
   bool is_reliable() const { return endpoint_.service != hw::Service::Uc; }
+  bool waits_for_page() const {
+    return endpoint_.paging.holds(PageWait::Sends | PageWait::Responses);
+  }
+  bool was_sent(SendWork& work, bool taken, const Cursor& payload);
+  u64 pause_for_page(const Turn& turn);
   void send_new_packets(Turn& turn);
   SendWork* admit();
   bool may_start(const SendWork& work) const;
@@ -155,6 +162,7 @@ class Requester : os::NonMovable {
   bool heard_ = false;      // since the last report
   bool nak_ = false;        // the peer lacks the packet after the executed ones
   bool after_rnr_ = false;  // only the oldest message may go, until the peer takes it
+  bool flushes_as_rxe_ = false;
   Wait wait_ = Wait::Answer;
   Departure departure_ = Departure::Assumed;
   u8 rnr_retries_used_ = 0;

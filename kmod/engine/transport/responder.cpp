@@ -3,6 +3,7 @@
 #include "engine/transport/responder.hpp"
 
 #include "engine/transport/psn.hpp"
+#include "engine/transport/retry.hpp"
 #include "os/timer.h"
 
 namespace hnsx::engine {
@@ -29,6 +30,11 @@ void Responder::receive(const Header& header, Cursor& payload) {
   if (endpoint_.service == Service::Uc) return receive_unreliable(header, payload);
 
   const u64 sequence = unwrap(header.psn, expected_);
+  if (endpoint_.paging.holds(PageWait::Requests | PageWait::Replies)) [[unlikely]] {
+    owes_pause_ |= sequence <= expected_ && endpoint_.paging.is_overdue();
+    if (sequence >= expected_ && endpoint_.paging.holds(PageWait::Requests))
+      return receive_without_page(sequence);
+  }
   if (sequence > expected_) return receive_early(sequence);
   if (sequence < expected_) return receive_duplicate(header, sequence);
 
@@ -36,6 +42,11 @@ void Responder::receive(const Header& header, Cursor& payload) {
     case Verdict::Accepted:
       return accept(header);
     case Verdict::Lost:
+      return;
+    case Verdict::NoPage:
+      // The packet is kept, so there is no gap, and the sender may have its window back.
+      if (answer_ != Answer::None || unfinished_) answer_ = Answer::Ack;
+      gap_reported_ = false;
       return;
     case Verdict::NotReady:
       endpoint_.count(Counter::RxNoBuffer);
@@ -58,6 +69,11 @@ void Responder::receive_unreliable(const Header& header, Cursor& payload) {
 
   const Verdict verdict = execute(header, payload);
   if (verdict == Verdict::Accepted) return;
+  // Either side may have lacked a page, and the packet then comes again.
+  if (verdict == Verdict::NoPage || payload.absent_page()) {
+    expected_ = first_sequence(header.psn);
+    return;
+  }
   unfinished_.reset();
   if (verdict == Verdict::ReceiveInaccessible) return refuse(verdict, expected_);
   const bool no_room = verdict == Verdict::NotReady || verdict == Verdict::ReceiveTooShort;
@@ -68,6 +84,10 @@ void Responder::receive_early(u64 sequence) {
   endpoint_.count(Counter::RxOutOfSequence);
   early_until_ = std::max(early_until_, sequence + 1);
   if (!std::exchange(gap_reported_, true)) answer_ = Answer::SequenceNak;
+}
+
+void Responder::receive_without_page(u64 sequence) {
+  if (sequence > expected_) early_until_ = std::max(early_until_, sequence + 1);
 }
 
 void Responder::receive_duplicate(const Header& header, u64 sequence) {
@@ -112,9 +132,12 @@ bool Responder::may_send_cnp() {
 }
 
 void Responder::transmit(Wire& wire, Budget& budget) {
-  if (std::exchange(owes_cnp_, false)) send_cnp(wire, endpoint_.settings.dest_qpn);
+  if (owes_cnp_) send_cnp(wire, endpoint_.settings.dest_qpn);
+  owes_cnp_ = false;
   if (const std::optional<u64> unreadable = replies_.transmit(endpoint_, wire, budget))
     refuse(Verdict::AccessError, *unreadable);
+  if (owes_pause_) [[unlikely]]
+    send_pause(wire);
   // An answer speaks for every earlier packet, so it may not overtake a reply.
   if (replies_.pending() || !endpoint_.can_receive()) return;
 
@@ -148,6 +171,17 @@ void Responder::send_answer(Wire& wire, u8 syndrome, u64 sequence) {
   };
   Cursor nothing;
   wire.send(header, nothing);
+}
+
+// An RNR NAK saves the requester's retries. The QP's own delay was chosen for its receives.
+void Responder::send_pause(Wire& wire) {
+  constexpr u8 kPause = syndrome_of(AckKind::RnrNak, 26);
+  static_assert(rnr_delay(26) == 81'920'000);
+  owes_pause_ = false;
+  if (endpoint_.paging.holds(PageWait::Replies))
+    send_answer(wire, kPause, replies_.next_packet(endpoint_.settings.mtu));
+  else if (endpoint_.paging.holds(PageWait::Requests) && !replies_.pending())
+    send_answer(wire, kPause, expected_);
 }
 
 void Responder::send_cnp(Wire& wire, u32 dest_qpn) {

@@ -27,7 +27,9 @@ class Responder : os::NonMovable {
   bool may_send_cnp();
   void send_cnp(Wire& wire, u32 dest_qpn);
 
-  bool has_answers() const { return answer_ != Answer::None || replies_.pending() || owes_cnp_; }
+  bool has_answers() const {
+    return answer_ != Answer::None || replies_.pending() || owes_cnp_ || owes_pause_;
+  }
   void transmit(Wire& wire, Budget& budget);
 
  private:
@@ -38,6 +40,7 @@ class Responder : os::NonMovable {
     Accepted,
     Lost,  // the sender's own memory failed it
     NotReady,
+    NoPage,  // it is executed again once the page is there
     // The rest end a reliable connection.
     InvalidRequest,
     NoSuchSrq,
@@ -55,6 +58,7 @@ class Responder : os::NonMovable {
   void receive_unreliable(const Header& header, Cursor& payload);
   void receive_early(u64 sequence);
   void receive_duplicate(const Header& header, u64 sequence);
+  void receive_without_page(u64 sequence);
   void accept(const Header& header);
   void refuse(Verdict verdict, u64 sequence);
 
@@ -66,12 +70,16 @@ class Responder : os::NonMovable {
   Verdict execute_read(const Header& header);
   Verdict execute_atomic(const Header& header);
   Verdict execute_atomic_write(const Header& header, Cursor& payload);
+  Verdict execute_flush(const Header& header);
   Verdict execute_wide_atomic(const Header& header, Cursor& payload);
   Verdict run_atomic(const Header& header, u32 width, const u64* swap_add, const u64* compare);
+  Verdict verdict_for(const Cursor& memory, Verdict error);
+  Verdict reach_word(const Header& header, Cursor& target, u32 width, std::span<u64>& words);
   void complete_receive(const Header& header);
 
   u32 packets_of(const Header& header) const;
   void send_answer(Wire& wire, u8 syndrome, u64 sequence);
+  void send_pause(Wire& wire);
   void send_refusal(Wire& wire);
 
   Endpoint& endpoint_;
@@ -81,7 +89,8 @@ class Responder : os::NonMovable {
   u64 last_placed_ = 0;
   u32 msn_ = 0;
   bool established_ = false;
-  bool owes_cnp_ = false;
+  bool owes_cnp_ : 1 = false;
+  bool owes_pause_ : 1 = false;  // the requester has tried again while a page is long in coming
 
   // The message that is part-way in, if there is one.
   std::optional<Operation> unfinished_;

@@ -51,8 +51,18 @@ class RetryTimer {
   constexpr u32 timeouts() const { return timeouts_; }
 
   constexpr void start(u64 now) { started_ = now; }
-  constexpr void stop() { started_ = probes_ = 0; }
+  constexpr void stop() {
+    started_ = probes_ = 0;
+    is_suspended_ = false;
+  }
   constexpr void reset() { *this = {}; }
+
+  // While it is suspended no time counts, and it may only be stopped or reset.
+  constexpr void set_suspended(bool suspended, u64 now) {
+    if (suspended == is_suspended_ || !is_running()) return;
+    is_suspended_ = suspended;
+    started_ = now + 1 - started_;  // the time that has run, plus one; and back again
+  }
 
   // While it is running. 0 for never.
   constexpr u64 deadline(const Periods& periods) const {
@@ -93,6 +103,7 @@ class RetryTimer {
   u64 started_ = 0;
   u8 probes_ = 0;
   u8 timeouts_ = 0;
+  bool is_suspended_ = false;
 };
 
 }  // namespace hnsx::engine

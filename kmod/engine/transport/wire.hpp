@@ -33,8 +33,9 @@ class Wire {
   // Whether all that the QP has sent has left this host. If not, the QP is woken when it has.
   virtual bool has_drained() = 0;
 
-  // Takes header.length bytes of payload. If that faults, the peer has accepted nothing. False, for
-  // an unreliable service only, if this host had no room after all: the QP is woken to try again.
+  // Takes header.length bytes of payload. If that faults, the peer has accepted nothing. False if
+  // the QP must try again, when it is woken: this host had no room for an unreliable packet after
+  // all, or a peer in this device waits for a page.
   virtual bool send(const Header& header, Cursor& payload) = 0;
 
   // The most payload that one send may carry: a multiple of the path MTU.

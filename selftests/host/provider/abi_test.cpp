@@ -20,9 +20,11 @@ TEST(Abi, OfTheDriver) {
   EXPECT_LAYOUT(hnsx_slot_root, 128, AT(awake, 0), AT(device_lost, 4), AT(dirty_pages, 64));
   EXPECT_LAYOUT(hnsx_slot_page, 4096, AT(dirty, 0), AT(slots, 64));
   EXPECT_LAYOUT(hnsx_ib_alloc_ucontext, 16, AT(config, 0), AT(slot_root_addr, 8));
-  EXPECT_LAYOUT(hnsx_ib_alloc_ucontext_resp, 40, AT(qp_tab_size, 0), AT(cqe_size, 4),
+  EXPECT_LAYOUT(hnsx_ib_alloc_ucontext_resp, 48, AT(qp_tab_size, 0), AT(cqe_size, 4),
                 AT(srq_tab_size, 8), AT(config, 16), AT(max_inline_data, 20), AT(congest_type, 24),
-                AT(features, 32), AT(revision, 36));
+                AT(features, 32), AT(revision, 36), AT(importer, 40));
+  EXPECT_LAYOUT(hnsx_ib_query_device_resp, 16, AT(clock, 0), AT(link_speed, 8));
+  EXPECT_LAYOUT(hnsx_ib_resize_srq, 16, AT(buf_addr, 0), AT(que_addr, 8));
   EXPECT_LAYOUT(hnsx_ib_alloc_pd_resp, 4, AT(pdn, 0));
   EXPECT_LAYOUT(hnsx_ib_create_cq, 24, AT(buf_addr, 0), AT(db_addr, 8), AT(cqe_size, 16));
   EXPECT_LAYOUT(hnsx_ib_create_cq_resp, 16, AT(cqn, 0), AT(cap_flags, 8));

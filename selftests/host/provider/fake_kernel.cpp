@@ -23,16 +23,31 @@ void query_device(const Call& call) {
                                                      .max_srq_sge = 32}});
 }
 
+// The provider creates queues by their methods, which count as the commands of the same name.
+u64 command_of(const Call& call) {
+  switch (call.object()) {
+    case UVERBS_OBJECT_CQ:
+      return IB_USER_VERBS_CMD_CREATE_CQ;
+    case UVERBS_OBJECT_SRQ:
+      return IB_USER_VERBS_CMD_CREATE_XSRQ;
+    case UVERBS_OBJECT_QP:
+      return IB_USER_VERBS_CMD_CREATE_QP;
+    default:
+      return call.read<u64>(UVERBS_ATTR_WRITE_CMD);
+  }
+}
+
 }  // namespace
 
-Call::Call(const void* message) {
-  const auto& header = *static_cast<const ib_uverbs_ioctl_hdr*>(message);
+Call::Call(void* message) {
+  auto& header = *static_cast<ib_uverbs_ioctl_hdr*>(message);
   EXPECT_EQ(header.driver_id, 0x4801U);
   EXPECT_EQ(header.length, sizeof(header) + header.num_attrs * sizeof(ib_uverbs_attr));
   object_ = header.object_id;
   method_ = header.method_id;
   for (u16 i = 0; i < header.num_attrs; i++)
     attributes_[header.attrs[i].attr_id] = {header.attrs[i].len, header.attrs[i].data};
+  first_data_ = &header.attrs[0].data;
 }
 
 const void* Call::find(u16 attribute, size_t size) const {
@@ -52,11 +67,11 @@ FakeKernel::~FakeKernel() { current_kernel = nullptr; }
 
 int FakeKernel::handle(const Call& call) {
   if (call.object() == HNSX_IB_OBJECT_DCA_MEM) return dca.handle(call);
-  if (call.method() == UVERBS_METHOD_GET_CONTEXT) {
+  if (call.object() == UVERBS_OBJECT_DEVICE && call.method() == UVERBS_METHOD_GET_CONTEXT) {
     get_context(call);
     return 0;
   }
-  const auto command = call.read<u64>(UVERBS_ATTR_WRITE_CMD);
+  const u64 command = command_of(call);
   commands.push_back(command);
   if (errors.contains(command)) return errors[command];
 
@@ -114,26 +129,26 @@ void FakeKernel::get_context(const Call& call) {
 
 void FakeKernel::create_cq(const Call& call) {
   const u32 index = cqs.size();
-  cqs.push_back({call.read<ib_uverbs_create_cq>(UVERBS_ATTR_CORE_IN).cqe,
+  cqs.push_back({call.read<u32>(UVERBS_ATTR_CREATE_CQ_CQE),
                  call.read<hnsx_ib_create_cq>(UVERBS_ATTR_UHW_IN)});
-  call.write(UVERBS_ATTR_CORE_OUT, ib_uverbs_create_cq_resp{.cq_handle = index});
+  call.set_new_handle(index);
   call.write(UVERBS_ATTR_UHW_OUT, hnsx_ib_create_cq_resp{kFirstCqn + index, records});
 }
 
 void FakeKernel::create_srq(const Call& call) {
   const u32 index = srqs.size();
   srqs.push_back(call.read<hnsx_ib_create_srq>(UVERBS_ATTR_UHW_IN));
-  call.write(UVERBS_ATTR_CORE_OUT, ib_uverbs_create_srq_resp{.srq_handle = index});
+  call.set_new_handle(index);
   call.write(UVERBS_ATTR_UHW_OUT, hnsx_ib_create_srq_resp{kFirstSrqn + index, records});
 }
 
 void FakeKernel::create_qp(const Call& call) {
   const u32 index = qps.size();
-  const auto request = call.read<ib_uverbs_create_qp>(UVERBS_ATTR_CORE_IN);
+  const auto request = call.read<ib_uverbs_qp_cap>(UVERBS_ATTR_CREATE_QP_CAP);
   qps.push_back({request.max_recv_wr, request.max_recv_sge, request.max_send_sge,
                  request.max_inline_data, call.read<hnsx_ib_create_qp>(UVERBS_ATTR_UHW_IN)});
-  call.write(UVERBS_ATTR_CORE_OUT,
-             ib_uverbs_create_qp_resp{.qp_handle = index, .qpn = kFirstQpn + index});
+  call.set_new_handle(index);
+  call.write(UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, kFirstQpn + index);
   const u64 detaches = request.max_recv_wr == 0 ? HNSX_QP_CAP_DYNAMIC_CTX_DETACH : 0;
   call.write(UVERBS_ATTR_UHW_OUT, hnsx_ib_create_qp_resp{.cap_flags = records | detaches});
 }

@@ -21,11 +21,12 @@ namespace hnsx::test {
 // The attributes of one ioctl.
 class Call {
  public:
-  explicit Call(const void* message);
+  explicit Call(void* message);
 
   u16 object() const { return object_; }
   u16 method() const { return method_; }
   u32 handle(u16 attribute) const { return attributes_.at(attribute).data; }
+  void set_new_handle(u32 handle) const { *first_data_ = handle; }
 
   template <class T>
   T read(u16 attribute) const {
@@ -50,6 +51,7 @@ class Call {
 
   u16 object_;
   u16 method_;
+  __u64* first_data_;
   std::map<u16, Attribute> attributes_;
 };
 

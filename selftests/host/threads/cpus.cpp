@@ -103,6 +103,8 @@ void hnsx_preempt_enable() {}
 void hnsx_bh_disable() {}
 void hnsx_bh_enable() {}
 
+u64 hnsx_wall_clock() { return hnsx_now(); }
+
 u64 hnsx_now() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

@@ -232,6 +232,7 @@ void hnsx_rcu_synchronize() { run_for(0); }
 void hnsx_rcu_barrier() { run_for(0); }
 
 u64 hnsx_now() { return hnsx::sim::clock; }
+u64 hnsx_wall_clock() { return hnsx::sim::clock; }
 
 void hnsx_timer_init(hnsx_timer* timer, void (*expire)(void*), void* arg) {
   *timer = {{}, expire, arg};

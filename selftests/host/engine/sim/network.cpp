@@ -188,6 +188,15 @@ void hnsx_gso_append(sk_buff* frame, u32 length) {
   frame->segments.push_back(std::move(frame->room));
 }
 
+hnsx_arrival* hnsx_arrival_clone(const hnsx_arrival* arrival) {
+  if (sim::allocation_fails()) return nullptr;
+  auto* clone = new sim::Arrival(*static_cast<const sim::Arrival*>(arrival));
+  clone->outer = clone->outer_bytes.data();
+  clone->inner = clone->inner_bytes.data();
+  sim::arrivals++;
+  return clone;
+}
+
 void hnsx_arrival_free(hnsx_arrival* arrival) {
   sim::arrivals--;
   delete static_cast<sim::Arrival*>(arrival);

@@ -24,8 +24,7 @@ log_is_quiet() {
 without_a_trace() {
   local before
   before=$(rdma resource show)
-  # Packets are forged in the client's namespace, but counters are only in the initial one's sysfs.
-  local VERBS_UNDER=(${NS[client]:+nsenter "--net=/run/netns/${NS[client]}"})
+  local VERBS_UNDER=(${NS[client]:+env "FORGER_NETNS=/run/netns/${NS[client]}"})
   run_verbs "$1"
   wait_until has_resources "$before"
   log_is_quiet
@@ -35,6 +34,7 @@ check_hostile() {
   check_verbs "$TOPOLOGY" "$1" without_a_trace
 }
 
+[[ ! -e /dev/udmabuf ]] || chmod a+rw /dev/udmabuf
 own_address hnsx
 check_hostile 'FaultsOfAScribbler.*:FaultsOfACaller.*:FaultsOfEndlessRnr.*:HnsxProbing.*'
 local_copy off

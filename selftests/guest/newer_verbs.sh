@@ -25,3 +25,16 @@ for release in "${OTHER_VERBS[@]}"; do
   check "$name: rping -V" rping_pair 10 20000
   check_verbs "$name" "-*Limits.*:HnsxScale.*:*Churn*:*Thread*:$SPECIAL"
 done
+
+# The loop has left the newest release in force.
+[[ -e $prefix/lib/libibverbs.so.1 ]] || return 0
+check_verbs "$name" 'NewerHnsxFlush.*:NewerCommon*'
+two_namespaces
+check_verbs "$name, $TOPOLOGY" 'Newer*'
+netem on
+check_verbs "$name, $TOPOLOGY, lossy" 'NewerCommonFlush.Completes*'
+[[ $KERNEL != 6.1 ]] || return 0
+rxe_and_hnsx
+check_verbs "$name, $TOPOLOGY" 'NewerCommon*'
+swap_sides
+check_verbs "$name, $TOPOLOGY" 'NewerCommon*'

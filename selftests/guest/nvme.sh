@@ -4,6 +4,7 @@
 # kernel and name their buffers by the DMA key. The host registers an MR for each request, which
 # the target invalidates with its reply.
 . "$TOP/selftests/lib/system.sh"
+. "$TOP/selftests/lib/contexts.sh"
 . "$TOP/selftests/lib/nvme.sh"
 
 readonly SEND_ONLY_WITH_INVALIDATE=0x17
@@ -64,7 +65,30 @@ moves_data_through_target_mrs() {
   has_mrs nvmet_rdma || fail "the target has no MRs"
 }
 
+# Every profile of the kernel's has a count above 0.
+has_a_moderated_cq() {
+  local cqn
+  for cqn in $(rdma resource show cq | grep -oP 'cqn \K\d+'); do
+    read_context cq dev hnsx0 cqn "$cqn"
+    (($(bits 431 416) == 0)) || return 0
+  done
+  return 1
+}
+
+reads_lead_to_moderation() {
+  dd if="$DISK" iflag=direct of=/dev/null bs=512 count=500 status=none && has_a_moderated_cq
+}
+
+adapts_its_moderation() {
+  rdma dev set hnsx0 adaptive-moderation on
+  moves_data
+  WAIT_LIMIT=60 wait_until reads_lead_to_moderation
+}
+
 load_nvme
+own_address hnsx
+# First, since the kernel keeps its CQs for the next user.
+check_nvme "checked I/O, with adaptive moderation" adapts_its_moderation
 own_address hnsx
 check_nvme "checked I/O, local_copy on" moves_data
 check_nvme "fio" passes_fio

@@ -5,10 +5,16 @@
 . "$TOP/selftests/lib/system.sh"
 
 readonly LEAST_TESTS=170
-# Device memory, raw packet QPs, dma-buf, on-demand paging, importing a device, tag matching.
-MAY_BE_SKIPPED='DMTest|DeviceMemory|test_flow|_raw_qp|test_rss|DmaBuf|test_odp|test_shared_pd|test_tag_matching'
-# In later releases: DMA handles, confidential guests, timestamps, FLUSH, SRQ resize, the port's speed.
-MAY_BE_SKIPPED+='|test_dmah|_bounce_device|test_phc_timestamp|_rc_flush|test_resize_srq|test_query_port_speed'
+# Device memory, raw packet QPs, tag matching.
+MAY_BE_SKIPPED='DMTest|DeviceMemory|test_flow|_raw_qp|test_rss|test_tag_matching'
+# In later releases: DMA handles, confidential guests, and a card's PTP clock.
+MAY_BE_SKIPPED+='|test_dmah|_bounce_device|test_phc_timestamp'
+# Debian 12's pyverbs raises an AttributeError on every dma-buf region, whatever the device.
+if [[ -e /dev/udmabuf && $DEBIAN_SUITE != bookworm ]]; then
+  GPU=$BUILD/tests/selftests/programs/rdma-core/libfake-gpu.so
+else
+  GPU='' MAY_BE_SKIPPED+='|DmaBuf'
+fi
 
 # check_suite SETTING: a case for each test, and one more only if the run as a whole went wrong.
 check_suite() {
@@ -18,7 +24,8 @@ check_suite() {
     name=${ONLY_CASE#*: } least=1
     only=("${name%% *}")
   fi
-  run_case "$TOP/selftests/programs/rdma-core/run.py" --gid "${GID[client]}" "${DEV[client]}" "${only[@]}"
+  run_case env LD_PRELOAD="$GPU" \
+    "$TOP/selftests/programs/rdma-core/run.py" --gid "${GID[client]}" "${DEV[client]}" "${only[@]}"
   while IFS= read -r line; do
     name=${line#* - }
     case $line in

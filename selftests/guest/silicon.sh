@@ -60,7 +60,7 @@ for revision in hip08 hip09; do
   check "$revision: shows itself" shows_itself_as "${hardware_version[$revision]}" \
     "${part_id[$revision]}"
   # Silicon takes no more inline data than fits one packet.
-  check_verbs "$revision" 'DataPath*:CommonSrq.*:CommonQpState.*:HnsxRereg.*:HnsxWindow.Grants*-*Inline.SpansPackets*'
+  check_verbs "$revision" 'DataPath*:CommonSrq.*:CommonQpState.*:HnsxRereg.*:HnsxWindow.Grants*:Card.*-*Inline.SpansPackets*'
   check "$revision: ibv_rc_pingpong -c -e" pingpong rc -s 16384 -e
   check "$revision: ibv_srq_pingpong -c" pingpong srq -s 16384
   if [[ $revision == hip08 ]]; then

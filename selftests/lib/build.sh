@@ -10,6 +10,7 @@ build_for_scripts() {
   "$TOP/scripts/build-cmake" provider
   if grep -qE 'lib/(verbs|storm)' "$@"; then "$TOP/scripts/build-cmake" tests hnsx-verbs-test cm-storm; fi
   if grep -q lib/links "$@"; then "$TOP/scripts/build-cmake" tests link-load; fi
+  if [[ $* == */rdma_core.sh* ]]; then "$TOP/scripts/build-cmake" tests fake-gpu; fi
   if [[ $* == */newer_verbs.sh* ]]; then fetch_newer_verbs; fi
   if [[ $* == */iser.sh* ]]; then "$TOP/scripts/install-packages" iser; fi
   # What users install is built without HNSX_TESTING.

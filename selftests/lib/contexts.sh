@@ -4,14 +4,20 @@
 
 readonly BUFFER_SIZE=12345
 
-# dump KIND: sets BYTES to the context of the one such object that the waiting server has.
-dump() {
-  local id json
-  id=$(rdma resource show "$1" pid "$server" | grep -owE "(lqpn|cqn|mrn) [0-9]+")
-  # shellcheck disable=SC2086
-  json=$(rdma -j -r resource show "$1" ${2-dev hnsx0} $id)
+# read_context ARGUMENT...: sets BYTES to the context of the object that they name.
+read_context() {
+  local json
+  json=$(rdma -j -r resource show "$@")
   [[ $json =~ \"data\":\[([0-9,]+)\] ]] || fail "no raw context in: $json"
   IFS=, read -ra BYTES <<<"${BASH_REMATCH[1]}"
+}
+
+# dump KIND: reads that of the one such object that the waiting server has.
+dump() {
+  local id
+  id=$(rdma resource show "$1" pid "$server" | grep -owE "(lqpn|cqn|mrn) [0-9]+")
+  # shellcheck disable=SC2086
+  read_context "$1" ${2-dev hnsx0} $id
 }
 
 # bits HIGH LOW: a field of the last dump.

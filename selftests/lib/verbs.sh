@@ -6,14 +6,15 @@
 readonly LOSSY_ACK_TIMEOUT=$((SLOWDOWN > 1 ? 16 : 13))
 
 # For filters that take all but some: these need a set-up of their own.
-readonly SPECIAL='HnsxDca*:ToRxe*:Faults*:Counts.*:Cgroup.*'
+readonly SPECIAL='HnsxDca*:ToRxe*:Faults*:Counts.*:Cgroup.*:Card.*:Dmabuf.*:OnDisk.*:Newer*'
 
 # A command, such as prlimit, that the program runs under.
 VERBS_UNDER=()
+VERBS_OPTIONS=()
 
 # run_verbs FILTER: the client makes the requests.
 run_verbs() {
-  local options=(--gtest_filter="$1"
+  local options=(--gtest_filter="$1" "${VERBS_OPTIONS[@]}"
     --local="${DEV[client]}:${GID[client]}" --remote="${DEV[server]}:${GID[server]}")
   [[ $NETEM == off ]] || options+=("--ack-timeout=$LOSSY_ACK_TIMEOUT")
   "${VERBS_UNDER[@]}" timeout --signal=KILL $((300 * SLOWDOWN)) "$VERBS_TEST" "${options[@]}"

@@ -20,6 +20,15 @@ over_hnsx() {
   ((moved >= $1)) || fail "that is fewer than $1"
 }
 
+# on_demand COMMAND [ARGUMENT...]: UCX 1.13 registers its whole address space. Later ones do that
+# only on mlx5, and take the second setting for explicit regions.
+on_demand() {
+  local before
+  before=$(counter server odp_faults)
+  UCX_IB_REG_METHODS=odp UCX_REG_NONBLOCK_MEM_TYPES=host "$@"
+  (($(counter server odp_faults) > before)) || fail "no page was faulted"
+}
+
 # serve PORT COMMAND [ARGUMENT...]: until it ends. The other guest meets this one, then connects.
 serve() {
   local listened=yes
@@ -94,6 +103,8 @@ for test in tag_bw ucp_put_bw ucp_get; do
   check_ucx "guest $OWN: ucx_perftest, $test" \
     over_hnsx 320 benchmark $UCX_PORT "${ucx_perftest[@]}" -t $test -w 10 -n 20 -s 65536
 done
+check_ucx "guest $OWN: ucx_perftest, with on-demand paging" \
+  on_demand over_hnsx 320 benchmark $UCX_PORT "${ucx_perftest[@]}" -t tag_bw -w 10 -n 20 -s 65536
 
 # Debian's file of settings turns off every RDMA transport. Without it, Open MPI takes libfabric,
 # since it gives UCX only devices named mlx*.

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "support/dca.hpp"
+#include "support/plain_region.hpp"
 #include "sweep.hpp"
 
 namespace verbs {
@@ -75,12 +76,62 @@ TEST_P(Change, CqResize) {
   });
 }
 
+TEST_P(Change, SrqResize) {
+  sweep([&](const Attempt& attempt) {
+    const Srq srq(local, kDepth);
+    const Connection connection(Qp(remote), Qp(local, {.srq = &srq}));
+    srq.receive({7});
+    ibv_srq_attr deeper{16 * kDepth, 0, 0};
+    attempt([&] { ASSERT_EQ(ibv_modify_srq(srq.get(), &deeper, IBV_SRQ_MAX_WR), 0); });
+    connection.requester.post({});
+    EXPECT_TRUE(connection.responder.receives().yields({7}));
+    EXPECT_TRUE(works(connection));
+  });
+}
+
+TEST_P(ChangeByCommand, QpToDrained) {
+  sweep([&](const Attempt& attempt) {
+    const Connection connection = connected();
+    attempt([&] { connection.requester.move_to(IBV_QPS_SQD); });
+    connection.requester.move_to(IBV_QPS_RTS);
+    EXPECT_TRUE(works(connection));
+  });
+}
+
+TEST_P(ChangeByCommand, CqModeration) {
+  const Connection connection = connected();
+  ibv_modify_cq_attr moderation{IBV_CQ_ATTR_MODERATE, {4, 100}};
+  sweep([&](const Attempt& attempt) {
+    attempt([&] { ASSERT_EQ(ibv_modify_cq(connection.requester.sends().get(), &moderation), 0); });
+    EXPECT_TRUE(works(connection));
+  });
+}
+
 // Its first command is a teardown, whose failure resets the device.
 using ChangeByAllocation = Change;
 SWEEP_WITH(ChangeByAllocation, Fault::Allocation);
 
 // The provider tries twice to grow the pool, so one fault need not refuse the post.
 TEST_P(ChangeByAllocation, DcaGrowth) { sweep_first_post(0, Effect::Strike); }
+
+// It takes the path of a fault, but in the caller's task, where the countdown is.
+TEST_P(ChangeByAllocation, Prefetch) {
+  const Connection connection = connected();
+  const Mapping mapping(3 * kPage);
+  std::ranges::fill(mapping, 1);
+  for (const uint32_t flags : {0, 1}) {
+    sweep([&](const Attempt& attempt) {
+      const auto mr = register_address_space(remote.pd(), kFullAccess);
+      ibv_sge range = to_sges({named(mapping, *mr)}).front();
+      attempt([&] {
+        ASSERT_EQ(ibv_advise_mr(remote.pd(), IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE, flags, &range, 1),
+                  0);
+      });
+      EXPECT_TRUE(write_lands(connection, named(mapping, *mr)));
+    });
+  }
+  EXPECT_EQ(remote.counters().at("odp_table_bytes"), 0);
+}
 
 // After a refusal by the kernel, libibverbs allows only that the region be deregistered.
 TEST_P(ChangeByAllocation, Reregistration) {

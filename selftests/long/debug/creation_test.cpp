@@ -2,6 +2,7 @@
 // A creation that fails part of the way leaves nothing behind. One that gets by gives a sound
 // object.
 #include "support/dca.hpp"
+#include "support/plain_region.hpp"
 #include "sweep.hpp"
 
 namespace verbs {
@@ -80,6 +81,33 @@ TEST_P(Creation, Mr) {
     EXPECT_TRUE(traffic.succeeds());
   };
   sweep_creation([&] { return bytes.register_in(local.pd(), kFullAccess); }, read_into);
+}
+
+TEST_P(Creation, OnDemandMr) {
+  const Connection connection = connected();
+  const Mapping mapping(kPage);
+  const auto write_to = [&](auto& mr) {
+    EXPECT_TRUE(write_lands(connection, named(mapping, *mr)));
+  };
+  sweep_creation([&] { return named(mapping, {}).register_in(remote.pd(), kOnDemand); }, write_to);
+  sweep_creation([&] { return register_address_space(remote.pd(), kFullAccess); }, write_to);
+}
+
+TEST_P(Creation, DmabufMr) {
+  const Connection connection = connected();
+  const Descriptor file = memory_file(kPage), buffer = dmabuf_of(file, kPage);
+  const Mapping mapping(kPage, file);
+  sweep_creation(
+      [&] {
+        return own(ibv_reg_dmabuf_mr(remote.pd(), 0, kPage, 0, buffer.get(), kFullAccess), "MR");
+      },
+      [&](auto& mr) { EXPECT_TRUE(write_lands(connection, at(0, kPage, *mr), mapping)); });
+}
+
+TEST_P(CreationWithoutCommands, Importer) {
+  sweep_creation(
+      [&] { return own(ibv_import_device(dup(local.context()->cmd_fd)), "importer"); },
+      [](auto& context) { own(ibv_create_cq(context.get(), 1, nullptr, nullptr, 0), "CQ"); });
 }
 
 // Its page list has two levels.

@@ -36,7 +36,7 @@ class Session {
   }
 
   void step() {
-    switch (input_.below(16)) {
+    switch (input_.below(19)) {
       case 0 ... 6:
         send(sent_.emplace_back(any_frame()));
         break;
@@ -54,6 +54,9 @@ class Session {
         return listen(input_.among({1, 11, 3, 25}) * sim::kMillisecond);
       case 14:
         return send_noise();
+      case 15 ... 17:
+        scene_.page();
+        break;
       default:
         scene_.disturb();
     }
@@ -147,6 +150,7 @@ class Session {
       case Read:
       case CompareSwap:
       case FetchAdd:
+      case Flush:
       case Ack:
       case AtomicAck:
         return 0;

@@ -23,7 +23,10 @@ void poison_around(Mr& mr, u32 size) {
   ASAN_POISON_MEMORY_REGION(&mr.word(size), kPageSize - (kLeadIn + size) % kPageSize);
 }
 
-void bindable(Mpt& mpt) { hr_reg_enable(mpt, MPT_BIND_EN); }
+void bindable(Mpt& mpt) {
+  hr_reg_enable(mpt, MPT_BIND_EN);
+  hr_reg_enable(mpt, MPT_FLUSH_EN);
+}
 
 void read_only(Mpt& mpt) {
   bindable(mpt);
@@ -86,6 +89,7 @@ Scene::Scene(Input& input)
       fast_(device, 8, Mr::for_fast_registration),
       window_1_(device, 0, window(false)),
       window_2_(device, 0, window(true)),
+      paged_(device, kRegionSize),
       xrc_cq_(device, 16),
       shared_(device, 2),
       foreign_xrc_(device, 0, xrc(xrc_cq_, kXrcd + 1, kForeignPd)),
@@ -127,6 +131,8 @@ test::Tweak<test::QpChange> Scene::qp_of(Service service, Receives receives) {
     if ((quirks & 8) != 0) hr_reg_write(change, QPC_SR_MAX, 0);
     if ((quirks & 16) != 0) hr_reg_write(change, QPC_RETRY_NUM_INIT, 1);
     if ((quirks & 32) != 0) hr_reg_write(change, QPC_RNR_NUM_INIT, 1);
+    hr_reg_write(change, QPCEX_SEND_STATES, (quirks & 64) != 0);
+    hr_reg_write(change, QPCEX_FLUSH_EN, (quirks & 128) == 0);
     if (receives != Receives::Own) hr_reg_write(change, QPC_RQ_SHIFT, 0);
     hr_reg_write(change, QPC_SRQ_EN, receives == Receives::Shared);
     hr_reg_write(change, QPC_SRQN, shared_.srqn);
@@ -136,8 +142,9 @@ test::Tweak<test::QpChange> Scene::qp_of(Service service, Receives receives) {
 }
 
 u32 Scene::any_key() {
-  const Mr* mr = input_.among({&open_, &open_, &open_, &other_, &window_1_, &window_2_, &read_only_,
-                               &foreign_, &physical_, &fast_});
+  const Mr* mr =
+      input_.among<const Mr*>({&open_, &open_, &open_, &other_, &window_1_, &window_2_, &read_only_,
+                               &foreign_, &physical_, &fast_, &*paged_, &*paged_, &*paged_});
   const u32 key = input_.around(mr->key());
   return key == hidden_.key() ? 0 : key;
 }
@@ -151,7 +158,8 @@ test::UserSge Scene::any_sge(u32 length) {
   constexpr u32 kLastOfPage = kPageSize - Mr::kStart % kPageSize - 8;
   const u64 offset =
       input_.among({kAligned, 0U, kLastOfPage, kRegionSize - length, kWindowEnd - length});
-  return {input_.around(Mr::kStart + offset), length, any_key()};
+  const u64 start = input_.rarely() ? 0 : Mr::kStart;
+  return {input_.around(start + offset), length, any_key()};
 }
 
 u32 Scene::any_srqn() {
@@ -189,6 +197,7 @@ SendWqe Scene::any_bind(const test::UserSge& memory) {
   hr_reg_write(wqe, BIND_RR, (denied & 1) == 0);
   hr_reg_write(wqe, BIND_RW, (denied & 2) == 0);
   hr_reg_write(wqe, BIND_ATOMIC, (denied & 4) == 0);
+  hr_reg_write(wqe, BIND_ZBVA, (denied & 8) != 0);
   return wqe;
 }
 
@@ -203,7 +212,7 @@ void Scene::post_request(test::Qp& qp, Service service, const Gid& address, u32 
   using enum WqeOpcode;
   const WqeOpcode opcode =
       input_.among({Send, Write, Read, FetchAdd, CompareSwap, SendWithImm, WriteWithImm,
-                    SendWithInv, AtomicWrite, BindWindow, LocalInvalidate, FastRegister});
+                    SendWithInv, AtomicWrite, BindWindow, LocalInvalidate, FastRegister, Flush});
   if (opcode == BindWindow)
     return qp.post_as_is(any_bind(any_sge(input_.flag() ? any_length() : 4 * kMtu)));
   if (opcode == FastRegister) return qp.post_as_is(fast_.fast_registration(fast_.key()));
@@ -218,6 +227,13 @@ void Scene::post_request(test::Qp& qp, Service service, const Gid& address, u32 
     if (service == Service::Xrc) hr_reg_write(wqe, RC_WQE_XRC_SRQN, any_srqn());
   }
   if (opcode == SendWithInv || opcode == LocalInvalidate) hr_reg_write(wqe, WQE_INV_KEY, any_key());
+
+  if (opcode == Flush) {
+    hr_reg_write(wqe, WQE_MSG_LEN, length);
+    hr_reg_write(wqe, FLUSH_PLACEMENT, kFlushGlobal ^ input_.below(16));
+    hr_reg_write(wqe, FLUSH_SELECTIVITY, input_.below(4));
+    return qp.post_as_is(wqe);
+  }
 
   if ((opcode == FetchAdd || opcode == CompareSwap) && is_wide_atomic(length))
     return qp.post_wide_atomic(wqe, any_sge(length), Bytes(length, 1));
@@ -237,6 +253,16 @@ void Scene::disturb() {
     xrc_.reset();
   else
     input_.among({&open_, &other_, &window_1_, &window_2_})->deregister();
+}
+
+void Scene::page() {
+  for (const test::Fault& fault : std::exchange(device.faults, {})) {
+    if (input_.rarely())
+      device.answer(fault, static_cast<PageAnswer>(input_.below(4)));
+    else
+      require(paged_.resolve(fault), "only an on-demand region faults");
+  }
+  if (input_.flag()) paged_.unmap(input_.below(paged_.pages()));
 }
 
 }  // namespace hnsx::fuzz

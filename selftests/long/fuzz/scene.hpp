@@ -4,6 +4,7 @@
 #pragma once
 
 #include "input.hpp"
+#include "rig/paged_mr.hpp"
 #include "rig/peer.hpp"
 #include "rig/srq.hpp"
 
@@ -34,6 +35,8 @@ class Scene : os::NonMovable {
 
   // Takes a region or the XRC SRQ away, or makes memory short, or plentiful again.
   void disturb();
+  // As the driver: answers the faults so far, mostly well, and may take a page away.
+  void page();
 
   sim::Network network;
   test::Device device;
@@ -46,6 +49,7 @@ class Scene : os::NonMovable {
 
   Input& input_;
   test::Mr open_, other_, read_only_, hidden_, foreign_, physical_, fast_, window_1_, window_2_;
+  test::PagedMr paged_;
   test::Cq xrc_cq_;
   test::Srq shared_, foreign_xrc_;
   std::optional<test::Srq> xrc_;

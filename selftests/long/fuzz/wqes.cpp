@@ -28,7 +28,7 @@ class Session {
   }
 
   void step() {
-    switch (input_.below(16)) {
+    switch (input_.below(19)) {
       case 0 ... 5:
         return post_request();
       case 6 ... 8:
@@ -47,8 +47,10 @@ class Session {
       case 13:
         return drain_completions();
       case 14:
-        sender_.move_to(input_.among({QpState::Rts, QpState::Error}));
+        sender_.move_to(input_.among({QpState::Rts, QpState::Sqd, QpState::Error}));
         return;
+      case 15 ... 17:
+        return scene_.page();
       default:
         return scene_.disturb();
     }

@@ -63,7 +63,7 @@ class HnsxAbiGrowth : public TwoNodes {
 };
 
 TEST_F(HnsxAbiGrowth, WhatARequestLacksCountsAsZero) {
-  request.resize(offsetof(hnsx_ib_create_cq, reserved));
+  request.resize(offsetof(hnsx_ib_create_cq, importer));
   EXPECT_EQ(create_cq(sizeof(hnsx_ib_create_cq_resp)), 0);
 }
 

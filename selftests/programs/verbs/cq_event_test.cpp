@@ -120,5 +120,33 @@ TEST_F(CommonCqOverflow, ACqHoldsItsDepthAndRaisesAnErrorBeyond) {
   ASSERT_TRUE(works(connected()));
 }
 
+TEST_F(HnsxCqEvent, AModeratedEventWaitsForItsCountOrItsPeriod) {
+  constexpr std::chrono::microseconds kPeriod{60'000};
+  const auto moderate = [&](uint16_t count, std::chrono::microseconds period) {
+    ibv_modify_cq_attr attributes{IBV_CQ_ATTR_MODERATE,
+                                  {count, static_cast<uint16_t>(period.count())}};
+    ASSERT_EQ(ibv_modify_cq(cq->get(), &attributes), 0);
+  };
+  // A slow machine can only make an event later, so the quickest of several tells.
+  const auto delay_after = [&](int completions) {
+    auto least = std::chrono::steady_clock::duration::max();
+    for (int round = 0; round < 8; ++round) {
+      arm(false);
+      const auto start = std::chrono::steady_clock::now();
+      for (int count = 0; count < completions; ++count) traffic.transfer(IBV_WR_SEND, 1);
+      EXPECT_TRUE(notifies());
+      least = std::min(least, std::chrono::steady_clock::now() - start);
+      EXPECT_TRUE(traffic.succeeds());
+      if (least < kPeriod) break;
+    }
+    return least;
+  };
+  moderate(3, kPeriod);
+  EXPECT_GE(delay_after(2), kPeriod);
+  EXPECT_LT(delay_after(3), kPeriod);
+  moderate(0, {});
+  EXPECT_LT(delay_after(1), kPeriod);
+}
+
 }  // namespace
 }  // namespace verbs

@@ -93,14 +93,66 @@ TEST_F(HnsxExtendedCq, WhatTheDeviceLacksIsRefused) {
   const auto error_of = [&](ibv_cq_init_attr_ex attributes) {
     return creation_error(ibv_cq_ex_to_cq(ibv_create_cq_ex(local.context(), &attributes)));
   };
-  ibv_cq_init_attr_ex stamped = standard();
-  stamped.wc_flags |= IBV_WC_EX_WITH_COMPLETION_TIMESTAMP;
-  EXPECT_EQ(error_of(stamped), EOPNOTSUPP);
+  ibv_cq_init_attr_ex tagged = standard();
+  tagged.wc_flags |= IBV_WC_EX_WITH_FLOW_TAG;
+  EXPECT_EQ(error_of(tagged), EOPNOTSUPP);
+}
 
-  ibv_cq_init_attr_ex endless = standard();
-  endless.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS;
-  endless.flags = IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN;
-  EXPECT_EQ(error_of(endless), EOPNOTSUPP);
+TEST_F(HnsxExtendedCq, ATimestampLiesBetweenTwoReadingsOfEachClock) {
+  ibv_cq_init_attr_ex attributes = standard();
+  attributes.wc_flags |=
+      IBV_WC_EX_WITH_COMPLETION_TIMESTAMP | IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK;
+  const auto stamping = std::make_shared<Cq>(local, attributes);
+  auto* const stamps = reinterpret_cast<ibv_cq_ex*>(stamping->get());
+  const Connection timed{Qp(local, {.cq = stamping}), Qp(remote)};
+  const auto clocks = [&] {
+    ibv_values_ex values{IBV_VALUES_MASK_RAW_CLOCK, {}};
+    EXPECT_EQ(ibv_query_rt_values_ex(local.context(), &values), 0);
+    const std::chrono::nanoseconds wall = std::chrono::system_clock::now().time_since_epoch();
+    return std::array<uint64_t, 2>{static_cast<uint64_t>(values.raw_clock.tv_nsec),
+                                   static_cast<uint64_t>(wall.count())};
+  };
+
+  const auto before = clocks();
+  timed.requester.post({.opcode = IBV_WR_RDMA_WRITE});
+  std::this_thread::sleep_for(kQuietPeriod);
+  ASSERT_EQ(ibv_resize_cq(stamping->get(), 2 * stamps->cqe), 0);
+  ibv_poll_cq_attr polling{};
+  ASSERT_TRUE(eventually([&] { return ibv_start_poll(stamps, &polling) == 0; }));
+  const std::array stamp{ibv_wc_read_completion_ts(stamps),
+                         ibv_wc_read_completion_wallclock_ns(stamps)};
+  ibv_end_poll(stamps);
+  const auto after = clocks();
+  for (size_t clock = 0; clock < 2; ++clock) {
+    EXPECT_GT(stamp[clock], before[clock]);
+    EXPECT_LT(stamp[clock], after[clock]);
+  }
+
+  ibv_device_attr_ex device{};
+  ASSERT_EQ(ibv_query_device_ex(local.context(), nullptr, &device), 0);
+  EXPECT_EQ(device.hca_core_clock, 1'000'000);
+  EXPECT_EQ(device.completion_timestamp_mask, UINT64_MAX);
+}
+
+TEST_F(HnsxExtendedCq, OneThatIgnoresOverrunDropsTheNewestAndGoesOn) {
+  ibv_cq_init_attr_ex attributes = standard();
+  attributes.cqe = kDepth;
+  attributes.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS;
+  attributes.flags = IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN;
+  const auto small = std::make_shared<Cq>(remote, attributes);
+  const Connection flooded{Qp(local), Qp(remote, {.depth = 4 * kDepth, .cq = small})};
+  const auto deliver = [&](uint64_t id) {
+    flooded.responder.receive({id});
+    flooded.requester.post({});
+    ASSERT_TRUE(flooded.requester.sends().yields({}));
+  };
+  const uint64_t overruns = remote.counters().at("cq_overruns");
+  for (uint64_t id = 0; id < kDepth + 5; ++id) deliver(id);
+  EXPECT_EQ(remote.counters().at("cq_overruns") - overruns, 5);
+  for (uint64_t id = 0; id < kDepth; ++id) ASSERT_TRUE(small->yields({id}));
+  deliver(1000);
+  EXPECT_TRUE(small->yields({1000}));
+  EXPECT_TRUE(remote.raises_nothing());
 }
 
 }  // namespace

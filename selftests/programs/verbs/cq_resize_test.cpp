@@ -60,13 +60,5 @@ TEST_F(HnsxCqResize, StopsAtTheLimit) {
   expect_in_order(3);
 }
 
-TEST_F(HnsxCqResize, AnSrqCannotBe) {
-  const Srq srq(local, kDepth);
-  ibv_srq_attr attributes{2 * kDepth, 1, 0};
-  EXPECT_FALSE(local.limits().device_cap_flags & IBV_DEVICE_SRQ_RESIZE);
-  EXPECT_EQ(ibv_modify_srq(srq.get(), &attributes, IBV_SRQ_MAX_WR), EOPNOTSUPP);
-  EXPECT_EQ(srq.query().max_wr, kDepth);
-}
-
 }  // namespace
 }  // namespace verbs

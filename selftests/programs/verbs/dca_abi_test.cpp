@@ -14,7 +14,7 @@ using hnsx::provider::address_of;
 using hnsx::provider::DcaCommands;
 using hnsx::provider::PageRun;
 
-DcaCommands commands_of(const Node& node) { return DcaCommands(node.context()->cmd_fd); }
+DcaCommands commands_of(const Node& node) { return DcaCommands(node.context()->cmd_fd, 0); }
 uint32_t handle_of(const Qp& qp) { return qp.get()->handle; }
 
 class HnsxDcaAbi : public WithPool {

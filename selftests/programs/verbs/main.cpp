@@ -17,13 +17,19 @@ The default GID is a device's first for RoCEv2 over IPv4.
 
   --seed=N         for payloads, sizes and PSNs (default 1)
   --ack-timeout=N  4.096 us * 2^N (default 17); lower it on a link that loses packets
+  --memory=KIND    pinned (default), dmabuf, or paged on demand: private, shared or implicit
+  --disturb        a thread keeps taking those pages away, and keeps their contents
   --gtest_filter=  'DataPath*'  holds for any two RoCE devices, even on a lossy link
                    'Common*'    holds for hnsx and for rxe, on a link that loses nothing
                    'Hnsx*'      hnsx's own choices, and rules that rxe does not keep
                    'ToRxe*'     what hnsx gets when it asks rxe for what rxe lacks
                    'Faults.*'   resets the local device; see faults_test.cpp
-                   'FaultsOf*'  users and peers that misbehave; see system/hostile.sh
-                   'Cgroup.*'   runs into a memory limit; see system/containers.sh
+                   'FaultsOf*'  users and peers that misbehave; see guest/hostile.sh
+                   'Cgroup.*'   runs into a memory limit; see guest/containers.sh
+                   'Card.*'     holds for a card, and for the engine when it imitates one
+                   'Dmabuf*'    needs /dev/udmabuf
+                   'OnDisk*'    needs a TMPDIR on a file system that it may freeze
+                   'Newer*'     needs a later libibverbs than Debian 12's; see guest/newer_verbs.sh
                    'Counts*'    fills the local device; see counts_test.cpp
 )";
 

@@ -2,18 +2,25 @@
 // An unprivileged process replays the ioctls of an ordinary program, and spoils them as it goes.
 
 #include <fcntl.h>
+#include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/ib_user_verbs.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "abi/method.hpp"
 #include "support/dca.hpp"
 #include "support/recorder.hpp"
 #include "support/stranger.hpp"
+#include "uapi/hnsx-abi.h"
 
 namespace verbs {
 namespace {
+
+// A replay gets the same numbers for the descriptors that it makes, if ours stay out of their way.
+constexpr int kFirstKeptFd = 100;
 
 struct Tally {
   uint32_t accepted;
@@ -29,10 +36,49 @@ void use_memory(Node& node) {
   const auto window = own(ibv_alloc_mw(node.pd(), IBV_MW_TYPE_2), "MW");
 }
 
+void use_paging(Node& node) {
+  const Slice slice = node.take(10'000);
+  const auto advise = [&](const Handle<ibv_mr>& mr, uint64_t address, uint32_t flags) {
+    ibv_sge range{address, slice.length, mr->lkey};
+    ASSERT_EQ(ibv_advise_mr(node.pd(), IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE, flags, &range, 1), 0);
+  };
+  advise(slice.register_in(node.pd(), kFullAccess | IBV_ACCESS_ON_DEMAND | IBV_ACCESS_ZERO_BASED),
+         0, 0);
+  advise(register_address_space(node.pd(), kFullAccess), slice.address(), IBV_ADVISE_MR_FLAG_FLUSH);
+}
+
+void use_a_dmabuf(Node& node) {
+  if (access("/dev/udmabuf", W_OK) != 0) return;
+  const int fd =
+      fcntl(dmabuf_of(memory_file(page_size()), page_size()).get(), F_DUPFD, kFirstKeptFd);
+  ASSERT_EQ(creation_error(ibv_reg_dmabuf_mr(node.pd(), 8, 100, 8, fd, kFullAccess)), 0);
+}
+
+// It is never closed, since the replays name its memory.
+void use_an_importer(Node& node) {
+  ibv_context* const context =
+      own(ibv_import_device(fcntl(node.context()->cmd_fd, F_DUPFD, kFirstKeptFd)), "importer")
+          .release();
+  const std::shared_ptr<ibv_pd> pd(ibv_import_pd(context, node.pd()->handle), ibv_unimport_pd);
+  ibv_unimport_mr(ibv_import_mr(pd.get(), node.take(1).register_in(node.pd(), 0)->handle));
+  ibv_cq_init_attr_ex attributes{};
+  attributes.cqe = 1;
+  attributes.wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP;
+  const auto cq = own(ibv_cq_ex_to_cq(ibv_create_cq_ex(context, &attributes)), "CQ");
+  ibv_modify_cq_attr moderation{IBV_CQ_ATTR_MODERATE, {4, 100}};
+  ASSERT_EQ(ibv_modify_cq(cq.get(), &moderation), 0);
+  ibv_values_ex clock{IBV_VALUES_MASK_RAW_CLOCK, {}};
+  ASSERT_EQ(ibv_query_rt_values_ex(context, &clock), 0);
+  ASSERT_EQ(hnsx::provider::Method(HNSX_IB_OBJECT_IMPORT, HNSX_IB_METHOD_IMPORT_CLOSE)
+                .add_u32(HNSX_IB_ATTR_IMPORT_CLOSE_IMPORTER, 1)
+                .invoke(context->cmd_fd),
+            0);
+}
+
 void use_a_connection(Node& node) {
   const Srq srq(node, kDepth, 2);
-  ibv_srq_attr limit{.max_wr = 0, .max_sge = 0, .srq_limit = 1};
-  ASSERT_EQ(ibv_modify_srq(srq.get(), &limit, IBV_SRQ_LIMIT), 0);
+  ibv_srq_attr limit{.max_wr = 2 * kDepth, .max_sge = 0, .srq_limit = 1};
+  ASSERT_EQ(ibv_modify_srq(srq.get(), &limit, IBV_SRQ_MAX_WR | IBV_SRQ_LIMIT), 0);
   srq.query();
 
   const Connection connection{Qp(node, {.sges = 4, .inline_bytes = 64, .dca = true}),
@@ -40,6 +86,7 @@ void use_a_connection(Node& node) {
   ASSERT_EQ(ibv_resize_cq(connection.requester.sends().get(), 4 * kDepth), 0);
   ASSERT_EQ(ibv_req_notify_cq(connection.requester.sends().get(), 0), 0);
   ASSERT_TRUE(works(connection));
+  connection.requester.move_to(IBV_QPS_SQD);
   connection.requester.query();
   connection.requester.move_to(IBV_QPS_ERR);
   connection.requester.move_to(IBV_QPS_RESET);
@@ -81,11 +128,25 @@ class Replayer {
       std::ranges::copy(buffer, room.begin());
       sent.data = std::bit_cast<uint64_t>(room.data());
     }
-    return ioctl(fd, RDMA_VERBS_IOCTL, message.data());
+    return exchange(fd, header);
   }
 
  private:
-  std::vector<Bytes> rooms_{16, Bytes(UINT16_MAX)};
+  // Keys are random, so advice is given that of the newest region.
+  int exchange(int fd, ib_uverbs_ioctl_hdr& header) {
+    const bool advises =
+        header.object_id == UVERBS_OBJECT_MR && header.method_id == UVERBS_METHOD_ADVISE_MR;
+    if (advises && header.num_attrs > 0)
+      std::memcpy(&rooms_[header.num_attrs - 1][offsetof(ibv_sge, lkey)], &key_, sizeof(key_));
+    const int status = ioctl(fd, RDMA_VERBS_IOCTL, &header);
+    if (status == 0 && header.object_id == UVERBS_OBJECT_DEVICE &&
+        header.attrs[0].data == IB_USER_VERBS_CMD_REG_MR)
+      std::memcpy(&key_, &rooms_[2][offsetof(ib_uverbs_reg_mr_resp, lkey)], sizeof(key_));
+    return status;
+  }
+
+  uint32_t key_ = 0;
+  std::vector<Bytes> rooms_{20, Bytes(UINT16_MAX)};
 };
 
 void spoil_a_field(std::span<uint8_t> bytes) {
@@ -156,7 +217,7 @@ void replay(const std::string& device, const std::vector<Call>& calls, Tally& ta
       ASSERT_GE(i, first_spoiled) << "the replay of good calls failed: " << std::strerror(errno);
     }
   }
-  close_range(fd, ~0U, 0);
+  close_range(fd, kFirstKeptFd - 1, 0);
 }
 
 using FaultsOfACaller = TwoNodes;
@@ -168,11 +229,14 @@ TEST_F(FaultsOfACaller, MalformedIoctlsHarmNobody) {
     std::optional<Recorder> recorder(std::in_place);
     const hnsxdv_context_attr pooled = with_pool({});
     Node node(options().local, &pooled);
-    for (const auto use : {use_memory, use_a_connection, use_xrc, use_datagrams}) use(node);
+    for (const auto use : {use_memory, use_paging, use_a_dmabuf, use_a_connection, use_xrc,
+                           use_datagrams, use_an_importer})
+      use(node);
     const std::vector<Call> calls = recorder->calls;
     recorder.reset();
 
     const std::string device = std::string("/dev/infiniband/") + node.context()->device->dev_name;
+    close_range(node.context()->cmd_fd, kFirstKeptFd - 1, 0);
     for (int round = 0; round < 200; ++round) replay(device, calls, *tally);
     Stranger::leave();
   });

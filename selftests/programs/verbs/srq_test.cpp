@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Shared receive queues under RC.
 
+#include <deque>
+
 #include "support/fixture.hpp"
 
 namespace verbs {
@@ -112,6 +114,47 @@ TEST_F(HnsxSrq, AQpInErrorRaisesLastWqeAndLeavesTheReceivesToOthers) {
   ASSERT_TRUE(remote.raises_nothing());
   ASSERT_TRUE(failing.responder.receives().is_empty());
   deliver(healthy, request);
+}
+
+TEST_F(HnsxSrq, GrowsUnderTrafficAndKeepsEveryReceive) {
+  const Connection connection = connected_to_srq();
+  uint64_t next = 0;
+  std::deque<Request> waiting;
+  for (uint32_t depth = 2 * kDepth; depth <= 16 * kDepth; depth *= 2) {
+    while (waiting.size() < depth / 2) waiting.push_back(prepare(next++, 3));
+    ASSERT_EQ(post_chain(srq.get(), {Receive{}}).error, ENOMEM);
+
+    constexpr uint32_t kInFlight = 40;
+    for (uint32_t index = 0; index < kInFlight; ++index) connection.requester.post(waiting[index]);
+    ibv_srq_attr attributes{.max_wr = depth - 1, .max_sge = 0, .srq_limit = 0};
+    ASSERT_EQ(ibv_modify_srq(srq.get(), &attributes, IBV_SRQ_MAX_WR), 0);
+    ASSERT_EQ(attributes.max_wr, depth);
+    ASSERT_EQ(srq.query().max_wr, depth);
+    for (uint32_t index = 0; index < kInFlight; ++index, waiting.pop_front()) {
+      ASSERT_TRUE(connection.responder.receives().yields({.id = waiting.front().id}));
+      ASSERT_TRUE(connection.requester.sends().yields({.id = waiting.front().id}));
+    }
+  }
+  for (const Request& request : waiting) deliver(connection, request);
+}
+
+TEST_F(HnsxSrq, AResizeThatIsRefusedChangesNothing) {
+  const Connection connection = connected_to_srq();
+  const std::array requests{prepare(1), prepare(2)};
+  const auto resize = [&](uint32_t depth, uint32_t limit = 0) {
+    ibv_srq_attr attributes{depth, 0, limit};
+    return ibv_modify_srq(srq.get(), &attributes, IBV_SRQ_MAX_WR | IBV_SRQ_LIMIT);
+  };
+  EXPECT_EQ(resize(0), EINVAL);
+  EXPECT_EQ(resize(1), EINVAL);
+  EXPECT_EQ(resize(remote.limits().max_srq_wr + 1), EINVAL);
+  EXPECT_EQ(resize(2 * kDepth, 2 * kDepth + 1), EINVAL);
+  EXPECT_EQ(resize(2), 0);
+  EXPECT_EQ(srq.query().max_wr, kDepth);
+
+  ASSERT_EQ(resize(2 * kDepth, 1), 0);
+  for (const Request& request : requests) deliver(connection, request);
+  EXPECT_TRUE(remote.raises(IBV_EVENT_SRQ_LIMIT_REACHED, srq.get()));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Memory windows. The remote node binds them, through the responder of a connection.
 
-#include "support/fixture.hpp"
+#include "support/plain_region.hpp"
 
 namespace verbs {
 namespace {
@@ -241,6 +241,51 @@ TEST_F(HnsxWindow, KeepsItsRegionWhileItIsBound) {
   mw.reset();
   EXPECT_TRUE(is_denied(connection, IBV_WR_RDMA_READ, part));
   mr.reset();
+}
+
+TEST_F(HnsxWindow, CountsFromZeroIfAsked) {
+  const Connection connection = connected();
+  const auto mw = window(IBV_MW_TYPE_2);
+  ASSERT_EQ(bind(connection.responder, *mw, part, kReadWrite | IBV_ACCESS_ZERO_BASED),
+            IBV_WC_SUCCESS);
+  const std::span bytes(part.data, part.length);
+  ibv_mr key{};
+  key.rkey = mw->rkey;
+  EXPECT_TRUE(write_lands(connection, at(0, part.length, key), bytes));
+  EXPECT_TRUE(read_gives(connection, at(5000, 100, key), bytes.subspan(5000, 100)));
+  part.accept_contents();
+  EXPECT_TRUE(is_denied(connection, IBV_WR_RDMA_WRITE, at(1, part.length, key)));
+
+  ibv_mw_bind binding{1, 0, {mr.get(), part.address(), part.length, IBV_ACCESS_ZERO_BASED}};
+  EXPECT_EQ(ibv_bind_mw(connected().responder.get(), window(IBV_MW_TYPE_1).get(), &binding),
+            EINVAL);
+}
+
+TEST_F(HnsxWindow, ARegionCountsFromZeroIfAsked) {
+  const std::span bytes(part.data, part.length);
+  for (const unsigned paging : {0U, unsigned{IBV_ACCESS_ON_DEMAND}}) {
+    const auto region = part.register_in(remote.pd(), kFullAccess | IBV_ACCESS_ZERO_BASED | paging);
+    const Connection connection = connected();
+    EXPECT_TRUE(write_lands(connection, at(0, part.length, *region), bytes));
+    part.accept_contents();
+
+    const Slice buffer = local.take(100);
+    expect_copy({part.part(5000, 100)}, {buffer});
+    connection.responder.post(
+        {.opcode = IBV_WR_RDMA_WRITE, .local = {at(5000, 100, *region)}, .remote = buffer});
+    EXPECT_TRUE(connection.responder.sends().yields({}));
+    EXPECT_TRUE(is_denied(connection, IBV_WR_RDMA_WRITE, at(1, part.length, *region)));
+    EXPECT_TRUE(is_denied(connected(), IBV_WR_RDMA_WRITE, part.through(*region)));
+  }
+}
+
+TEST_F(HnsxWindow, LiesOverPagesThatComeOnDemand) {
+  mr = whole.register_in(remote.pd(),
+                         IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND | IBV_ACCESS_ON_DEMAND);
+  const Connection connection = connected();
+  const auto mw = window(IBV_MW_TYPE_2);
+  ASSERT_EQ(bind(connection.responder, *mw, part), IBV_WC_SUCCESS);
+  EXPECT_TRUE(is_reachable(connection, part));
 }
 
 }  // namespace

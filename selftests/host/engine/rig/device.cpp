@@ -88,6 +88,14 @@ u64 Device::counter(Counter counter) {
 
 void Device::ring(u64 doorbell) { hnsx_engine_write64(engine_, kRegDoorbell, doorbell); }
 
+void Device::answer(const Fault& fault, PageAnswer answer) {
+  PageDoorbell doorbell{};
+  hr_reg_write(doorbell, PAGE_DB_QPN, fault.qpn);
+  hr_reg_write(doorbell, PAGE_DB_TOKEN, fault.token);
+  hr_reg_write(doorbell, PAGE_DB_ANSWER, answer);
+  hnsx_engine_write64(engine_, kRegPageDoorbell, std::bit_cast<u64>(doorbell));
+}
+
 void Device::mask_interrupts(bool masked) {
   for (u32 eqn = 0; eqn < hnsx_engine_vectors(engine_) - kAeqVector; eqn++)
     hnsx_engine_write32(engine_, kRegEventEnable + eqn * sizeof(u32), !masked);
@@ -160,7 +168,12 @@ void Device::drain(EventRing& ring, Bit<Entry, Owner> owner, EqDoorbellCommand d
 
 void Device::drain_aeq() {
   drain(aeq_, AEQE_OWNER, EqDoorbellCommand::Aeq, [this](const Aeqe& aeqe) {
-    events.push_back({hr_reg_read(aeqe, AEQE_EVENT_TYPE), hr_reg_read(aeqe, AEQE_EVENT_QUEUE_NUM)});
+    const AsyncEvent event{hr_reg_read(aeqe, AEQE_EVENT_TYPE),
+                           hr_reg_read(aeqe, AEQE_EVENT_QUEUE_NUM)};
+    if (event.type != Event::PageFault) return events.push_back(event);
+    faults.push_back({event.queue, hr_reg_read(aeqe, AEQE_CMD_TOKEN),
+                      hr_reg_read(aeqe, AEQE_FAULT_WRITES),
+                      *reinterpret_cast<const PageFault*>(&aeqe + 1)});
   });
 }
 

@@ -9,6 +9,7 @@
 #include "hw/eq.hpp"
 #include "hw/extensions.hpp"
 #include "hw/mailbox.hpp"
+#include "hw/paging.hpp"
 #include "rig/pages.hpp"
 #include "sim/network.hpp"
 
@@ -21,6 +22,13 @@ struct AsyncEvent {
   hw::Event type;
   u32 queue;
   bool operator==(const AsyncEvent&) const = default;
+};
+
+struct Fault {
+  u32 qpn;
+  u32 token;
+  bool writes;
+  hw::PageFault page;
 };
 
 // A hip09 with all the extensions. Null if memory is short.
@@ -45,6 +53,7 @@ class Device : os::NonMovable {
   void set_home(u64 netns);
   u64 counter(hw::Counter counter);
   void ring(u64 doorbell);
+  void answer(const Fault& fault, hw::PageAnswer answer);
   void mask_interrupts(bool masked);
 
   template <class Context>
@@ -60,6 +69,7 @@ class Device : os::NonMovable {
   // What the interrupt handlers have collected.
   std::vector<AsyncEvent> events;
   std::vector<u32> completion_events;
+  std::vector<Fault> faults;
 
  private:
   static constexpr u32 kCommandDepth = 8;

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "support/forger.hpp"
 
+#include <fcntl.h>
 #include <netinet/ip.h>
 #include <netinet/udp.h>
+#include <sched.h>
 #include <unistd.h>
+
+#include <future>
 
 namespace verbs {
 namespace {
@@ -38,6 +42,18 @@ uint32_t icrc_of(Bytes frame) {
   return ~crc;
 }
 
+// A socket stays in the namespace of the thread that made it.
+int open_raw_socket() {
+  return std::async(std::launch::async,
+                    [] {
+                      if (const char* path = std::getenv("FORGER_NETNS")) {
+                        EXPECT_EQ(setns(Descriptor(open(path, O_RDONLY)).get(), CLONE_NEWNET), 0);
+                      }
+                      return socket(AF_INET, SOCK_RAW, IPPROTO_RAW);
+                    })
+      .get();
+}
+
 }  // namespace
 
 void append_big_endian(Bytes& bytes, uint64_t value, size_t size) {
@@ -45,9 +61,7 @@ void append_big_endian(Bytes& bytes, uint64_t value, size_t size) {
 }
 
 Forger::Forger(const Node& from, const Node& to)
-    : source_(address_of(from)),
-      destination_(address_of(to)),
-      socket_(socket(AF_INET, SOCK_RAW, IPPROTO_RAW)) {}
+    : source_(address_of(from)), destination_(address_of(to)), socket_(open_raw_socket()) {}
 
 Forger::~Forger() { close(socket_); }
 

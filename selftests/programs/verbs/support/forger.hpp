@@ -23,7 +23,7 @@ struct Forged {
   uint16_t ip_id = 1;  // the kernel would replace 0
 };
 
-// The process must be in the network namespace of `from`.
+// FORGER_NETNS names the network namespace of `from`, if the process is in another.
 class Forger {
  public:
   Forger(const Node& from, const Node& to);

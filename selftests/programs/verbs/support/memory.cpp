@@ -79,10 +79,10 @@ void expect_copy(const Slices& from, const Slices& to) {
   }
 }
 
-Memory::Memory(ibv_pd* pd, size_t size) : bytes_(size) {
+Memory::Memory(ibv_pd* pd, size_t size) : backing_(size) {
   fill_randomly(bytes_);
-  model_ = bytes_;
-  mr_ = own(ibv_reg_mr(pd, bytes_.data(), size, kFullAccess), "MR");
+  model_.assign(bytes_.begin(), bytes_.end());
+  mr_ = backing_.register_in(pd, kFullAccess);
 }
 
 Slice Memory::take(uint32_t length, size_t alignment) {
@@ -106,7 +106,8 @@ Slices Memory::take_each(const std::vector<uint32_t>& lengths) {
 }
 
 testing::AssertionResult Memory::matches_model() const {
-  if (bytes_ == model_) return testing::AssertionSuccess();
+  if (std::memcmp(bytes_.data(), model_.data(), model_.size()) == 0)
+    return testing::AssertionSuccess();
   const auto first = std::mismatch(bytes_.begin(), bytes_.end(), model_.begin());
   const auto last = std::mismatch(bytes_.rbegin(), bytes_.rend(), model_.rbegin());
   return testing::AssertionFailure()

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "support/handle.hpp"
+#include "support/backing.hpp"
 
 namespace verbs {
 
@@ -63,7 +63,8 @@ class Memory {
   testing::AssertionResult matches_model() const;
 
  private:
-  Bytes bytes_;
+  Backing backing_;
+  std::span<uint8_t> bytes_ = backing_.bytes();
   Bytes model_;
   Handle<ibv_mr> mr_;
   size_t used_ = 0;

@@ -2,6 +2,7 @@
 #include "support/node.hpp"
 
 #include <netinet/in.h>
+#include <unistd.h>
 
 #include <bit>
 #include <filesystem>
@@ -51,6 +52,12 @@ Node::Node(const DeviceChoice& choice, const hnsxdv_context_attr* direct)
       memory_(pd(), kMemorySize) {
   find_gid(context(), choice, gid_);
 }
+
+Node::Node(const Imported& from)
+    : context_(own(ibv_import_device(dup(from.owner.context()->cmd_fd)), "imported device")),
+      gid_(from.owner.gid_),
+      pd_(ibv_import_pd(context(), from.owner.pd()->handle), ibv_unimport_pd),
+      memory_(pd(), kMemorySize) {}
 
 bool Node::uses_ipv4() const { return is_ipv4(gid()); }
 

@@ -22,6 +22,11 @@ class Node {
  public:
   // With `direct`, the device is opened through hnsxdv_open_device.
   explicit Node(const DeviceChoice& choice, const hnsxdv_context_attr* direct = nullptr);
+  // Shares the context and the PD of another, as a second process would.
+  struct Imported {
+    const Node& owner;
+  };
+  explicit Node(const Imported& from);
 
   ibv_context* context() const { return context_.get(); }
   ibv_pd* pd() const { return pd_.get(); }
@@ -43,7 +48,7 @@ class Node {
 
   Handle<ibv_context> context_;
   ibv_gid_entry gid_;
-  Handle<ibv_pd> pd_;
+  std::shared_ptr<ibv_pd> pd_;
   Memory memory_;
 };
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "support/options.hpp"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <iostream>
 
@@ -23,7 +25,16 @@ bool parse_device(std::string_view text, DeviceChoice& device) {
   return colon == text.npos || parse_number(text.substr(colon + 1), device.gid_index.emplace());
 }
 
+bool parse_memory(std::string_view text, MemoryKind& kind) {
+  constexpr std::array<std::string_view, 5> kNames{"pinned", "private", "shared", "implicit",
+                                                   "dmabuf"};
+  const auto* const name = std::ranges::find(kNames, text);
+  kind = static_cast<MemoryKind>(name - kNames.begin());
+  return name != kNames.end();
+}
+
 bool parse_option(std::string_view argument) {
+  if (argument == "--disturb") return parsed.disturb = true;
   const size_t equals = argument.find('=');
   if (equals == argument.npos) return false;
   const std::string_view name = argument.substr(0, equals);
@@ -31,6 +42,7 @@ bool parse_option(std::string_view argument) {
 
   if (name == "--local") return parse_device(value, parsed.local);
   if (name == "--remote") return parse_device(value, parsed.remote);
+  if (name == "--memory") return parse_memory(value, parsed.memory);
   if (name == "--seed") return parse_number(value, parsed.seed);
   return name == "--ack-timeout" && parse_number(value, parsed.ack_timeout) &&
          parsed.ack_timeout <= kMaxAckTimeout;

@@ -18,11 +18,22 @@ struct DeviceChoice {
   ibv_mtu least_mtu = IBV_MTU_4096;
 };
 
+// What a test's memory is, and how it is registered.
+enum class MemoryKind : uint8_t {
+  Pinned,
+  Private,   // anonymous, and paged on demand
+  Shared,    // a file's, and paged on demand
+  Implicit,  // anonymous, under a key for the whole address space
+  Dmabuf,
+};
+
 struct Options {
   DeviceChoice local;
   DeviceChoice remote;
   uint64_t seed = 1;
   uint8_t ack_timeout = 17;
+  MemoryKind memory = MemoryKind::Pinned;
+  bool disturb = false;
 };
 
 // Says on standard error what is wrong, if anything is.

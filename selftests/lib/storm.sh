@@ -60,7 +60,8 @@ with_mad_worker_stalled() {
   [[ -e $share ]] || share=/proc/sys/kernel/sched_rt_runtime_us no_share=-1
   cpus_before=$(<$cpus) share_before=$(<$share)
   echo 2 >$cpus
-  echo $no_share >$share
+  # A CPU that was started late has no share, and takes no setting.
+  ((share_before == no_share)) || echo $no_share >$share
   set_ksoftirqd_policy --fifo 2
   (
     taskset --pid 1 $BASHPID >/dev/null || exit
@@ -70,7 +71,7 @@ with_mad_worker_stalled() {
     wait $! && exit $status
   ) || status=$?
   set_ksoftirqd_policy --other 0
-  echo "$share_before" >$share
+  ((share_before == no_share)) || echo "$share_before" >$share
   echo "$cpus_before" >$cpus
   return $status
 }

@@ -17,8 +17,10 @@ void QueuePair::answer_page_fault(u16 token, PageAnswer answer) {
 bool QueuePair::defers_copy_locked(u32 sender, const Header& header) {
   lock_.assert_held();
   if (!lacks_page_for(header)) return false;
-  if (!header.is_response() && endpoint_.paging.is_overdue()) {
-    if (!is_reliable(endpoint_.service)) endpoint_.count(Counter::RxNoPage);
+  if (is_reliable(endpoint_.service)) {
+    if (!header.is_response() && endpoint_.paging.is_overdue()) return false;
+  } else if (endpoint_.paging.is_stuck()) {
+    endpoint_.count(Counter::RxNoPage);
     return false;
   }
   endpoint_.paging.local_sender = sender;

@@ -12,6 +12,7 @@ namespace {
 constexpr u64 kMicrosecond = 1000;
 // Longer than a fault takes with a disk, and shorter than a requester's retries usually last.
 constexpr u64 kPatience = 50'000 * kMicrosecond;
+constexpr u64 kLongestWait = 1'000'000 * kMicrosecond;
 constexpr u64 kPauseForMemory = 10'000 * kMicrosecond;
 
 u32 microseconds() { return hnsx_now() / kMicrosecond; }
@@ -21,6 +22,7 @@ u32 microseconds() { return hnsx_now() / kMicrosecond; }
 u64 PageWait::waited() const { return (microseconds() - since_) * kMicrosecond; }
 
 bool PageWait::is_overdue() const { return waited() >= kPatience; }
+bool PageWait::is_stuck() const { return waited() >= kLongestWait; }
 
 bool PageWait::hold(const Cursor& cursor, Part part, EventSource& events) {
   const PageFault& fault = *cursor.absent_page();

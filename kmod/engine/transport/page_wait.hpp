@@ -25,8 +25,10 @@ class PageWait : os::NonMovable {
 
   bool holds(u8 parts) const { return (held_ & parts) != 0; }
   bool holds_any() const { return held_ != 0; }
-  // So long that a sender should be told to pause, or should lose its unreliable packets.
+  // So long that a sender should be told to pause.
   bool is_overdue() const;
+  // So long that a sender which cannot be told should lose its packets, and not wait for ever.
+  bool is_stuck() const;
 
   // True if the cursor has met an absent page, and the part is now held. False if it has not, or if
   // the driver has just denied that page: any fault of the cursor then stands.

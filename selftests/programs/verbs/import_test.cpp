@@ -70,6 +70,7 @@ TEST_F(HnsxImport, AnImporterLeavesNoPoolBehind) {
   const uint64_t before = remote.counters().at("dca_pool_bytes");
   Child child([&] {
     setenv("HNS_DCA", "1", 1);
+    unsetenv("HNS_DCA_MIN_SIZE");
     Node from(options().local), to(Node::Imported{remote});
     EXPECT_TRUE(works({Qp(to), Qp(from)}));
     EXPECT_GT(to.counters().at("dca_pool_bytes"), before);

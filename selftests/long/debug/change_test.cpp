@@ -84,6 +84,7 @@ TEST_P(Change, SrqResize) {
     ibv_srq_attr deeper{16 * kDepth, 0, 0};
     attempt([&] { ASSERT_EQ(ibv_modify_srq(srq.get(), &deeper, IBV_SRQ_MAX_WR), 0); });
     connection.requester.post({});
+    EXPECT_TRUE(connection.requester.sends().yields({}));
     EXPECT_TRUE(connection.responder.receives().yields({7}));
     EXPECT_TRUE(works(connection));
   });

@@ -40,8 +40,9 @@ class FakeBus : hnsx_bus {
 
  public:
   Bus bus{*this};
-  CommandQueue commands{bus};
-  Mailbox mailbox{bus, commands};
+  DriverCounters counters;
+  CommandQueue commands{bus, counters};
+  Mailbox mailbox{bus, commands, counters};
 
  private:
   static FakeBus& of(hnsx_bus* bus) { return *static_cast<FakeBus*>(bus); }

@@ -37,6 +37,7 @@ TEST(hem, chunks_grow_until_the_root_slots_suffice) {
   EXPECT_EQ(HemShape::holding(1 << 20, 512, 1, 255).chunk_shift, 13);
   EXPECT_EQ(HemShape::holding(1 << 20, 512, 2, 1).chunk_shift, 12);
   EXPECT_EQ(HemShape::holding(1 << 20, 64, 0, 64).chunk_shift, 20);
+  EXPECT_EQ(HemShape::holding(1 << 20, 512, 1, 256, 16).chunk_shift, 16);
   EXPECT_FALSE(HemShape::holding(1 << 20, 512, 1, 0).holds(1 << 20));
   EXPECT_FALSE(HemShape::holding(1 << 20, 0, 1, 256).holds(1 << 20));
 }

@@ -106,6 +106,35 @@ TEST(dma_pool, sixty_four_small_tables_share_a_page) {
   EXPECT_EQ(rig->fake.blocks, 0);
 }
 
+TEST(dma_pool, device_pages_and_records_fill_a_system_page_of_64_kib) {
+  constexpr u32 kSystemPage = 64 << 10;
+  const auto rig = os::make<Rig>();
+  ASSERT_TRUE(rig);
+  DmaPool pool(rig->fake.bus, kSystemPage);
+  for (const u32 size : {64U, hw::kPageSize}) {
+    const u32 fitting = kSystemPage / size;
+    os::Vector<DmaPool::Slice> slices;
+    ASSERT_EQ(slices.reserve(fitting + 1), Errno::Ok);
+    for (u32 count = 1; count <= fitting + 1; count++) {
+      auto slice = pool.allocate(size);
+      ASSERT_TRUE(slice);
+      ASSERT_EQ(std::exchange(*(*slice)->as<u32>(), count), 0);
+      ASSERT_EQ(rig->fake.blocks, count <= fitting ? 1 : 2);
+      slices.emplace_back(slice.take());
+    }
+  }
+  EXPECT_EQ(rig->fake.blocks, 0);
+}
+
+TEST(dma_pool, a_card_gets_whole_tables) {
+  const auto rig = os::make<Rig>();
+  ASSERT_TRUE(rig);
+  rig->pool.keep_tables_whole();
+  Mtt mtt;
+  ASSERT_EQ(mtt.build(rig->pool, {MttRun{1, 2}}), Errno::Ok);
+  EXPECT_EQ(rig->fake.blocks, 2);
+}
+
 TEST(dma_pool, a_piece_is_reused_and_comes_back_zeroed) {
   const auto rig = os::make<Rig>();
   ASSERT_TRUE(rig);

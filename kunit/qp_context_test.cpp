@@ -30,6 +30,18 @@ struct Model {
   RequestedAttributes requested;
 };
 
+TEST(qp_context, a_card_is_finished_with_its_sends_modulo_the_depth) {
+  hw::Qpc qpc{};
+  hr_reg_write(qpc, hw::QPC_QP_ST, QpState::Rts);
+  hr_reg_write(qpc, hw::QPC_SQ_SHIFT, 6);
+  hr_reg_write(qpc, hw::QPC_RETRY_MSG_MSN, 5);
+  EXPECT_TRUE(is_finished_with(qpc, kCaps, HNSX_DCA_SEND, {.send = 3 * 64 + 5}));
+  EXPECT_FALSE(is_finished_with(qpc, kCaps, HNSX_DCA_SEND, {.send = 6}));
+  EXPECT_FALSE(is_finished_with(qpc, kCaps, HNSX_DCA_WHOLE, {.send = 5}));
+  hr_reg_write(qpc, hw::QPC_QP_ST, QpState::Error);
+  EXPECT_TRUE(is_finished_with(qpc, kCaps, HNSX_DCA_WHOLE, {.send = 6}));
+}
+
 TEST(qp_context, attributes_come_back_as_they_were_set) {
   const auto model = os::make<Model>();
   ASSERT_TRUE(model);

@@ -18,6 +18,13 @@ using namespace hnsx::provider;
 
 constexpr u64 kContextMasks = HNSXDV_CONTEXT_MASK_DCA_UNIT_SIZE | HNSXDV_CONTEXT_MASK_DCA_MAX_SIZE |
                               HNSXDV_CONTEXT_MASK_DCA_MIN_SIZE;
+constexpr u64 kQpMasks =
+    HNSXDV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS | HNSXDV_QP_INIT_ATTR_MASK_CONGESTION;
+
+static_assert(HNSXDV_CONGESTION_DCQCN == 1 << HNSX_CONGESTION_DCQCN &&
+              HNSXDV_CONGESTION_LDCP == 1 << HNSX_CONGESTION_LDCP &&
+              HNSXDV_CONGESTION_HC3 == 1 << HNSX_CONGESTION_HC3 &&
+              HNSXDV_CONGESTION_DIP == 1 << HNSX_CONGESTION_DIP);
 
 }  // namespace
 
@@ -41,21 +48,31 @@ ibv_qp* hnsxdv_create_qp(ibv_context* context, ibv_qp_init_attr_ex* qp_attr,
   if (!hnsxdv_is_supported(context->device)) return refuse(EOPNOTSUPP);
   if (is_inherited(context)) return refuse(EPERM);
 
-  std::optional<bool> dca;
-  if (hnsx_attr && hnsx_attr->comp_mask != 0) {
-    if (hnsx_attr->comp_mask != HNSXDV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS ||
-        (hnsx_attr->create_flags & ~u64{HNSXDV_QP_CREATE_ENABLE_DCA_MODE}))
-      return refuse(EOPNOTSUPP);
-    dca = hnsx_attr->create_flags != 0;
+  Qp::Options options{};
+  const u64 mask = hnsx_attr ? hnsx_attr->comp_mask : 0;
+  if (mask & ~kQpMasks) return refuse(EOPNOTSUPP);
+  if (mask & HNSXDV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS) {
+    if (hnsx_attr->create_flags & ~u64{HNSXDV_QP_CREATE_ENABLE_DCA_MODE}) return refuse(EOPNOTSUPP);
+    options.dca = hnsx_attr->create_flags != 0;
   }
-  return create_extended_qp(context, *qp_attr, dca);
+  if (mask & HNSXDV_QP_INIT_ATTR_MASK_CONGESTION) {
+    const u64 algorithm = hnsx_attr->congestion;
+    if (!std::has_single_bit(algorithm)) return refuse(EINVAL);
+    if (!(algorithm & context_of(context).congestion_algorithms())) return refuse(EOPNOTSUPP);
+    options.congestion = static_cast<hnsx_congestion>(std::countr_zero(algorithm));
+  }
+  return create_extended_qp(context, *qp_attr, options);
 }
 
 int hnsxdv_query_device(ibv_context* context, hnsxdv_device_attr* attr) {
   if (!context || !attr) return EINVAL;
   if (!hnsxdv_is_supported(context->device)) return EOPNOTSUPP;
   const Context& device = context_of(context);
-  attr->comp_mask = 0;
+  attr->comp_mask &= HNSXDV_DEVICE_MASK_CONGESTION;
+  if (attr->comp_mask & HNSXDV_DEVICE_MASK_CONGESTION) {
+    attr->congestion_algorithms = device.congestion_algorithms();
+    attr->default_congestion = attr->congestion_algorithms ? 1U << device.default_congestion() : 0;
+  }
   attr->flags = device.has(HNSX_FEATURE_DCA) ? HNSXDV_DEVICE_FLAGS_DCA : 0;
   attr->atomic_widths = device.has(HNSX_FEATURE_ATOMICS) ? hw::kPlainAtomicBytes : 0;
   if (device.has(HNSX_FEATURE_WIDE_ATOMICS)) attr->atomic_widths |= 16 | 32 | 64;

@@ -213,7 +213,7 @@ ibv_qp* create_qp(ibv_pd* pd, ibv_qp_init_attr* attributes) noexcept {
 }
 
 ibv_qp* create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* attributes) noexcept {
-  return create_extended_qp(context, *attributes, std::nullopt);
+  return create_extended_qp(context, *attributes, {});
 }
 
 ibv_qp* open_qp(ibv_context* context, ibv_qp_open_attr* attributes) noexcept {
@@ -370,7 +370,7 @@ constexpr libibverbs::Match kMatches[] = {
 constinit const libibverbs::DriverOps kDriverOps{
     .name = "hnsx",
     .min_kernel_abi = HNSX_ABI_VERSION,
-    .max_kernel_abi = HNSX_ABI_VERSION,
+    .max_kernel_abi = HNSX_ABI_VERSION_OF_CARDS,
     .matches = kMatches,
     .alloc_context = alloc_context,
     .import_context = import_context,

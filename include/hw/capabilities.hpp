@@ -12,6 +12,7 @@ namespace hnsx::hw {
 enum class Capability : u8 {
   Reregistration = 0,
   RoceV2 = 1,
+  RqInline = 2,
   CqRecordDoorbell = 3,
   QpRecordDoorbell = 4,
   Srq = 5,
@@ -20,10 +21,13 @@ enum class Capability : u8 {
   FastRegistration = 8,
   QpFlowControl = 9,
   Atomic = 10,
+  DirectWqe = 12,
   OwnerDoorbell = 14,
   Dca = 15,
   Stash = 17,
+  CqeInline = 19,
   SrqRecordDoorbell = 22,
+  LimitedBanks = 23,  // see hw/banks.hpp
 };
 inline constexpr u32 kCapFlagsExShift = 12;
 
@@ -76,14 +80,14 @@ inline constexpr Field<CapsC, 91, 87> PF_CAPS_C_NUM_XRCDS{};  // log2
 inline constexpr Field<CapsC, 115, 96> PF_CAPS_C_NUM_MRWS{};  // log2
 inline constexpr Field<CapsC, 147, 128> PF_CAPS_C_NUM_QPS{};  // log2
 inline constexpr Field<CapsC, 155, 148> PF_CAPS_C_MAX_ORD{};
-inline constexpr Field<CapsC, 175, 160> PF_CAPS_C_SQ_DEPTH{};  // log2
-inline constexpr Field<CapsC, 191, 176> PF_CAPS_C_RQ_DEPTH{};  // log2
+inline constexpr Field<CapsC, 175, 160> PF_CAPS_C_SQ_DEPTH{};  // log2; of RQs too
 
 struct CapsD : BodyWords {};
 inline constexpr Field<CapsD, 19, 0> PF_CAPS_D_NUM_SRQS{};  // log2
 inline constexpr Field<CapsD, 21, 20> PF_CAPS_D_RQWQE_HOP_NUM{};
 inline constexpr Field<CapsD, 23, 22> PF_CAPS_D_EX_SGE_HOP_NUM{};
 inline constexpr Field<CapsD, 25, 24> PF_CAPS_D_SQWQE_HOP_NUM{};
+inline constexpr Field<CapsD, 29, 26> PF_CAPS_D_CONG_CAP{};   // a bit for each Congestion
 inline constexpr Field<CapsD, 47, 32> PF_CAPS_D_SRQ_DEPTH{};  // log2
 inline constexpr Field<CapsD, 63, 48> PF_CAPS_D_CAP_FLAGS_EX{};
 inline constexpr Field<CapsD, 85, 64> PF_CAPS_D_CEQ_DEPTH{};  // log2

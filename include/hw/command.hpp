@@ -21,6 +21,11 @@ using BodyWords = Words<sizeof(CommandBody)>;
 enum class Command : u16 {
   QueryFirmwareVersion = 0x0001,
   SwitchParameters = 0x1033,
+  // See hw/congestion.hpp.
+  DcqcnParameters = 0x1a80,
+  LdcpParameters = 0x1a81,
+  Hc3Parameters = 0x1a82,
+  DipParameters = 0x1a83,
   QueryHardwareVersion = 0x8000,
   ConfigureGlobal = 0x8001,
   QueryCounters = 0x8206,
@@ -46,6 +51,7 @@ enum class Command : u16 {
   ConfigureGmvEntry = 0x850f,
   ConfigureGmvPage = 0x8510,
   SyncMailbox = 0x8511,  // as PostMailbox, but done on return
+  QueryEccError = 0x8513,
   // The engine's alone: see hw/extensions.hpp.
   QueryExtensions = 0x8f00,
   QueryEngineCounters = 0x8f01,
@@ -70,7 +76,6 @@ inline constexpr Bit<CommandHeader, 19> CMD_FLAG_WR{};  // despite its name: the
 inline constexpr Field<CommandHeader, 47, 32, CommandStatus> CMD_RETVAL{};
 
 struct HardwareVersion : BodyWords {};
-inline constexpr Field<HardwareVersion, 15, 0> VERSION_VENDOR_ID{};
 inline constexpr Field<HardwareVersion, 31, 16> VERSION_HW_VERSION{};
 
 struct FirmwareVersion : BodyWords {};

@@ -6,7 +6,7 @@
 
 namespace hnsx::hw {
 
-// A 64-byte CQE is this, then CqeTimes.
+// A 64-byte CQE is this, then CqeData or CqeTimes.
 struct Cqe : Words<32> {};
 
 enum class CqeStatus : u8 {
@@ -32,12 +32,14 @@ enum class NetworkType : u8 { RoceV1, Ipv4, Ipv6 };
 
 inline constexpr Field<Cqe, 4, 0, WqeOpcode> CQE_SEND_OPCODE{};
 inline constexpr Field<Cqe, 4, 0, RecvOpcode> CQE_RECV_OPCODE{};
-inline constexpr Bit<Cqe, 6> CQE_S_R{};  // set: a receive
+inline constexpr Bit<Cqe, 5> CQE_RQ_INLINE{};  // the message is in its receive WQE
+inline constexpr Bit<Cqe, 6> CQE_S_R{};        // set: a receive
 inline constexpr Bit<Cqe, 7> CQE_OWNER{};
 inline constexpr Field<Cqe, 15, 8, CqeStatus> CQE_STATUS{};
 inline constexpr Field<Cqe, 31, 16> CQE_WQE_IDX{};  // the WQE's slot in its ring
 inline constexpr Field<Cqe, 63, 32> CQE_RKEY_IMMTDATA{};
 inline constexpr Field<Cqe, 87, 64> CQE_XRC_SRQN{};
+inline constexpr Field<Cqe, 89, 88> CQE_CQE_INLINE{};  // unless 0, the message is in CqeData
 inline constexpr Field<Cqe, 119, 96> CQE_LCL_QPN{};
 inline constexpr Field<Cqe, 127, 120> CQE_SUB_STATUS{};
 inline constexpr Field<Cqe, 159, 128> CQE_BYTE_CNT{};
@@ -53,6 +55,10 @@ inline constexpr Field<Cqe, 247, 224> CQE_RMT_QPN{};
 inline constexpr Field<Cqe, 250, 248> CQE_SL{};
 inline constexpr Field<Cqe, 253, 251> CQE_PORTN{};
 inline constexpr Bit<Cqe, 254> CQE_GRH{};
+
+using CqeData = std::array<u8, 32>;
+
+inline CqeData& data_after(Cqe& wide) { return *reinterpret_cast<CqeData*>(&wide + 1); }
 
 // Padding, unless the CQ has CQC_TIMESTAMPS.
 struct CqeTimes : Words<32> {};

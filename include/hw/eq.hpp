@@ -52,6 +52,7 @@ inline constexpr Field<Ceqe, 23, 0> CEQE_CQN{};
 inline constexpr Bit<Ceqe, 31> CEQE_OWNER{};
 
 inline constexpr Field<Aeqe, 7, 0, Event> AEQE_EVENT_TYPE{};
+inline constexpr Field<Aeqe, 15, 8> AEQE_SUB_TYPE{};
 inline constexpr Bit<Aeqe, 31> AEQE_OWNER{};
 inline constexpr Field<Aeqe, 55, 32> AEQE_EVENT_QUEUE_NUM{};
 inline constexpr Field<Aeqe, 111, 96> AEQE_CMD_TOKEN{};

@@ -32,6 +32,7 @@ enum class Extension : u8 {
   ZeroBased = 21,       // MPT_ZBVA and BIND_ZBVA can be relied on
   Timestamps = 22,      // CQC_TIMESTAMPS and Command::QueryClock work
   IgnoreOverrun = 23,   // CQC_OVER_IGNORE can be relied on
+  ShortTables = 24,     // an MTT table need have room only for the entries that are in use
 };
 
 // A mailbox status. Silicon keeps its objects in memory that the driver has given it beforehand.

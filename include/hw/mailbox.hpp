@@ -12,18 +12,24 @@ inline constexpr u32 kMailboxSize = 4096;
 // table or chunk above that object; add n to the BT0 opcodes.
 enum class MailboxOp : u8 {
   WriteQpcBt0 = 0x00,
+  ReadQpcBt0 = 0x04,
   DestroyQpcBt0 = 0x08,
   CreateMpt = 0x0d,
   DestroyMpt = 0x0f,
   WriteCqcBt0 = 0x10,
+  ReadCqcBt0 = 0x14,
   CreateCqc = 0x16,
   DestroyCqc = 0x17,
   DestroyCqcBt0 = 0x18,
   WriteMptBt0 = 0x20,
   WriteCqcTimerBt0 = 0x23,
+  ReadMptBt0 = 0x24,
+  ReadCqcTimerBt0 = 0x27,
   DestroyMptBt0 = 0x28,
   WriteSrqcBt0 = 0x30,
   WriteQpcTimerBt0 = 0x33,
+  ReadSrqcBt0 = 0x34,
+  ReadQpcTimerBt0 = 0x37,
   DestroySrqcBt0 = 0x38,
   ModifyQpc = 0x41,
   QueryQpc = 0x42,
@@ -38,6 +44,7 @@ enum class MailboxOp : u8 {
   DestroyAeqc = 0x83,
   CreateCeqc = 0x90,
   DestroyCeqc = 0x93,
+  ReadScccBt0 = 0xa4,
   WriteScccBt0 = 0xa5,
 };
 

@@ -31,6 +31,7 @@ inline constexpr u32 kNoReceiveQueue = 0xf;
 
 // Each algorithm has a run of templates in QPC_CONG_ALGO_TMPL_ID, one for each port.
 enum class Congestion : u8 { Dcqcn, Ldcp, Hc3, Dip };
+inline constexpr u32 kCongestionAlgorithms = 4;
 inline constexpr u32 kTemplatesPerAlgorithm = 64;
 
 inline constexpr Field<Qpc, 2, 0, Service> QPC_TST{};
@@ -69,10 +70,13 @@ inline constexpr Bit<Qpc, 600> QPC_SRQ_EN{};
 inline constexpr Bit<Qpc, 601> QPC_RRE{};
 inline constexpr Bit<Qpc, 602> QPC_RWE{};
 inline constexpr Bit<Qpc, 603> QPC_ATE{};
+inline constexpr Bit<Qpc, 604> QPC_RQIE{};        // a SEND that fits may replace its receive WQE
 inline constexpr Bit<Qpc, 605> QPC_EXT_ATE{};     // wide atomics too
 inline constexpr Bit<Qpc, 606> QPC_RQ_VLAN_EN{};  // hip08
 inline constexpr Field<Qpc, 631, 608> QPC_RX_CQN{};
 inline constexpr Bit<Qpc, 632> QPC_XRC_QP_TYPE{};  // set: the target
+inline constexpr Bit<Qpc, 633> QPC_CQEIE{};        // a SEND that fits may come in its CQE
+inline constexpr Bit<Qpc, 634> QPC_CQEIS{};
 inline constexpr Field<Qpc, 639, 635> QPC_MIN_RNR_TIME{};
 inline constexpr Field<Qpc, 655, 640> QPC_RQ_PRODUCER_IDX{};
 inline constexpr Field<Qpc, 671, 656> QPC_RQ_CONSUMER_IDX{};
@@ -133,6 +137,8 @@ using QpcExtensionBit = Bit<Qpc, 8 * kQpcBaseSize + N>;
 inline constexpr QpcExtensionBit<0> QPCEX_CONG_ALG_SEL{};
 inline constexpr QpcExtensionBit<1> QPCEX_CONG_ALG_SUB_SEL{};
 inline constexpr QpcExtensionBit<2> QPCEX_DIP_CTX_IDX_VLD{};
+// DIP keeps one state for all the QPs to a peer, in the SCCC entry with this number.
+inline constexpr Field<Qpc, 2070, 2051> QPCEX_DIP_CTX_IDX{};
 inline constexpr QpcExtensionBit<23> QPCEX_SQ_RQ_NOT_FORBID_EN{};
 inline constexpr QpcExtensionBit<82> QPCEX_STASH{};
 // With Extension::HostNetwork: unless 0, the QP may use only the addresses of this namespace.

@@ -71,6 +71,13 @@ constexpr u32 tagged_qpn(const SendWqe& wqe) {
   return hr_reg_read(wqe, RC_WQE_SQPN_H) << RC_WQE_SQPN_L.width | hr_reg_read(wqe, RC_WQE_SQPN_L);
 }
 
+// A direct WQE is also stored to its QP's page in the second BAR, and stands in for the doorbell.
+// It has these in place of the QPN, so a DCA QP has none.
+inline constexpr Field<SendWqe, 6, 5> DWQE_SL_L{};
+inline constexpr Field<SendWqe, 14, 13> DWQE_SL_H{};
+inline constexpr Field<SendWqe, 30, 15> DWQE_PI{};
+inline constexpr Bit<SendWqe, 31> DWQE_FLAG{};
+
 // The second half of an RC WQE holds its first SGEs (an atomic has one), or short inline data.
 inline constexpr u32 kRcPayloadOffset = 32;
 inline constexpr u32 kRcSgesInWqe = 2;

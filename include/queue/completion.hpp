@@ -92,7 +92,11 @@ constexpr WcOpcode wc_opcode(const hw::Cqe& cqe) {
   return WcOpcode::Send;
 }
 
-// These three are for receives.
+// These four are for receives.
+constexpr bool has_inline_data(const hw::Cqe& cqe) {
+  return hr_reg_read(cqe, hw::CQE_RQ_INLINE) || hr_reg_read(cqe, hw::CQE_CQE_INLINE) != 0;
+}
+
 constexpr bool has_immediate(const hw::Cqe& cqe) {
   const hw::RecvOpcode opcode = hr_reg_read(cqe, hw::CQE_RECV_OPCODE);
   return opcode == hw::RecvOpcode::SendWithImm || opcode == hw::RecvOpcode::WriteWithImm;

@@ -23,6 +23,7 @@ class CompletionRing {
   // The oldest completion, or null. It stays valid until the device learns of its pop().
   const hw::Cqe* peek() const { return is_published(tail_) ? &entry(tail_) : nullptr; }
   // Of the same, in a ring of 64-byte entries.
+  const hw::CqeData& peek_data() const { return hw::data_after(entry(tail_)); }
   const hw::CqeTimes& peek_times() const { return hw::times_after(entry(tail_)); }
   void pop() { tail_++; }
 

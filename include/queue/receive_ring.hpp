@@ -39,8 +39,9 @@ class ReceiveRing {
   }
 
   // Until that receive is retired.
-  const hw::Sge& first_sge_in(u32 slot) const {
-    return *entry_at<hw::Sge>(buffer_, offset_ + slot % pending_.depth() * format_.bytes());
+  std::span<const hw::Sge> wqe_in(u32 slot) const {
+    return {entry_at<hw::Sge>(buffer_, offset_ + slot % pending_.depth() * format_.bytes()),
+            format_.sges};
   }
 
   // Receives complete in order. Returns the wr_id.

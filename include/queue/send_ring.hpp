@@ -18,6 +18,8 @@ struct SendLimits {
   u32 max_inline;
 };
 
+using DirectWqe = std::array<u64, sizeof(hw::SendWqe) / sizeof(u64)>;
+
 // PendingRequests says which lock each side needs.
 template <Buffer B>
 class SendRing {
@@ -33,6 +35,8 @@ class SendRing {
 
   u32 producer_index() const { return pending_.producer_index(); }
   u32 outstanding() const { return pending_.outstanding(); }
+
+  bool is_full() const { return pending_.full(); }
 
   u32 head() const { return pending_.head(); }
   std::optional<u32> oldest_slot() const { return pending_.oldest_slot(); }
@@ -129,6 +133,16 @@ class SendRing {
     return pending_.full() ? Posted::Full : push(wqe, wr_id);
   }
 
+  // Makes the newest WQE a direct one, and gives the words that the device must be sent.
+  DirectWqe newest_as_direct(u32 service_level) {
+    hw::SendWqe& wqe = wqe_in((pending_.head() - 1) & (pending_.depth() - 1));
+    hr_reg_write(wqe, hw::DWQE_SL_L, service_level & hw::DWQE_SL_L.max);
+    hr_reg_write(wqe, hw::DWQE_SL_H, service_level >> hw::DWQE_SL_L.width);
+    hr_reg_write(wqe, hw::DWQE_PI, producer_index());
+    hr_reg_enable(wqe, hw::DWQE_FLAG);
+    return std::bit_cast<DirectWqe>(wqe);
+  }
+
   // For taking back requests that no doorbell has announced.
   struct Mark {
     u32 head;
@@ -161,6 +175,11 @@ class SendRing {
 
   // Marks the whole lap ahead as not yet posted, whatever the memory held.
   void disown_entries() { disown(pending_.head(), pending_.head() + pending_.depth()); }
+
+  // For pages that go back to a pool: no WQE in them names this QP any more.
+  void untag_entries() {
+    for (u32 slot = 0; slot < pending_.depth(); slot++) hw::tag_with_qpn(wqe_in(slot), 0);
+  }
 
  private:
   void disown(u32 first, u32 end) {

@@ -30,6 +30,11 @@ class SharedReceiveRing {
     return Posted::Ok;
   }
 
+  // Until that receive is retired.
+  std::span<const hw::Sge> sges_in(u32 wqe_index) const {
+    return {wqe_in(wqe_index & (depth_ - 1)), format_.sges};
+  }
+
   // Frees the slot that a CQE names, and returns its wr_id.
   u64 retire(u32 wqe_index) {
     const u32 slot = wqe_index & (depth_ - 1);

@@ -11,6 +11,11 @@
 #include <linux/types.h>
 
 #define HNSX_ABI_VERSION 1
+/*
+ * libhns claims a card by its PCI id, and a program that is linked with it asks it first. It
+ * declines a version above INT_MAX.
+ */
+#define HNSX_ABI_VERSION_OF_CARDS (0x80000000U | HNSX_ABI_VERSION)
 
 /* Outside enum rdma_driver_id, so that no stock provider claims the device. */
 #define HNSX_DRIVER_ID 0x4801
@@ -48,6 +53,12 @@ struct hnsx_slot_page {
 enum hnsx_context_config {
 	/* Required: the extended SGE ring is sized for inline data too. */
 	HNSX_CONFIG_EXSGE = 1 << 0,
+	/*
+	 * On RC QPs without DCA, a short SEND may come in its receive WQE, or in its CQE, for the
+	 * provider to scatter.
+	 */
+	HNSX_CONFIG_RQ_INLINE = 1 << 1,
+	HNSX_CONFIG_CQE_INLINE = 1 << 2,
 	/* The context has a pool for Dynamic Context Attachment. */
 	HNSX_CONFIG_DCA = 1 << 3,
 	/*
@@ -75,6 +86,13 @@ enum hnsx_context_features {
 	HNSX_FEATURE_ZERO_BASED = 1 << 12,
 };
 
+enum hnsx_congestion {
+	HNSX_CONGESTION_DCQCN,
+	HNSX_CONGESTION_LDCP,
+	HNSX_CONGESTION_HC3,
+	HNSX_CONGESTION_DIP,
+};
+
 struct hnsx_ib_alloc_ucontext {
 	__u32 config;
 	__u32 reserved;
@@ -88,12 +106,12 @@ struct hnsx_ib_alloc_ucontext_resp {
 	__u32 reserved;
 	__u32 config;
 	__u32 max_inline_data;
-	__u8 congest_type;
+	__u8 congest_type; /* a bit for each enum hnsx_congestion that a QP may ask for */
 	__u8 reserved0[7];
 	__u32 features; /* enum hnsx_context_features */
 	__u32 revision; /* 0x21: hip08, 0x30: hip09 */
 	__u32 importer; /* from HNSX_IB_METHOD_IMPORT_OPEN; otherwise 0 */
-	__u32 reserved1;
+	__u32 default_congestion; /* of connected QPs, unless congest_type is 0 */
 };
 
 struct hnsx_ib_query_device_resp {
@@ -156,6 +174,10 @@ struct hnsx_ib_resize_srq {
 	__aligned_u64 que_addr;
 };
 
+enum hnsx_create_qp_mask {
+	HNSX_CREATE_QP_MASK_CONGESTION = 1 << 0,
+};
+
 struct hnsx_ib_create_qp {
 	__aligned_u64 buf_addr; /* 0: an RC QP that takes its pages from the DCA pool */
 	__aligned_u64 db_addr; /* the RQ's producer index record */
@@ -164,9 +186,9 @@ struct hnsx_ib_create_qp {
 	__u8 sq_no_prefetch;
 	__u8 reserved[5];
 	__aligned_u64 sdb_addr; /* the SQ's record, which the driver reads to flush */
-	__aligned_u64 comp_mask;
+	__aligned_u64 comp_mask; /* enum hnsx_create_qp_mask */
 	__aligned_u64 create_flags;
-	__aligned_u64 cong_type_flags;
+	__aligned_u64 cong_type_flags; /* enum hnsx_congestion */
 	/* With HNSX_CONFIG_DOORBELL_SLOTS: a free slot number, and the page that holds it. */
 	__aligned_u64 slot_page_addr;
 	__u32 slot;
@@ -178,12 +200,21 @@ enum hnsx_qp_cap_flags {
 	HNSX_QP_CAP_SQ_RECORD_DB = 1 << 1,
 	HNSX_QP_CAP_OWNER_DB = 1 << 2,
 	HNSX_QP_CAP_DYNAMIC_CTX_ATTACH = 1 << 4,
+	HNSX_QP_CAP_DIRECT_WQE = 1 << 5,
 	HNSX_QP_CAP_DYNAMIC_CTX_DETACH = 1 << 6, /* while it runs, and not only in RESET or ERR */
 };
 
 struct hnsx_ib_create_qp_resp {
 	__aligned_u64 cap_flags;
+	/* The offset of a page that takes the QP's direct WQEs, and its send doorbells too. */
 	__aligned_u64 dwqe_mmap_key;
+};
+
+/* Only with IB_QP_AV. */
+struct hnsx_ib_modify_qp_resp {
+	__u8 tc_mode;
+	__u8 priority; /* the service level to send with */
+	__u8 reserved[6];
 };
 
 struct hnsx_ib_create_ah_resp {

@@ -32,6 +32,14 @@ struct hnsx_bus_ops {
 	/* Doorbell registers. Any context. Earlier stores to DMA memory reach the device first. */
 	void (*write64)(struct hnsx_bus *bus, u32 offset, u64 value);
 
+	/*
+	 * For a bus that has_dwqe_pages. Each QP's page takes a doorbell, which is one word, or a
+	 * direct WQE, which is eight; write_dwqe has the rules of write64. dwqe_page gives the page's
+	 * physical address.
+	 */
+	void (*write_dwqe)(struct hnsx_bus *bus, u32 qpn, const u64 *words, u32 count);
+	u64 (*dwqe_page)(struct hnsx_bus *bus, u32 qpn);
+
 	/* Zeroed, coherent, contiguous to the device and aligned to 4 KiB. NULL if there is none. */
 	void *(*dma_alloc)(struct hnsx_bus *bus, size_t size, u64 *dma);
 	void (*dma_free)(struct hnsx_bus *bus, size_t size, void *cpu, u64 dma);
@@ -97,9 +105,11 @@ struct hnsx_bus {
 	struct net_device *netdev; /* good during hnsx_bus_attach; the driver takes its own hold */
 	u64 doorbell_page; /* physical address of the registers that users map; 0: none */
 	u32 vectors; /* interrupt vectors, as numbered in hw/registers.hpp */
+	u16 vendor_id;
 	u16 device_id;
 	u8 revision;
 	bool is_virtual_function;
+	bool has_dwqe_pages;
 	bool has_extensions; /* the device answers Command::QueryExtensions */
 	bool user_removable; /* "rdma link delete" works, and the device goes with its netdev */
 };

@@ -94,6 +94,19 @@ const char* hnsx_counter_name(hnsx_device* device, u32 index) {
   return of(device).counter_name(index);
 }
 
+const hnsx_parameter* hnsx_parameter_describe(hnsx_device* device, hnsx_congestion algorithm,
+                                              u32 index) {
+  return of(device).tuning.describe(static_cast<hw::Congestion>(algorithm), index);
+}
+
+u32 hnsx_parameter_read(hnsx_device* device, hnsx_congestion algorithm, u32 index) {
+  return of(device).tuning.read(static_cast<hw::Congestion>(algorithm), index);
+}
+
+int hnsx_parameter_write(hnsx_device* device, hnsx_congestion algorithm, u32 index, u32 value) {
+  return to_kernel(of(device).tuning.write(static_cast<hw::Congestion>(algorithm), index, value));
+}
+
 int hnsx_device_read_context(hnsx_device* device, hnsx_context_kind kind, u32 number,
                              u8 context[HNSX_MAX_CONTEXT_SIZE], u32* size) {
   static_assert(sizeof(hw::Qpc) == HNSX_MAX_CONTEXT_SIZE);
@@ -229,6 +242,9 @@ int hnsx_qp_create(hnsx_qp_init* init, hnsx_user* user, const hnsx_ib_create_qp*
 
 void hnsx_qp_destroy(hnsx_qp* qp) { destroy(qp); }
 u32 hnsx_qp_number(hnsx_qp* qp) { return of(qp).number(); }
+u64 hnsx_qp_dwqe_page(hnsx_qp* qp) { return of(qp).dwqe_page(); }
+void hnsx_qp_keep_number(hnsx_qp* qp) { of(qp).abandon_number(); }
+void hnsx_device_release_qpn(hnsx_device* device, u32 qpn) { of(device).qpns.release(qpn); }
 u8 hnsx_qp_state(hnsx_qp* qp) { return static_cast<u8>(of(qp).find_state()); }
 
 int hnsx_qp_modify(hnsx_qp* qp, u8 from, const hnsx_qp_attr* attr) {

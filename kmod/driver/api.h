@@ -46,6 +46,16 @@ int hnsx_device_read_counters(struct hnsx_device *device, u64 *values);
 const char *hnsx_counter_name(struct hnsx_device *device, u32 index);
 
 /*
+ * The parameters of a congestion algorithm are numbered from 0, and the first call gives NULL past
+ * the last. The others take one that it has described, and a value within its range.
+ */
+const struct hnsx_parameter *hnsx_parameter_describe(struct hnsx_device *device,
+						     enum hnsx_congestion algorithm, u32 index);
+u32 hnsx_parameter_read(struct hnsx_device *device, enum hnsx_congestion algorithm, u32 index);
+int hnsx_parameter_write(struct hnsx_device *device, enum hnsx_congestion algorithm, u32 index,
+			 u32 value);
+
+/*
  * Reads a context back from the device. It goes by number (an MR's is its
  * key), so it may race with the destruction of the object.
  */
@@ -125,6 +135,11 @@ int hnsx_qp_create(struct hnsx_qp_init *init, struct hnsx_user *user,
 		   struct hnsx_qp **qp);
 void hnsx_qp_destroy(struct hnsx_qp *qp);
 u32 hnsx_qp_number(struct hnsx_qp *qp);
+/* The physical address of the page for a user's direct WQEs, or 0. */
+u64 hnsx_qp_dwqe_page(struct hnsx_qp *qp);
+/* After the first call, the QP's number stays taken until the second, even if the QP has gone. */
+void hnsx_qp_keep_number(struct hnsx_qp *qp);
+void hnsx_device_release_qpn(struct hnsx_device *device, u32 qpn);
 u8 hnsx_qp_state(struct hnsx_qp *qp);
 /* The caller has checked the mask for a move from the state @from. */
 int hnsx_qp_modify(struct hnsx_qp *qp, u8 from, const struct hnsx_qp_attr *attr);

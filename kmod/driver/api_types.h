@@ -102,7 +102,6 @@ struct hnsx_device_info {
 	u8 max_mtu; /* enum ib_mtu */
 	u8 ack_delay;
 	bool atomics;
-	bool memory_extensions; /* fast registration, with local and remote invalidation */
 	bool roce_v1;
 	bool doorbell_slots;
 	bool host_network; /* packets take the netdev, routes and firewall of their address */
@@ -114,6 +113,13 @@ struct hnsx_device_info {
 	bool on_demand_paging;
 	bool dmabuf;
 	bool flush;
+};
+
+/* Of a congestion algorithm. */
+struct hnsx_parameter {
+	const char *name;
+	u32 least;
+	u32 most;
 };
 
 #define HNSX_NO_VLAN 0xffff

@@ -15,6 +15,16 @@ void hnsx_log_error(const struct device *device, const char *format, ...)
 }
 EXPORT_SYMBOL_GPL(hnsx_log_error);
 
+void hnsx_log_notice(const struct device *device, const char *format, ...)
+{
+	va_list args;
+	struct va_format message = { .fmt = format, .va = &args };
+
+	va_start(args, format);
+	dev_notice_ratelimited(device, "%pV\n", &message);
+	va_end(args);
+}
+
 void hnsx_log_debug(const struct device *device, const char *format, ...)
 {
 	va_list args;

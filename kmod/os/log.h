@@ -15,8 +15,11 @@ HNSX_C_BEGIN
 
 struct device;
 
-/* For faults of the device. Whatever a user can bring about is logged for debugging only. */
+/* For faults of the device. */
 HNSX_PRINTF(2, 3) void hnsx_log_error(const struct device *device, const char *format, ...);
+/* For errors that a card reports of one queue. Their rate has a limit apart from the faults'. */
+HNSX_PRINTF(2, 3) void hnsx_log_notice(const struct device *device, const char *format, ...);
+/* For whatever else a user can bring about. */
 HNSX_PRINTF(2, 3) void hnsx_log_debug(const struct device *device, const char *format, ...);
 /* For a bug of our own: a WARNING, with a backtrace, the first time. */
 HNSX_PRINTF(1, 2) void hnsx_warn(const char *format, ...);

@@ -10,6 +10,8 @@
 #include "pci/function.h"
 
 #define REGISTER_BAR 2
+#define DWQE_BAR 4
+#define DWQE_PAGE_SIZE SZ_64K
 
 static struct hnsx_function *function_of(struct hnsx_bus *bus)
 {
@@ -60,13 +62,38 @@ static void function_write32(struct hnsx_bus *bus, u32 offset, u32 value)
 }
 
 /* No doorbell may reach a device in reset, and only the hardware knows of one from its start. */
-static void function_write64(struct hnsx_bus *bus, u32 offset, u64 value)
+static bool takes_doorbells(struct hnsx_bus *bus)
 {
 	struct hnae3_handle *handle = function_of(bus)->handle;
 
-	if (function_state(bus) == HNSX_BUS_RUNNING &&
-	    !hnsx_nic_ops(handle)->get_hw_reset_stat(handle))
+	return function_state(bus) == HNSX_BUS_RUNNING &&
+	       !hnsx_nic_ops(handle)->get_hw_reset_stat(handle);
+}
+
+static void function_write64(struct hnsx_bus *bus, u32 offset, u64 value)
+{
+	if (takes_doorbells(bus))
 		writeq(value, register_at(bus, offset));
+}
+
+/* The first store is ordered after the rings in memory, and the others follow it. */
+static void function_write_dwqe(struct hnsx_bus *bus, u32 qpn, const u64 *words, u32 count)
+{
+	u64 __iomem *page = function_of(bus)->handle->rinfo.roce_mem_base +
+			    (u64)qpn * DWQE_PAGE_SIZE;
+	u32 i;
+
+	if (!takes_doorbells(bus))
+		return;
+	writeq(words[0], page);
+	for (i = 1; i < count; i++)
+		writeq_relaxed(words[i], page + i);
+}
+
+static u64 function_dwqe_page(struct hnsx_bus *bus, u32 qpn)
+{
+	return pci_resource_start(function_of(bus)->handle->pdev, DWQE_BAR) +
+	       (u64)qpn * DWQE_PAGE_SIZE;
 }
 
 static irqreturn_t vector_interrupt(int irq, void *cookie)
@@ -127,6 +154,8 @@ static const struct hnsx_bus_ops function_ops = {
 	.read32 = function_read32,
 	.write32 = function_write32,
 	.write64 = function_write64,
+	.write_dwqe = function_write_dwqe,
+	.dwqe_page = function_dwqe_page,
 	.dma_alloc = hnsx_dma_alloc,
 	.dma_free = hnsx_dma_free,
 	.dma_read = hnsx_dma_read,
@@ -154,9 +183,12 @@ struct hnsx_function *hnsx_function_alloc(struct hnae3_handle *handle, bool is_v
 		.netdev = handle->rinfo.netdev,
 		.doorbell_page = pci_resource_start(pdev, REGISTER_BAR),
 		.vectors = handle->rinfo.num_vectors,
+		.vendor_id = pdev->vendor,
 		.device_id = pdev->device,
 		.revision = pdev->revision,
 		.is_virtual_function = is_virtual,
+		.has_dwqe_pages = pdev->revision >= HNSX_REVISION_HIP09 &&
+				  handle->rinfo.roce_mem_base,
 	};
 	/* The NIC's driver has set the DMA mask, but leaves segments at PCI's default of 64 KiB. */
 	dma_set_max_seg_size(&pdev->dev, SZ_2G);

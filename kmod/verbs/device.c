@@ -87,7 +87,8 @@ static int hnsx_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 		.hca_core_clock = info->clock_khz,
 		.timestamp_mask = info->clock_khz ? U64_MAX : 0,
 	};
-	if (info->memory_extensions)
+	/* A card has no LOCAL_INV. Its consumers work as long as their peers invalidate. */
+	if (info->max_fast_reg_pages)
 		attr->device_cap_flags |= IB_DEVICE_MEM_MGT_EXTENSIONS;
 	if (info->max_windows)
 		attr->device_cap_flags |= IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B;
@@ -124,9 +125,9 @@ static const struct ib_device_ops hnsx_device_ops = {
 };
 
 static const struct ib_device_ops *const hnsx_all_ops[] = {
-	&hnsx_device_ops, &hnsx_port_ops, &hnsx_ucontext_ops, &hnsx_pd_ops,
-	&hnsx_ah_ops,	  &hnsx_mr_ops,	  &hnsx_cq_ops,	      &hnsx_srq_ops,
-	&hnsx_qp_ops,	  &hnsx_post_ops, &hnsx_restrack_ops, &hnsx_gid_ops,
+	&hnsx_device_ops,   &hnsx_port_ops, &hnsx_ucontext_ops, &hnsx_pd_ops, &hnsx_ah_ops,
+	&hnsx_mr_ops,	    &hnsx_cq_ops,   &hnsx_srq_ops,	&hnsx_qp_ops, &hnsx_post_ops,
+	&hnsx_restrack_ops, &hnsx_gid_ops,  &hnsx_mmap_ops,
 };
 
 static const struct uapi_definition hnsx_definitions[] = {
@@ -191,8 +192,10 @@ int hnsx_ib_device_init(struct hnsx_ib_device *hdev)
 	for (i = 0; i < ARRAY_SIZE(hnsx_all_ops); i++)
 		ib_set_device_ops(ibdev, hnsx_all_ops[i]);
 	offer_features(ibdev, &hdev->info);
+	ibdev->ops.uverbs_abi_ver = hdev->bus->has_extensions ? HNSX_ABI_VERSION :
+								HNSX_ABI_VERSION_OF_CARDS;
 
-	err = hnsx_counters_init(hdev);
+	err = hnsx_counters_init(hdev) ?: hnsx_debugfs_add(hdev);
 	if (err)
 		return err;
 	return ib_device_set_netdev(ibdev, hdev->netdev, HNSX_PORT);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The port's addresses, and who may use them. */
 #include <linux/nsproxy.h>
+#include <net/bonding.h>
 #include <net/l3mdev.h>
 #include <rdma/ib_cache.h>
 
@@ -53,6 +54,23 @@ static bool is_taken(struct hnsx_ib_device *hdev, const struct hnsx_gid_entry *e
 	return taken;
 }
 
+/*
+ * The core gives a bond's addresses to the device of each member, or in active-backup mode to that
+ * of the active one. In other modes a packet may come to a function that does not have its QP.
+ */
+static bool shares_traffic_with_others(struct net_device *port)
+{
+	struct net_device *master;
+	bool shares;
+
+	rcu_read_lock();
+	master = netdev_master_upper_dev_get_rcu(port);
+	shares = master && netif_is_bond_master(master) &&
+		 BOND_MODE((struct bonding *)netdev_priv(master)) != BOND_MODE_ACTIVEBACKUP;
+	rcu_read_unlock();
+	return shares;
+}
+
 static int hnsx_add_gid(const struct ib_gid_attr *attr, void **context)
 {
 	struct hnsx_gid_entry entry = {
@@ -69,6 +87,13 @@ static int hnsx_add_gid(const struct ib_gid_attr *attr, void **context)
 	err = rdma_read_gid_l2_fields(attr, &entry.vlan, entry.mac);
 	if (err)
 		return err;
+	if (!hdev->info.host_network && netdev != hdev->netdev &&
+	    shares_traffic_with_others(hdev->netdev)) {
+		ibdev_err_ratelimited(attr->device,
+				      "no RoCE on %s: only an active-backup bond works\n",
+				      netdev->name);
+		return -EOPNOTSUPP;
+	}
 	if (hdev->info.host_network && is_taken(hdev, &entry)) {
 		netdev_err(netdev, "%s already has %pI6c in another network namespace\n",
 			   dev_name(&attr->device->dev), entry.gid);

@@ -94,6 +94,7 @@ static void hnsx_dealloc_driver(struct ib_device *ibdev)
 	mutex_unlock(&devices_lock);
 
 	hnsx_rescan_stop(hdev);
+	hnsx_debugfs_remove(hdev);
 	if (hdev->driver)
 		hnsx_device_stop(hdev->driver);
 	kfree(hdev->counters);
@@ -109,7 +110,6 @@ static void hnsx_dealloc_driver(struct ib_device *ibdev)
 static const struct ib_device_ops hnsx_lifetime_ops = {
 	.owner = THIS_MODULE,
 	.driver_id = HNSX_DRIVER_ID,
-	.uverbs_abi_ver = HNSX_ABI_VERSION,
 
 	.dealloc_driver = hnsx_dealloc_driver,
 	.enable_driver = hnsx_enable_driver,
@@ -273,12 +273,17 @@ static struct notifier_block hnsx_netdev_notifier = {
 
 static int __init hnsx_init(void)
 {
-	return register_netdevice_notifier(&hnsx_netdev_notifier);
+	int err = register_netdevice_notifier(&hnsx_netdev_notifier);
+
+	if (!err)
+		hnsx_debugfs_init();
+	return err;
 }
 
 /* No device is left: each back end holds this module until it has removed its own. */
 static void __exit hnsx_exit(void)
 {
+	hnsx_debugfs_exit();
 	unregister_netdevice_notifier(&hnsx_netdev_notifier);
 }
 

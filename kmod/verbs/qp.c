@@ -58,6 +58,7 @@ static void to_ib_qp_cap(const struct hnsx_qp_sizes *sizes, struct ib_qp_cap *ca
 static int hnsx_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	hnsx_qp_destroy(to_hqp(ibqp)->driver);
+	rdma_user_mmap_entry_remove(to_hqp(ibqp)->dwqe);
 	hnsx_put_user(to_hqp(ibqp)->user);
 	return 0;
 }
@@ -113,7 +114,8 @@ static int hnsx_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 	ibqp->qp_num = hnsx_qp_number(qp->driver);
 	to_ib_qp_cap(&qp->sizes, &attr->cap);
 
-	err = hnsx_write_response(udata, &response, sizeof(response));
+	err = hnsx_offer_dwqe_page(qp, udata, &response) ?:
+		      hnsx_write_response(udata, &response, sizeof(response));
 	if (err)
 		hnsx_destroy_qp(ibqp, udata);
 	return err;
@@ -152,8 +154,14 @@ static int hnsx_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	    (mask & IB_QP_PKEY_INDEX && attr->pkey_index))
 		return -EINVAL;
 	if (mask & IB_QP_AV) {
+		struct hnsx_ib_modify_qp_resp response = {};
+
 		err = hnsx_check_source(&attr->ah_attr, to_hqp(ibqp)->netns) ?:
 			      hnsx_path_from_ah_attr(&change.path, &attr->ah_attr);
+		if (err)
+			return err;
+		response.priority = change.path.service_level;
+		err = hnsx_write_response(udata, &response, sizeof(response));
 		if (err)
 			return err;
 	}

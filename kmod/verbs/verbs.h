@@ -21,9 +21,10 @@ struct hnsx_ib_device {
 	struct list_head node; /* in the list of registered devices */
 	bool stopping; /* it was halted, or its driver and bus are going */
 	struct rdma_stat_desc *counters;
+	struct hnsx_debugfs *debugfs;
 
 	struct mutex doorbells_lock; /* guards the list; nests inside mmap_lock */
-	struct list_head doorbell_users; /* the contexts that have mapped the doorbell page */
+	struct list_head doorbell_users; /* the contexts that have mapped registers */
 
 	struct work_struct rescan;
 	struct notifier_block ipv4_notifier, ipv6_notifier; /* for a netdev that is not Ethernet */
@@ -94,6 +95,7 @@ struct hnsx_ib_qp {
 	struct ib_qp ibqp;
 	struct hnsx_qp *driver;
 	struct hnsx_ib_user *user; /* NULL for a kernel QP */
+	struct rdma_user_mmap_entry *dwqe; /* NULL if it has no page for direct WQEs */
 	struct hnsx_qp_sizes sizes;
 	u64 netns; /* from hnsx_confinement() */
 	bool signal_all;
@@ -123,6 +125,7 @@ static inline struct net *hnsx_home_of(struct ib_device *ibdev)
 extern const struct ib_device_ops hnsx_ah_ops;
 extern const struct ib_device_ops hnsx_cq_ops;
 extern const struct ib_device_ops hnsx_gid_ops;
+extern const struct ib_device_ops hnsx_mmap_ops;
 extern const struct ib_device_ops hnsx_mr_ops;
 extern const struct ib_device_ops hnsx_pd_ops;
 extern const struct ib_device_ops hnsx_port_ops;
@@ -155,6 +158,12 @@ int hnsx_counters_init(struct hnsx_ib_device *hdev);
 /* dca.c */
 extern const struct uapi_definition hnsx_dca_definitions[];
 
+/* debugfs.c */
+void hnsx_debugfs_init(void);
+void hnsx_debugfs_exit(void);
+int hnsx_debugfs_add(struct hnsx_ib_device *hdev);
+void hnsx_debugfs_remove(struct hnsx_ib_device *hdev);
+
 /* device.c */
 int hnsx_ib_device_init(struct hnsx_ib_device *hdev);
 
@@ -175,6 +184,11 @@ extern const struct uapi_definition hnsx_import_definitions[];
 /* integrity.c */
 void hnsx_signature_of(const struct ib_mr *ibmr, struct hnsx_signature *signature);
 
+/* mmap.c */
+int hnsx_offer_dwqe_page(struct hnsx_ib_qp *qp, struct ib_udata *udata,
+			 struct hnsx_ib_create_qp_resp *response);
+void hnsx_revoke_doorbells(struct hnsx_ib_device *hdev);
+
 /* mr.c; destroys @driver if it fails */
 struct ib_mr *hnsx_wrap_mr(struct hnsx_mr *driver);
 
@@ -190,9 +204,6 @@ void hnsx_rescan_soon(struct hnsx_ib_device *hdev);
 /* Not under the RTNL. */
 void hnsx_rescan_start(struct hnsx_ib_device *hdev);
 void hnsx_rescan_stop(struct hnsx_ib_device *hdev);
-
-/* ucontext.c */
-void hnsx_revoke_doorbells(struct hnsx_ib_device *hdev);
 
 /* udata.c */
 int hnsx_read_request(struct ib_udata *udata, void *request, size_t size);

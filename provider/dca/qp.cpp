@@ -44,7 +44,9 @@ int DcaQp::find_pages(u32 parts) {
 // The locks keep posters out, so the kernel's answer still holds when the pages go.
 void DcaQp::detach(bool insist) {
   const Rings::Guard guard(rings_);
-  const u32 hopeless = insist ? 0 : rings_.outstanding() & HNSX_DCA_RECEIVE;
+  u32 hopeless = insist ? 0 : rings_.outstanding() & HNSX_DCA_RECEIVE;
+  // A card would take a full ring for an empty one.
+  if (!terms_.parts_apart && running_ && rings_.send.is_full()) hopeless |= HNSX_DCA_SEND;
   u32 detached = 0;
   const auto attempt = [&](u32 parts) {
     if ((rings_.held() & movable() & parts) && !(hopeless & parts) && may_leave() &&
@@ -57,12 +59,18 @@ void DcaQp::detach(bool insist) {
   } else {
     attempt(HNSX_DCA_WHOLE);
   }
-  rings_.let_go(detached);
+  let_go(detached);
+}
+
+// A card may read ahead of the doorbell. It tells a stale WQE only by the QP that it names.
+void DcaQp::let_go(u32 parts) {
+  if (!terms_.parts_apart && (parts & rings_.held() & HNSX_DCA_SEND)) rings_.send.untag_entries();
+  rings_.let_go(parts);
 }
 
 void DcaQp::forget() {
   const Rings::Guard guard(rings_);
-  rings_.let_go(HNSX_DCA_WHOLE);
+  let_go(HNSX_DCA_WHOLE);
 }
 
 Standing DcaQp::assess(u32 posting) {

@@ -59,6 +59,7 @@ class DcaQp : public util::Link<> {
   bool may_leave() const { return terms_.leaves_while_running || !running_; }
   u32 movable() const { return terms_.keeps_receive ? HNSX_DCA_SEND : HNSX_DCA_WHOLE; }
   int find_pages(u32 parts);
+  void let_go(u32 parts);
 
   const DcaCommands commands_;
   const u32 handle_;

@@ -17,9 +17,9 @@ class Mapping {
 
   // Zeroes, which take no memory until they are touched. A child sees zeroes again.
   static Mapping anonymous(size_t size);
-  // The system page at the start of a device file. A child has no mapping there, since that would
+  // One system page of a device file. A child has no mapping there, since that would
   // keep the file open, and so the parent's objects alive, after both had closed it.
-  static Mapping first_page_of(int fd);
+  static Mapping page_of(int fd, u64 offset);
 
   u8* data() const { return base_.get(); }
 
@@ -29,7 +29,7 @@ class Mapping {
     size_t size;
   };
 
-  Mapping(size_t size, int flags, int fd, int fork_advice);
+  Mapping(size_t size, int flags, int fd, u64 offset, int fork_advice);
 
   std::unique_ptr<u8, Unmap> base_;
 };

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "common/error.hpp"
+#include "hw/registers.hpp"
 #include "objects/query.hpp"
 
 namespace hnsx::provider {
@@ -11,7 +12,9 @@ namespace {
 
 hnsx_ib_alloc_ucontext_resp open(ibv_context& verbs, const Uverbs& uverbs, const SlotTable& slots,
                                  Context::Origin origin, bool dca) {
-  const u32 offered = HNSX_CONFIG_EXSGE | HNSX_CONFIG_DOORBELL_SLOTS | (dca ? HNSX_CONFIG_DCA : 0);
+  u32 offered = HNSX_CONFIG_EXSGE | HNSX_CONFIG_DOORBELL_SLOTS | (dca ? HNSX_CONFIG_DCA : 0);
+  // An importer receives into regions that it cannot reach itself.
+  if (origin == Context::Origin::Opened) offered |= HNSX_CONFIG_RQ_INLINE | HNSX_CONFIG_CQE_INLINE;
   const hnsx_ib_alloc_ucontext request{.config = offered,
                                        .slot_root_addr = address_of(&slots.root())};
   hnsx_ib_alloc_ucontext_resp answer{};
@@ -36,6 +39,7 @@ Limits query_limits(const Uverbs& uverbs, const hnsx_ib_alloc_ucontext_resp& ans
           .max_cqe = static_cast<u32>(device.max_cqe),
           .max_srq_wr = static_cast<u32>(device.max_srq_wr),
           .max_srq_sge = static_cast<u32>(device.max_srq_sge),
+          .trims_inline = !(answer.config & HNSX_CONFIG_DOORBELL_SLOTS),
           .terminated_receives = answer.revision == hw::kRevisionHip08};
 }
 
@@ -47,10 +51,12 @@ Context::Context(ibv_context& verbs, Origin origin, const std::optional<DcaSetti
       importer_(uverbs_, answer_.importer),
       limits_(query_limits(uverbs_, answer_)),
       qps_(answer_.qp_tab_size) {
-  if (!(answer_.config & HNSX_CONFIG_DOORBELL_SLOTS)) registers_.emplace(verbs.cmd_fd);
+  if (!uses(HNSX_CONFIG_DOORBELL_SLOTS)) registers_.emplace(verbs.cmd_fd, 0, hw::kRegDoorbell);
+  if (uses(HNSX_CONFIG_RQ_INLINE) || uses(HNSX_CONFIG_CQE_INLINE))
+    regions_ = std::make_unique<RegionTable>();
   // Where a buffer moves whole, a QP with posted receives could never give its pages to another.
   if (!dca || (dca->automatic && !has(HNSX_FEATURE_DCA_PARTS))) return;
-  if (answer_.config & HNSX_CONFIG_DCA)
+  if (uses(HNSX_CONFIG_DCA))
     dca_ = std::make_unique<DcaPool>(DcaCommands(verbs.cmd_fd, importer()), *dca, memlock());
   else if (dca->required)
     fail(EOPNOTSUPP);

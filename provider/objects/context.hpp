@@ -10,6 +10,7 @@
 #include "memory/fork_detector.hpp"
 #include "memory/memlock.hpp"
 #include "memory/pool.hpp"
+#include "memory/region_table.hpp"
 #include "memory/register_page.hpp"
 #include "memory/slots.hpp"
 #include "objects/importer.hpp"
@@ -34,6 +35,10 @@ class Context {
   u32 importer() const { return answer_.importer; }
   u32 cqe_size() const { return answer_.cqe_size; }
   bool has(hnsx_context_features feature) const { return (answer_.features & feature) != 0; }
+  bool uses(hnsx_context_config option) const { return (answer_.config & option) != 0; }
+  // A bit for each enum hnsx_congestion that a QP may ask for, and the one that it gets unasked.
+  u32 congestion_algorithms() const { return answer_.congest_type; }
+  u32 default_congestion() const { return answer_.default_congestion; }
 
   // In a child of fork(), the queues' memory is gone, the kernel's objects are still the parent's,
   // and a thread that no longer exists may hold any lock. So nothing may be changed or locked.
@@ -51,6 +56,8 @@ class Context {
 
   Pool& pool() { return pool_; }
   QpTable& qps() { return qps_; }
+  // Null unless messages may come inline.
+  RegionTable* regions() const { return regions_.get(); }
   // Null if DCA is off.
   DcaPool* dca() const { return dca_.get(); }
 
@@ -66,6 +73,7 @@ class Context {
   std::optional<RegisterPage> registers_;
   Pool pool_;
   QpTable qps_;
+  std::unique_ptr<RegionTable> regions_;
   std::unique_ptr<DcaPool> dca_;
 };
 

@@ -66,6 +66,7 @@ class Cq : public libibverbs::VerbsCq {
   std::unique_ptr<RingMemory> allocate_ring(ibv_pd* domain, u32 depth) const;
   void move_locked(u32 depth);
   int take_locked(ibv_wc& wc, hw::CqeTimes* times);
+  hw::Cqe with_data_placed_locked(hw::Cqe entry, Qp& qp);
   int take_xrc_locked(const hw::Cqe& entry, ibv_wc& wc);
   int take_flush_locked(ibv_wc& wc);
   Qp* qp_of(const hw::Cqe& entry) const;

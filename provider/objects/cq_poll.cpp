@@ -12,12 +12,14 @@ namespace hnsx::provider {
   const hw::Cqe* oldest = ring_.peek();
   if (!oldest) return context_.has_lost_device() ? take_flush_locked(wc) : ENOENT;
 
-  const hw::Cqe entry = *oldest;
+  hw::Cqe entry = *oldest;
   if (times) *times = ring_.peek_times();
   Qp* qp = qp_of(entry);
   if (!qp) [[unlikely]]
     return take_xrc_locked(entry, wc);
 
+  if (qp->takes_inline()) [[unlikely]]
+    entry = with_data_placed_locked(entry, *qp);
   describe(entry, qp->retire(entry), wc);
   ring_.pop();
   if (queue::shows_qp_error(entry)) [[unlikely]] {
@@ -63,6 +65,16 @@ int Cq::next_poll() {
   extended().wr_id = current_.wr_id;
   extended().status = current_.status;
   return error;
+}
+
+// For the oldest CQE. If its message came inline and cannot be placed, it becomes an error.
+hw::Cqe Cq::with_data_placed_locked(hw::Cqe entry, Qp& qp) {
+  poller_lock().assert_held();
+  if (queue::is_receive(entry) && queue::has_inline_data(entry) &&
+      hr_reg_read(entry, hw::CQE_STATUS) == hw::CqeStatus::Success &&
+      !qp.scatter_inline(entry, ring_.peek_data()))
+    hr_reg_write(entry, hw::CQE_STATUS, hw::CqeStatus::LocalProtection);
+  return entry;
 }
 
 int Cq::take_xrc_locked(const hw::Cqe& entry, ibv_wc& wc) {

@@ -19,6 +19,15 @@ Mr::Mr(ibv_pd* domain, void* start, size_t size, u64 iova, int rights)
   handle = answer.mr_handle;
   lkey = answer.lkey;
   rkey = answer.rkey;
+
+  RegionTable* const regions = context_of(context).regions();
+  if (!regions) return;
+  const RegionTable::Region region{static_cast<u8*>(start), iova, size, domain->handle,
+                                   (rights & IBV_ACCESS_LOCAL_WRITE) != 0};
+  if (const int error = errno_from([&] { regions->set(lkey, region); })) {
+    destroy();
+    fail(error);
+  }
 }
 
 Mr::Mr(ibv_pd* domain, DmabufRange start, size_t size, u64 iova, int rights)
@@ -50,7 +59,9 @@ Mr::Mr(ibv_pd* domain, u32 imported)
 
 int Mr::destroy() {
   const ib_uverbs_dereg_mr request{.mr_handle = handle};
-  return context_of(context).uverbs().destroy(IB_USER_VERBS_CMD_DEREG_MR, &request);
+  const int error = context_of(context).uverbs().destroy(IB_USER_VERBS_CMD_DEREG_MR, &request);
+  if (RegionTable* regions = error ? nullptr : context_of(context).regions()) regions->erase(lkey);
+  return error;
 }
 
 int Mr::reregister(int flags, const ibv_pd* domain, void* start, size_t size, int rights) {
@@ -67,8 +78,18 @@ int Mr::reregister(int flags, const ibv_pd* domain, void* start, size_t size, in
   ib_uverbs_rereg_mr_resp answer{};
   const int error =
       context_of(context).uverbs().call(IB_USER_VERBS_CMD_REREG_MR, &request, &answer);
-  if (!error && (flags & IBV_REREG_MR_CHANGE_ACCESS)) access = rights;
-  return error;
+  if (error) return error;
+  if (flags & IBV_REREG_MR_CHANGE_ACCESS) access = rights;
+
+  RegionTable* const regions = context_of(context).regions();
+  if (!regions || type != MrType::Ordinary) return 0;
+  RegionTable::Region region = regions->get(lkey);
+  if (flags & IBV_REREG_MR_CHANGE_TRANSLATION)
+    region = {static_cast<u8*>(start), address_of(start), size, region.pd};
+  if (moves) region.pd = domain->handle;
+  region.writable = (access & IBV_ACCESS_LOCAL_WRITE) != 0;
+  regions->set(lkey, region);
+  return 0;
 }
 
 int advise(const ibv_pd& domain, ibv_advise_mr_advice advice, u32 flags,

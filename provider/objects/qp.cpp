@@ -64,7 +64,16 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
   }
   if (batch_ && this->domain().is_single_threaded()) batch_->elide_lock();
 
-  const u64 capabilities = create_in_kernel();
+  takes_inline_ = context_.regions() && buffer_ && qp_type == IBV_QPT_RC;
+  if (takes_inline_ && !srq)
+    receive_lists_ = std::make_unique_for_overwrite<hw::Sge[]>(size_t{shape_.layout.rq_depth} *
+                                                               shape_.layout.rq_sges);
+
+  const hnsx_ib_create_qp_resp answer = create_in_kernel(options.congestion);
+  const u64 capabilities = answer.cap_flags;
+  // A process may run out of mappings, and the doorbell register does as well.
+  if (capabilities & HNSX_QP_CAP_DIRECT_WQE)
+    errno_from([&] { direct_page_.emplace(context->cmd_fd, answer.dwqe_mmap_key, 0); });
   has_receive_record_ = slot_ || (capabilities & HNSX_QP_CAP_RQ_RECORD_DB);
   if (!buffer_) join_pool(capabilities);
   context_.qps().insert(qp_num, *this);
@@ -121,8 +130,7 @@ void Qp::allocate_buffer() {
   rings_.hold(rings_.parts());
 }
 
-// Returns enum hnsx_qp_cap_flags.
-u64 Qp::create_in_kernel() {
+hnsx_ib_create_qp_resp Qp::create_in_kernel(std::optional<hnsx_congestion> congestion) {
   ib_uverbs_qp_cap sizes{.max_send_wr = shape_.layout.sq_depth,
                          .max_recv_wr = shape_.layout.rq_depth,
                          .max_send_sge = shape_.granted.max_send_sge,
@@ -134,6 +142,8 @@ u64 Qp::create_in_kernel() {
       .log_sq_bb_count = static_cast<u8>(log2_ceil(shape_.layout.sq_depth)),
       .log_sq_stride = log2_ceil(sizeof(hw::SendWqe)),
       .sdb_addr = address_of(&send_record()),
+      .comp_mask = congestion ? u64{HNSX_CREATE_QP_MASK_CONGESTION} : 0,
+      .cong_type_flags = congestion.value_or(HNSX_CONGESTION_DCQCN),
       .slot_page_addr = slot_ ? address_of(&slot_->page()) : 0,
       .slot = slot_ ? slot_->number() : 0,
       .importer = context_.importer()};
@@ -148,7 +158,7 @@ u64 Qp::create_in_kernel() {
   check(
       context_.memlock().explain(context_.uverbs().invoke(method), buffer_ ? buffer_->size() : 0));
   handle = method.new_handle();
-  return driver_answer.cap_flags;
+  return driver_answer;
 }
 
 int Qp::destroy() {
@@ -173,8 +183,10 @@ int Qp::modify(const ibv_qp_attr& attributes, int mask) {
   };
   {
     const std::lock_guard guard(transition_mutex_);
-    if (const int error = modify_in_kernel(*this, attributes, mask)) return error;
-    apply_locked(attributes, mask);
+    ibv_qp_attr granted = attributes;
+    if (const int error = modify_in_kernel(*this, attributes, mask, &granted.ah_attr.sl))
+      return error;
+    apply_locked(granted, mask);
     // A post may have slipped in after the driver read the records.
     if (moves_to(IBV_QPS_ERR) && has_outstanding_work()) request_flush_locked();
   }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// A queue pair: qp.cpp creates, modifies and destroys it; qp_post.cpp posts to it.
+// A queue pair: qp.cpp creates, modifies and destroys it; qp_post.cpp posts to it; qp_inline.cpp
+// takes the messages that a card hands over inline.
 //
 // Locks nest in this order: a CQ's, transition_mutex_, the DCA pool's, the send ring's, the receive
 // ring's.
@@ -24,9 +25,11 @@ namespace hnsx::provider {
 
 class Qp : public libibverbs::VerbsQp {
  public:
+  // What is empty takes its default.
   struct Options {
-    std::optional<bool> dca;  // or else the context's default
-    bool batches;             // it takes the ibv_wr_* calls
+    std::optional<bool> dca;
+    std::optional<hnsx_congestion> congestion;
+    bool batches;  // it takes the ibv_wr_* calls
   };
 
   // Leaves the granted sizes in `attributes`.
@@ -44,6 +47,11 @@ class Qp : public libibverbs::VerbsQp {
   // Has the device catch up with its doorbell, as far as one turn goes.
   void run_posted_sends();
   Batch& batch() { return *batch_; }
+
+  // For a CQE that says that its message came inline, before retire(). False if the receive's
+  // buffer is not sound.
+  bool scatter_inline(const hw::Cqe& cqe, const hw::CqeData& in_cqe);
+  bool takes_inline() const { return takes_inline_; }
 
   // Frees what a CQE completes, and returns its wr_id. The caller holds that CQ's lock.
   u64 retire(const hw::Cqe& cqe) {
@@ -83,7 +91,9 @@ class Qp : public libibverbs::VerbsQp {
   void claim_pool_memory();
   void join_pool(u64 capabilities);
   void allocate_buffer();
-  u64 create_in_kernel();
+  hnsx_ib_create_qp_resp create_in_kernel(std::optional<hnsx_congestion> congestion);
+  void keep_receive_list(const ibv_recv_wr& request);
+  std::span<hw::Sge> receive_list(u32 slot) const;
   void tell_pool(ibv_qp_state state);
   void apply_locked(const ibv_qp_attr& attributes, int mask);
   void enter_error_locked();
@@ -116,7 +126,7 @@ class Qp : public libibverbs::VerbsQp {
   int post_connected_locked(const ibv_send_wr& request);
   int post_datagram_locked(const ibv_send_wr& request);
   int post_payload_locked(hw::SendWqe& wqe, const ibv_send_wr& request);
-  bool ring_send_doorbell_locked();
+  bool ring_send_doorbell_locked(u32 announced);
   void wake_engine();
 
   Context& context_;
@@ -135,7 +145,11 @@ class Qp : public libibverbs::VerbsQp {
   std::unique_ptr<Batch> batch_;
   std::optional<Slot> slot_;
   Source sends_{*this, false}, receives_{*this, true};
+  std::optional<RegisterPage> direct_page_;
   bool has_receive_record_;
+  bool takes_inline_ = false;
+  // Copies of the receive WQEs, where messages may take their place. Guarded as the wr_ids are.
+  std::unique_ptr<hw::Sge[]> receive_lists_;
 
   // Keeps a command and the state that it leads to together, so that a late flush cannot hit a QP
   // that has since been reset, or a handle that has since been reused.

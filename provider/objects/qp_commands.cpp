@@ -109,10 +109,16 @@ Method creation_of(ibv_qp& qp, ib_uverbs_qp_cap& sizes) {
       .add(UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, Output(&qp.qp_num));
 }
 
-int modify_in_kernel(const ibv_qp& qp, const ibv_qp_attr& attributes, int mask) {
+int modify_in_kernel(const ibv_qp& qp, const ibv_qp_attr& attributes, int mask, u8* service_level) {
   ib_uverbs_modify_qp request{.qp_handle = qp.handle};
   to_kernel(attributes, mask, request);
-  return context_of(qp.context).uverbs().call(IB_USER_VERBS_CMD_MODIFY_QP, &request);
+  const Uverbs& uverbs = context_of(qp.context).uverbs();
+  if (!service_level || !(mask & IBV_QP_AV))
+    return uverbs.call(IB_USER_VERBS_CMD_MODIFY_QP, &request);
+  hnsx_ib_modify_qp_resp answer{.priority = *service_level};
+  const int error = uverbs.call(IB_USER_VERBS_CMD_MODIFY_QP, &request, {}, {}, &answer);
+  *service_level = answer.priority;
+  return error;
 }
 
 int query_in_kernel(const ibv_qp& qp, ibv_qp_attr& attributes, int mask) {

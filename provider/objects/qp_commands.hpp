@@ -9,8 +9,10 @@ namespace hnsx::provider {
 // Begins the creation of `qp`, which has its context and type. The answers go to it and to `sizes`.
 Method creation_of(ibv_qp& qp, ib_uverbs_qp_cap& sizes);
 
-// Reads only what `mask` selects: the rest may be uninitialised.
-int modify_in_kernel(const ibv_qp& qp, const ibv_qp_attr& attributes, int mask);
+// Reads only what `mask` selects: the rest may be uninitialised. With a path, the port may choose
+// another service level, which replaces the one that is asked for in `service_level`.
+int modify_in_kernel(const ibv_qp& qp, const ibv_qp_attr& attributes, int mask,
+                     u8* service_level = nullptr);
 // Leaves out the capacities, which the provider knows best.
 int query_in_kernel(const ibv_qp& qp, ibv_qp_attr& attributes, int mask);
 // `events` is how many were reported for it.

@@ -5,12 +5,11 @@
 
 #include "common/error.hpp"
 #include "objects/opcodes.hpp"
-#include "objects/qp.hpp"
 #include "objects/xrc_target.hpp"
 
 namespace hnsx::provider {
 ibv_qp* create_extended_qp(ibv_context* context, ibv_qp_init_attr_ex& attributes,
-                           std::optional<bool> dca) noexcept {
+                           Qp::Options options) noexcept {
   constexpr u32 kKnown = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_XRCD |
                          IBV_QP_INIT_ATTR_CREATE_FLAGS | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
   const u32 mask = attributes.comp_mask;
@@ -22,7 +21,7 @@ ibv_qp* create_extended_qp(ibv_context* context, ibv_qp_init_attr_ex& attributes
     return refuse(EOPNOTSUPP);
 
   if (attributes.qp_type == IBV_QPT_XRC_RECV) {
-    if (dca.value_or(false)) return refuse(EOPNOTSUPP);
+    if (options.dca.value_or(false) || options.congestion) return refuse(EOPNOTSUPP);
     attributes.cap = {};
     return create<XrcTarget>(context, mask & IBV_QP_INIT_ATTR_XRCD ? attributes.xrcd : nullptr,
                              attributes.qp_context);
@@ -32,7 +31,8 @@ ibv_qp* create_extended_qp(ibv_context* context, ibv_qp_init_attr_ex& attributes
   // The extended structure begins as the plain one does.
   ibv_qp_init_attr plain;
   std::memcpy(&plain, &attributes, sizeof(plain));
-  ibv_qp* qp = create<Qp>(attributes.pd, plain, Qp::Options{dca, batches});
+  options.batches = batches;
+  ibv_qp* qp = create<Qp>(attributes.pd, plain, options);
   attributes.cap = plain.cap;
   return qp;
 }

@@ -2,14 +2,12 @@
 // Creating a QP from extended attributes, for ibv_create_qp_ex and hnsxdv_create_qp.
 #pragma once
 
-#include <infiniband/verbs.h>
-
-#include <optional>
+#include "objects/qp.hpp"
 
 namespace hnsx::provider {
 
 // Gives null, and sets errno, on failure.
 ibv_qp* create_extended_qp(ibv_context* context, ibv_qp_init_attr_ex& attributes,
-                           std::optional<bool> dca) noexcept;
+                           Qp::Options options) noexcept;
 
 }  // namespace hnsx::provider

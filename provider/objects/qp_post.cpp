@@ -124,11 +124,12 @@ inline ChainResult Qp::post_sends_locked(ibv_send_wr* first, ibv_send_wr** refus
 }
 
 inline void Qp::announce_sends(std::unique_lock<SpinLock>& guard) {
+  const u32 announced = send_record();
   queue::record_produced(send_record(), rings_.send.producer_index());
   if (has_failed()) [[unlikely]] {
     guard.unlock();
     flush();
-  } else if (ring_send_doorbell_locked()) {
+  } else if (ring_send_doorbell_locked(announced)) {
     guard.unlock();  // the engine may do the work inside the call
     wake_engine();
   }
@@ -142,7 +143,9 @@ int Qp::post_recv(ibv_recv_wr* first, ibv_recv_wr** refused) {
   }
   const ChainResult chain = post_chain(first, refused, [this](const ibv_recv_wr& request) {
     if (!can_receive_locked()) return EINVAL;
-    return errno_of(rings_.receive.post(request.wr_id, segments_of(request)));
+    const int error = errno_of(rings_.receive.post(request.wr_id, segments_of(request)));
+    if (!error && receive_lists_) keep_receive_list(request);
+    return error;
   });
   if (!chain.posted_any) return chain.error;
 
@@ -291,12 +294,17 @@ int Qp::post_payload_locked(hw::SendWqe& wqe, const ibv_send_wr& request) {
                                      : rings_.send.post(wqe, request.wr_id, segments));
 }
 
-// Returns whether the engine must be woken.
-bool Qp::ring_send_doorbell_locked() {
+// `announced` is the producer index of the last doorbell. Returns whether the engine must be woken.
+bool Qp::ring_send_doorbell_locked(u32 announced) {
   rings_.send_lock.assert_held();
   const u64 doorbell = queue::sq_doorbell(qp_num, rings_.send.producer_index(), service_level_);
   if (slot_) return slot_->ring(doorbell);
-  context_.registers().ring(doorbell);
+  if (!direct_page_)
+    context_.registers().ring(doorbell);
+  else if (((announced + 1) & hw::kProducerIndexMask) == rings_.send.producer_index())
+    direct_page_->write(rings_.send.newest_as_direct(service_level_));
+  else
+    direct_page_->ring(doorbell);
   return false;
 }
 

@@ -174,6 +174,11 @@ int Srq::post(ibv_recv_wr* first, ibv_recv_wr** refused) {
   return chain.error;
 }
 
+bool Srq::scatter(u32 wqe_index, std::span<const u8> data) {
+  const std::lock_guard guard(lock_);
+  return context_.regions()->scatter(data, ring_.sges_in(wqe_index), pd->handle);
+}
+
 u64 Srq::retire(u32 wqe_index) {
   const std::lock_guard guard(lock_);
   return ring_.retire(wqe_index);

@@ -22,6 +22,8 @@ class Srq : public ibv_srq {
   int query(ibv_srq_attr& attributes);
   int post(ibv_recv_wr* first, ibv_recv_wr** refused);
 
+  // Copies a message that came inline to the receive that a CQE names. False if that is not sound.
+  bool scatter(u32 wqe_index, std::span<const u8> data);
   // Frees the WQE that a CQE names, and returns its wr_id.
   u64 retire(u32 wqe_index);
 

@@ -13,6 +13,7 @@ struct Limits {
   u32 max_cqe;
   u32 max_srq_wr;
   u32 max_srq_sge;
+  bool trims_inline;         // a wish for more than max_inline is cut down, and not refused
   bool terminated_receives;  // see queue::ReceiveFormat
 };
 

@@ -15,7 +15,9 @@ hw::Service service_for(ibv_qp_type type) {
   fail(EOPNOTSUPP);
 }
 
-void size_send_queue(QpShape& shape, const ibv_qp_cap& wanted, const Limits& limits) {
+void size_send_queue(QpShape& shape, ibv_qp_cap wanted, const Limits& limits) {
+  if (limits.trims_inline)
+    wanted.max_inline_data = std::min(wanted.max_inline_data, limits.max_inline);
   if (wanted.max_send_wr > limits.max_qp_wr || wanted.max_send_sge > limits.max_sge ||
       wanted.max_inline_data > limits.max_inline)
     fail(EINVAL);

@@ -39,10 +39,19 @@ static_assert(same_number(queue::WcOpcode::LocalInvalidate, IBV_WC_LOCAL_INV));
 static_assert(same_number(queue::WcOpcode::Receive, IBV_WC_RECV));
 static_assert(same_number(queue::WcOpcode::ReceiveWriteWithImm, IBV_WC_RECV_RDMA_WITH_IMM));
 
+// No service level crosses IP. Providers give a datagram's kind of packet in its place, and UCX
+// goes by that to find the IP header.
+constexpr u8 packet_kind_of(const hw::Cqe& cqe) {
+  const hw::NetworkType network = hr_reg_read(cqe, hw::CQE_PORT_TYPE);
+  return network == hw::NetworkType::Ipv4 ? 2 : network == hw::NetworkType::Ipv6 ? 1 : 0;
+}
+
 inline void describe_arrival(const hw::Cqe& cqe, ibv_wc& wc) {
   wc.src_qp = hr_reg_read(cqe, hw::CQE_RMT_QPN);
-  wc.sl = hr_reg_read(cqe, hw::CQE_SL);
-  if (hr_reg_read(cqe, hw::CQE_GRH)) wc.wc_flags |= IBV_WC_GRH;
+  if (hr_reg_read(cqe, hw::CQE_GRH)) {
+    wc.wc_flags |= IBV_WC_GRH;
+    wc.sl = packet_kind_of(cqe);
+  }
   if (queue::has_immediate(cqe)) {
     wc.wc_flags |= IBV_WC_WITH_IMM;
     wc.imm_data = queue::big_endian_immediate(cqe);

@@ -27,6 +27,9 @@ enum class Counter : u8 {
   OdpPrefetches,
   OdpPages,
   OdpTableBytes,
+  CommandErrors,
+  MailboxErrors,
+  EccErrors,
 };
 
 inline constexpr std::array kCounterNames{
@@ -34,9 +37,10 @@ inline constexpr std::array kCounterNames{
     "dca_detaches",   "dca_attach_failures", "dca_detach_refusals", "mad_outstanding",
     "mad_backlog",    "mad_backlog_peak",    "mad_requeued",        "mad_expired",
     "odp_faults",     "odp_fault_errors",    "odp_invalidations",   "odp_prefetches",
-    "odp_pages",      "odp_table_bytes",
+    "odp_pages",      "odp_table_bytes",     "command_errors",      "mailbox_errors",
+    "ecc_errors",
 };
-static_assert(kCounterNames.size() == static_cast<size_t>(Counter::OdpTableBytes) + 1);
+static_assert(kCounterNames.size() == static_cast<size_t>(Counter::EccErrors) + 1);
 
 class DriverCounters {
  public:

@@ -19,6 +19,9 @@ class Lease {
   const Key& operator*() const { return lender_.get_deleter().key; }
   const Key* operator->() const { return &**this; }
 
+  // Leaves it to the caller to return the resource.
+  void abandon() { static_cast<void>(lender_.release()); }
+
  private:
   struct Release {
     void operator()(Lender* lender) const { lender->release(key); }

@@ -57,20 +57,24 @@ void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
   if (qp.send_states) hr_reg_enable(change, hw::QPCEX_SEND_STATES);
 }
 
-void set_bursts(Change& change, const Caps& caps, hw::Mtu mtu) {
+constexpr bool keeps_a_window(hw::Congestion algorithm) {
+  return algorithm == hw::Congestion::Ldcp || algorithm == hw::Congestion::Hc3;
+}
+
+void set_bursts(Change& change, const Caps& caps, const QpDescription& qp, hw::Mtu mtu) {
   const u32 packet = hw::bytes_of(mtu);
   const u32 burst = std::max(packet, kMinBurstBytes);
   // The algorithms that keep a window need an ACK for each burst.
-  const u32 unacked = caps.congestion == hw::Congestion::Dcqcn
-                          ? std::bit_floor(std::max(burst, caps.max_unacked_bytes))
-                          : burst;
+  const u32 unacked = keeps_a_window(qp.congestion)
+                          ? burst
+                          : std::bit_floor(std::max(burst, caps.max_unacked_bytes));
   hr_reg_write(change, hw::QPC_LP_PKTN_INI, log2_ceil(burst / packet));
   hr_reg_write(change, hw::QPC_ACK_REQ_FREQ, log2_ceil(unacked / packet));
 }
 
-void set_mtu(Change& change, const Caps& caps, hw::Mtu mtu) {
+void set_mtu(Change& change, const Caps& caps, const QpDescription& qp, hw::Mtu mtu) {
   hr_reg_write(change, hw::QPC_MTU, mtu);
-  set_bursts(change, caps, mtu);
+  set_bursts(change, caps, qp, mtu);
 }
 
 void set_table(Change& change, const QpDescription& qp) {
@@ -99,7 +103,12 @@ void enter_rtr(Change& change, const Caps& caps, const QpDescription& qp) {
   hr_reg_write(change, hw::QPC_SIG_TYPE, !qp.signal_all);
   hr_reg_enable(change, hw::QPC_RMT_E2E);
   hr_reg_write(change, hw::QPC_LP_SGEN_INI, kBurstSgesLog2);
-  if (qp.service == hw::Service::Ud) set_bursts(change, caps, caps.max_mtu);
+  if (qp.service == hw::Service::Ud) set_bursts(change, caps, qp, caps.max_mtu);
+  if (qp.rq_inline) hr_reg_enable(change, hw::QPC_RQIE);
+  if (qp.cqe_inline) {
+    hr_reg_enable(change, hw::QPC_CQEIE);
+    hr_reg_clear(change, hw::QPC_CQEIS);
+  }
 
   // The responder's working state.
   hr_reg_clear(change, hw::QPC_RX_REQ_PSN_ERR);
@@ -128,21 +137,23 @@ void enter_rts(Change& change, const QpDescription& qp) {
   if (qp.dca) hr_reg_enable(change, hw::QPC_DCA_MODE);
 }
 
-void set_congestion(Change& change, const Caps& caps) {
+void set_congestion(Change& change, const Caps& caps, const QpDescription& qp) {
   using enum hw::Congestion;
   hr_reg_write(change, hw::QPC_CONG_ALGO_TMPL_ID,
-               static_cast<u32>(caps.congestion) * hw::kTemplatesPerAlgorithm + caps.mac_id);
-  hr_reg_write(change, hw::QPCEX_CONG_ALG_SEL, caps.congestion != Dcqcn);
-  hr_reg_write(change, hw::QPCEX_CONG_ALG_SUB_SEL, caps.congestion == Hc3);
-  hr_reg_write(change, hw::QPCEX_SQ_RQ_NOT_FORBID_EN, caps.congestion == Ldcp);
-  hr_reg_clear(change, hw::QPCEX_DIP_CTX_IDX_VLD);
+               static_cast<u32>(qp.congestion) * hw::kTemplatesPerAlgorithm + caps.mac_id);
+  hr_reg_write(change, hw::QPCEX_CONG_ALG_SEL, keeps_a_window(qp.congestion));
+  hr_reg_write(change, hw::QPCEX_CONG_ALG_SUB_SEL, qp.congestion == Hc3);
+  hr_reg_write(change, hw::QPCEX_SQ_RQ_NOT_FORBID_EN, qp.congestion == Ldcp);
+  hr_reg_write(change, hw::QPCEX_DIP_CTX_IDX_VLD, qp.congestion == Dip);
+  if (qp.congestion == Dip) hr_reg_write(change, hw::QPCEX_DIP_CTX_IDX, qp.dip_index);
 }
 
-void set_path(Change& change, const Caps& caps, const hnsx_path& path, u32 qpn, u32 dest_qpn) {
+void set_path(Change& change, const Caps& caps, const QpDescription& qp, const hnsx_path& path,
+              u32 dest_qpn) {
   hr_reg_write(change, hw::QPC_SL, path.service_level);
   if (path.loopback) return hr_reg_enable(change, hw::QPC_LBI);
 
-  const queue::AddressVector av = address_vector_of(path, qpn, dest_qpn);
+  const queue::AddressVector av = address_vector_of(path, qp.qpn, dest_qpn);
   hr_reg_write(change, hw::QPC_DGID, av.dgid);
   hr_reg_write(change, hw::QPC_DMAC, av.dmac);
   hr_reg_write(change, hw::QPC_UDPSPN, av.udp_source_port);
@@ -155,7 +166,7 @@ void set_path(Change& change, const Caps& caps, const hnsx_path& path, u32 qpn, 
     hr_reg_enable(change, hw::QPC_SQ_VLAN_EN);
     hr_reg_enable(change, hw::QPC_RQ_VLAN_EN);
   }
-  if (!caps.hip08 && !path.roce_v1) set_congestion(change, caps);
+  if (!caps.hip08 && !path.roce_v1) set_congestion(change, caps, qp);
 }
 
 // 0 waits for ever, on either revision.
@@ -269,9 +280,9 @@ void describe_change(Change& change, const Caps& caps, const QpDescription& qp, 
   // With an SRQ, no receive credits can be promised to a single peer.
   hr_reg_write(change, hw::QPC_INV_CREDIT, qp.srqn || qp.service == hw::Service::Xrc);
 
-  if (names(attr, HNSX_QP_AV)) set_path(change, caps, attr.path, qp.qpn, attr.dest_qpn);
+  if (names(attr, HNSX_QP_AV)) set_path(change, caps, qp, attr.path, attr.dest_qpn);
   if (names(attr, HNSX_QP_DEST_QPN)) hr_reg_write(change, hw::QPC_DQPN, attr.dest_qpn);
-  if (names(attr, HNSX_QP_PATH_MTU)) set_mtu(change, caps, static_cast<hw::Mtu>(attr.path_mtu));
+  if (names(attr, HNSX_QP_PATH_MTU)) set_mtu(change, caps, qp, static_cast<hw::Mtu>(attr.path_mtu));
   set_requester(change, caps, attr, requested);
   set_responder(change, caps, attr, requested);
 }
@@ -282,19 +293,23 @@ void describe_buffer(Change& change, const QpDescription& qp, u32 parts) {
   if (parts & HNSX_DCA_RECEIVE) hr_reg_write(change, hw::QPC_RQ_CUR_BLK_ADDR, qp.rq.first_page);
 }
 
-// The indices are compared in all 16 bits. Modulo the depth, a full ring would pass for empty.
+// A retry goes back to QPC_RETRY_MSG_MSN. In the error state there is none, only the flush.
 bool is_finished_with(const hw::Qpc& qpc, const Caps& caps, u32 parts, ProducerIndices posted) {
+  const bool failed = hr_reg_read(qpc, hw::QPC_QP_ST) == QpState::Error;
+  if (!caps.has(hw::Extension::DcaParts)) {
+    // Silicon may read its RQ whenever a message comes.
+    const u32 unfinished = posted.send - hr_reg_read(qpc, hw::QPC_RETRY_MSG_MSN);
+    return failed ||
+           (parts == HNSX_DCA_SEND && unfinished % (1U << hr_reg_read(qpc, hw::QPC_SQ_SHIFT)) == 0);
+  }
+
   const auto reached = [&qpc](auto field, u32 index) {
     return hr_reg_read(qpc, field) == (index & hw::kProducerIndexMask);
   };
-  const bool failed = hr_reg_read(qpc, hw::QPC_QP_ST) == QpState::Error;
-  // A retry goes back to QPC_RETRY_MSG_MSN. In the error state there is none, only the flush.
   const bool sent = reached(hw::QPC_SQ_PRODUCER_IDX, posted.send) &&
                     (failed ? reached(hw::QPC_SQ_CONSUMER_IDX, posted.send)
                             : reached(hw::QPC_RETRY_MSG_MSN, posted.send));
-  // Silicon may read its RQ whenever a message comes.
-  const bool received = (failed || caps.has(hw::Extension::DcaParts)) &&
-                        reached(hw::QPC_RQ_CONSUMER_IDX, posted.receive);
+  const bool received = reached(hw::QPC_RQ_CONSUMER_IDX, posted.receive);
   return (sent || !(parts & HNSX_DCA_SEND)) && (received || !(parts & HNSX_DCA_RECEIVE));
 }
 

@@ -17,11 +17,15 @@ struct QpDescription {
   bool send_states;  // it has SQD and SQE
   bool integrity;
   bool dca;
+  bool rq_inline;
+  bool cqe_inline;
+  hw::Congestion congestion;
   u32 pdn;
   u32 send_cqn;
   u32 recv_cqn;
   std::optional<u32> srqn;
   std::optional<u32> xrcdn;  // of an XRC target
+  u32 dip_index;             // once it has a peer
   u64 netns;                 // as in hnsx_qp_init
   hw::QpLayout layout;
   u64 rq_record;
@@ -54,6 +58,7 @@ struct ProducerIndices {
 };
 
 // Whether the device will read no more of these parts, having been given work up to `posted`.
+// A card cannot tell a full send ring from an empty one, so its user must not ask about that.
 bool is_finished_with(const hw::Qpc& qpc, const Caps& caps, u32 parts, ProducerIndices posted);
 
 hnsx_qp_attr attributes_in(const hw::Qpc& qpc, const Caps& caps,

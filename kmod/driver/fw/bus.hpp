@@ -50,6 +50,16 @@ class Bus : os::NonMovable {
     if (!halted_.load(std::memory_order_relaxed)) bus_.ops->write64(&bus_, offset, value);
   }
   void ring(u64 doorbell) { write64(hw::kRegDoorbell, doorbell); }
+  void ring_send(u32 qpn, u64 doorbell) {
+    if (bus_.has_dwqe_pages)
+      write_dwqe(qpn, {&doorbell, 1});
+    else
+      ring(doorbell);
+  }
+  void write_dwqe(u32 qpn, std::span<const u64> words) {
+    if (!halted_.load(std::memory_order_relaxed))
+      bus_.ops->write_dwqe(&bus_, qpn, words.data(), words.size());
+  }
 
   bool is_running() const { return bus_.ops->state(&bus_) == HNSX_BUS_RUNNING; }
   void stop_doorbells() { halted_ = true; }

@@ -44,9 +44,7 @@ void decode_numbers(Caps& caps, const CapsAnswers& in) {
 }
 
 void decode_queues(Caps& caps, const CapsAnswers& in) {
-  const u32 wqes_log2 = std::min(hr_reg_read(in.c, hw::PF_CAPS_C_SQ_DEPTH),
-                                 hr_reg_read(in.c, hw::PF_CAPS_C_RQ_DEPTH));
-  caps.max_wqes = std::min(count_from(wqes_log2), kMaxWqes);
+  caps.max_wqes = std::min(count_from(hr_reg_read(in.c, hw::PF_CAPS_C_SQ_DEPTH)), kMaxWqes);
   caps.max_send_sge = hr_reg_read(in.a, hw::PF_CAPS_A_MAX_SQ_SG);
   const u32 terminator = caps.hip08 ? 1 : 0;  // see queue::ReceiveFormat
   caps.max_recv_sge = std::bit_ceil(hr_reg_read(in.a, hw::PF_CAPS_A_MAX_RQ_SG)) - terminator;
@@ -75,29 +73,31 @@ u32 share_of(const Caps& caps, const Body& resources, F field) {
   return hr_reg_read(resources, field) / caps.functions;
 }
 
-void decode_tables(Caps& caps, const CapsAnswers& in) {
+void decode_tables(Caps& caps, const CapsAnswers& in, u32 page_shift) {
   // 0xff stands for none.
   const u32 reported = hr_reg_read(in.b, hw::PF_CAPS_B_CTX_HOP_NUM);
   const u32 hops = reported <= HemShape::kMaxHops ? reported : 0;
+  const auto shape = [&](NumberRange objects, u32 size, const auto& resources, auto roots) {
+    return HemShape::holding(objects.count, size, hops, share_of(caps, resources, roots),
+                             page_shift);
+  };
   const hw::ResourcesA& a = in.resources_a;
 
   const u32 qpc_size = caps.hip08 ? hw::kQpcBaseSize : sizeof(hw::Qpc);
   const u32 sccc_size = caps.hip08 ? hr_reg_read(in.b, hw::PF_CAPS_B_SCCC_SZ) : kScccSize;
-  caps.qpc = HemShape::holding(caps.qps.count, qpc_size, hops,
-                               share_of(caps, a, hw::FUNC_RES_A_QPC_BT_NUM));
-  caps.cqc = HemShape::holding(caps.cqs.count, hr_reg_read(in.b, hw::PF_CAPS_B_CQC_ENTRY_SZ), hops,
-                               share_of(caps, a, hw::FUNC_RES_A_CQC_BT_NUM));
-  caps.mpt = HemShape::holding(caps.mpts.count, hr_reg_read(in.b, hw::PF_CAPS_B_MTPT_ENTRY_SZ),
-                               hops, share_of(caps, a, hw::FUNC_RES_A_MPT_BT_NUM));
-  caps.srqc = HemShape::holding(caps.srqs.count, hr_reg_read(in.b, hw::PF_CAPS_B_SRQC_ENTRY_SZ),
-                                hops, share_of(caps, a, hw::FUNC_RES_A_SRQC_BT_NUM));
-  caps.sccc = HemShape::holding(caps.qps.count, sccc_size, hops,
-                                share_of(caps, in.resources_b, hw::FUNC_RES_B_SCCC_BT_NUM));
+  caps.qpc = shape(caps.qps, qpc_size, a, hw::FUNC_RES_A_QPC_BT_NUM);
+  caps.cqc =
+      shape(caps.cqs, hr_reg_read(in.b, hw::PF_CAPS_B_CQC_ENTRY_SZ), a, hw::FUNC_RES_A_CQC_BT_NUM);
+  caps.mpt = shape(caps.mpts, hr_reg_read(in.b, hw::PF_CAPS_B_MTPT_ENTRY_SZ), a,
+                   hw::FUNC_RES_A_MPT_BT_NUM);
+  caps.srqc = shape(caps.srqs, hr_reg_read(in.b, hw::PF_CAPS_B_SRQC_ENTRY_SZ), a,
+                    hw::FUNC_RES_A_SRQC_BT_NUM);
+  caps.sccc = shape(caps.qps, sccc_size, in.resources_b, hw::FUNC_RES_B_SCCC_BT_NUM);
 
   const u32 irrl = hr_reg_read(in.b, hw::PF_CAPS_B_IRRL_ENTRY_SZ) * caps.max_rd_atomic;
   const u32 trrl = hr_reg_read(in.b, hw::PF_CAPS_B_TRRL_ENTRY_SZ) * caps.max_rd_atomic;
-  caps.irrl = HemShape::flat(round_up(std::max(irrl, 1U), kInitiatorAlignment));
-  caps.trrl = HemShape::flat(round_up(std::max(trrl, 1U), kResponderAlignment));
+  caps.irrl = HemShape::flat(round_up(std::max(irrl, 1U), kInitiatorAlignment), page_shift);
+  caps.trrl = HemShape::flat(round_up(std::max(trrl, 1U), kResponderAlignment), page_shift);
 }
 
 void decode_event_queues(Caps& caps, const CapsAnswers& in, u32 vectors) {
@@ -117,32 +117,44 @@ void decode_event_queues(Caps& caps, const CapsAnswers& in, u32 vectors) {
 
 void decode_port(Caps& caps, const CapsAnswers& in) {
   const hw::ResourcesB& b = in.resources_b;
-  const u32 gmv_pages = caps.virtual_function ? hr_reg_read(b, hw::FUNC_RES_V_GMV_BT_NUM)
-                                              : share_of(caps, b, hw::FUNC_RES_B_GMV_BT_NUM);
+  if (!caps.hip08)
+    caps.gmv_pages = caps.virtual_function ? hr_reg_read(b, hw::FUNC_RES_V_GMV_BT_NUM)
+                                           : share_of(caps, b, hw::FUNC_RES_B_GMV_BT_NUM);
   caps.gids = std::min(caps.hip08 ? hr_reg_read(in.c, hw::PF_CAPS_C_MAX_GID)
-                                  : gmv_pages * (hw::kPageSize / hw::kGmvEntrySize),
+                                  : caps.gmv_pages * (hw::kPageSize / hw::kGmvEntrySize),
                        kMaxGids);
   caps.service_levels = caps.virtual_function ? hr_reg_read(b, hw::FUNC_RES_V_QID_NUM)
                                               : share_of(caps, b, hw::FUNC_RES_B_QID_NUM);
   caps.groups = hr_reg_read(in.extensions, hw::EXT_MULTICAST_GROUPS);
   caps.qps_per_group = hr_reg_read(in.extensions, hw::EXT_QPS_PER_GROUP);
+}
 
-  // DIP is DCQCN with one state for all the QPs to a peer, which the driver does not track.
+void decode_congestion(Caps& caps, const CapsAnswers& in) {
   const hw::Congestion preferred = hr_reg_read(in.d, hw::PF_CAPS_D_DEFAULT_ALG);
-  caps.congestion = preferred < hw::Congestion::Dip ? preferred : hw::Congestion::Dcqcn;
+  caps.default_congestion = preferred <= hw::Congestion::Dip ? preferred : hw::Congestion::Dcqcn;
+  caps.congestion_algorithms = caps.hip08 ? 0 : hr_reg_read(in.d, hw::PF_CAPS_D_CONG_CAP);
+}
+
+// Those that are reported, but not to be used.
+u32 unusable_flags(const Caps& caps, const hnsx_bus& bus) {
+  using enum hw::Capability;
+  u32 flags = caps.hip08 ? bits_of(FastRegistration, Dca, CqeInline, LimitedBanks) : 0;
+  if (!bus.has_dwqe_pages) flags |= bits_of(DirectWqe);
+  // The cards' maker has taken them out of its own driver.
+  if (caps.is_card()) flags |= bits_of(Windows);
+  return flags;
 }
 
 }  // namespace
 
-Caps decode_caps(const CapsAnswers& in, const hnsx_bus& bus) {
+Caps decode_caps(const CapsAnswers& in, const hnsx_bus& bus, u32 system_page_shift) {
   Caps caps{.hip08 = bus.revision == hw::kRevisionHip08,
             .virtual_function = bus.is_virtual_function};
+  caps.extensions = hr_reg_read(in.extensions, hw::EXT_FLAGS);
   caps.flags = hr_reg_read(in.c, hw::PF_CAPS_C_CAP_FLAGS) |
                hr_reg_read(in.d, hw::PF_CAPS_D_CAP_FLAGS_EX) << hw::kCapFlagsExShift;
-  // Its firmware may report these, but they do not work.
-  if (caps.hip08) caps.flags &= ~hw::bits_of(hw::Capability::FastRegistration, hw::Capability::Dca);
-  caps.extensions = hr_reg_read(in.extensions, hw::EXT_FLAGS);
-  caps.vendor_id = hr_reg_read(in.hardware, hw::VERSION_VENDOR_ID);
+  caps.flags &= ~unusable_flags(caps, bus);
+  caps.vendor_id = bus.vendor_id;
   caps.hardware_version = hr_reg_read(in.hardware, hw::VERSION_HW_VERSION);
   caps.firmware_version = hr_reg_read(in.firmware, hw::VERSION_FW_VER);
   caps.functions = in.functions();
@@ -150,9 +162,10 @@ Caps decode_caps(const CapsAnswers& in, const hnsx_bus& bus) {
 
   decode_numbers(caps, in);
   decode_queues(caps, in);
-  decode_tables(caps, in);
+  decode_tables(caps, in, system_page_shift);
   decode_event_queues(caps, in, bus.vectors);
   decode_port(caps, in);
+  decode_congestion(caps, in);
   caps.qp_timer_pages = hr_reg_read(in.timers, hw::PF_TIMER_RES_QPC_ITEM_NUM);
   caps.cq_timer_pages = hr_reg_read(in.timers, hw::PF_TIMER_RES_CQC_ITEM_NUM);
   return caps;
@@ -161,19 +174,20 @@ Caps decode_caps(const CapsAnswers& in, const hnsx_bus& bus) {
 hnsx_device_info describe_device(const Caps& caps) {
   const bool fast = caps.has(hw::Capability::FastRegistration);
   const bool srq = caps.has(hw::Capability::Srq);
+  const u32 bank_shift = caps.has(hw::Capability::LimitedBanks) ? 1 : 0;
   return {
       .max_mr_size = kMaxMrSize,
       .page_sizes = caps.page_sizes,
       .vendor_id = caps.vendor_id,
       .hardware_version = caps.hardware_version,
       .firmware_version = caps.firmware_version,
-      .max_qp = caps.qps.usable(),
+      .max_qp = caps.qps.usable() >> bank_shift,
       .max_qp_wr = caps.max_wqes,
       .max_send_sge = caps.max_send_sge,
       .max_recv_sge = caps.max_recv_sge,
       .max_rd_atomic = caps.max_rd_atomic,
       .max_message_size = hw::kMaxMessageSize,
-      .max_cq = caps.cqs.usable(),
+      .max_cq = caps.cqs.usable() >> bank_shift,
       .max_cqe = caps.max_cqes,
       .max_mr = caps.mpts.usable(),
       .max_windows = caps.has(hw::Capability::Windows) ? caps.mpts.usable() : 0,
@@ -193,7 +207,6 @@ hnsx_device_info describe_device(const Caps& caps) {
       .max_mtu = static_cast<u8>(caps.max_mtu),
       .ack_delay = static_cast<u8>(caps.ack_delay),
       .atomics = caps.has(hw::Capability::Atomic),
-      .memory_extensions = fast && caps.has(hw::Extension::LocalInvalidate),
       .roce_v1 = !caps.has(hw::Extension::RoceV2Only),
       .doorbell_slots = caps.has(hw::Extension::DoorbellSlots),
       .host_network = caps.has(hw::Extension::HostNetwork),

@@ -32,6 +32,10 @@ struct EqCaps {
 struct Caps {
   constexpr bool has(hw::Capability flag) const { return (flags & hw::bits_of(flag)) != 0; }
   constexpr bool has(hw::Extension flag) const { return (extensions & hw::bits_of(flag)) != 0; }
+  constexpr bool is_card() const { return extensions == 0; }
+  constexpr bool offers(hw::Congestion algorithm) const {
+    return (congestion_algorithms & hw::bits_of(algorithm)) != 0;
+  }
   // Of CQ moderation: the units of CQC_CQ_PERIOD in a microsecond, and the most microseconds.
   constexpr u32 cq_period_units() const { return hip08 ? hw::kHip08PeriodUnits : 1; }
   constexpr u32 max_cq_period() const { return hw::CQC_CQ_PERIOD.max / cq_period_units(); }
@@ -54,7 +58,8 @@ struct Caps {
   u32 firmware_version;
   u32 functions;
   u32 mac_id;
-  hw::Congestion congestion;
+  hw::Congestion default_congestion;
+  u32 congestion_algorithms;  // a bit for each that a QP may ask for
 
   NumberRange qps, cqs, srqs, mpts, pds, xrcds;
   HemShape qpc, cqc, srqc, mpt, sccc;
@@ -82,6 +87,7 @@ struct Caps {
   EqCaps ceq, aeq;
 
   u32 gids;
+  u32 gmv_pages;
   u32 service_levels;
   u32 groups;
   u32 qps_per_group;
@@ -121,7 +127,7 @@ struct CapsAnswers {
   hw::Extensions extensions;
 };
 
-Caps decode_caps(const CapsAnswers& answers, const hnsx_bus& bus);
+Caps decode_caps(const CapsAnswers& answers, const hnsx_bus& bus, u32 system_page_shift);
 
 // The limits that users are told, which are those that the driver enforces.
 hnsx_device_info describe_device(const Caps& caps);

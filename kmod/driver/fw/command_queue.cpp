@@ -75,6 +75,7 @@ Errno CommandQueue::execute(hw::Command command, Direction direction,
     const hw::CommandDescriptor& answer = descriptor(index++);
     const hw::CommandStatus status = hr_reg_read(answer.header, hw::CMD_RETVAL);
     if (status != hw::CommandStatus::Success) {
+      counters_.add(Counter::CommandErrors);
       hnsx_log_error(bus_.log(), "command %#x failed with status %u", static_cast<u32>(command),
                      static_cast<u32>(status));
       return errno_of(status);
@@ -94,6 +95,7 @@ Errno CommandQueue::submit(hw::Command command) {
   };
   const Errno status = poll_until(consumed, kPollIntervalUs, kTimeoutMs);
   if (status == Errno::TimedOut) {
+    counters_.add(Counter::CommandErrors);
     hnsx_log_error(bus_.log(), "command %#x was not answered; resetting the device",
                    static_cast<u32>(command));
     bus_.request_reset();

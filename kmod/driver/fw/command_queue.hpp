@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "driver/common/counters.hpp"
 #include "driver/fw/bus.hpp"
 #include "hw/command.hpp"
 #include "os/mutex.hpp"
@@ -12,7 +13,7 @@ namespace hnsx::driver {
 
 class CommandQueue : os::NonMovable {
  public:
-  explicit CommandQueue(Bus& bus) : bus_(bus) {}
+  CommandQueue(Bus& bus, DriverCounters& counters) : bus_(bus), counters_(counters) {}
   ~CommandQueue();
 
   Errno start();
@@ -48,6 +49,7 @@ class CommandQueue : os::NonMovable {
   hw::CommandDescriptor& descriptor(u32 index) const;
 
   Bus& bus_;
+  DriverCounters& counters_;
   DmaBlock ring_;
   os::Mutex<CommandQueue> lock_{"hnsx command queue"};  // guards the ring and head_
   u32 head_ = 0;

@@ -3,6 +3,7 @@
 
 #include "driver/common/poll.hpp"
 #include "driver/common/try.hpp"
+#include "os/umem.h"
 
 namespace hnsx::driver {
 namespace {
@@ -148,7 +149,7 @@ Result<Caps> configure_function(Bus& bus, CommandQueue& commands) {
                        ? query_virtual_function(commands, in)
                        : query_physical_function(bus.raw(), commands, in));
 
-  const Caps caps = decode_caps(in, bus.raw());
+  const Caps caps = decode_caps(in, bus.raw(), log2_ceil(hnsx_system_page_size()));
   if (!is_usable(caps)) {
     hnsx_log_error(bus.log(), "the device lacks RoCEv2, interrupts, GIDs or room for its contexts");
     return Errno::NoDevice;

@@ -17,17 +17,19 @@ struct HemShape {
   static constexpr u32 kFanOutShift = kTableShift - hw::kMttEntryShift;
   static constexpr u32 kMaxChunkShift = hw::kPageShift + 15;
 
-  // The shape with the smallest chunks that holds `objects`, if any does.
-  static constexpr HemShape holding(u32 objects, u32 entry_size, u32 hops, u32 root_slots) {
-    const HemShape smallest{entry_size, hw::kPageShift, hops, root_slots};
+  // The shape with the smallest chunks that holds `objects`, if any does. A chunk fills at least a
+  // system page, since DMA memory comes in those.
+  static constexpr HemShape holding(u32 objects, u32 entry_size, u32 hops, u32 root_slots,
+                                    u32 page_shift = hw::kPageShift) {
+    const HemShape smallest{entry_size, page_shift, hops, root_slots};
     for (HemShape shape = smallest; shape.chunk_shift <= kMaxChunkShift; shape.chunk_shift++)
       if (shape.holds(objects)) return shape;
     return smallest;
   }
 
   // For entries whose addresses the device is given one by one. Eight to a chunk waste little.
-  static constexpr HemShape flat(u32 entry_size) {
-    return {entry_size, std::max(hw::kPageShift, log2_ceil(8 * entry_size)), 0, ~0U};
+  static constexpr HemShape flat(u32 entry_size, u32 page_shift = hw::kPageShift) {
+    return {entry_size, std::max(page_shift, log2_ceil(8 * entry_size)), 0, ~0U};
   }
 
   constexpr u32 entries_per_chunk() const { return (1U << chunk_shift) / entry_size; }

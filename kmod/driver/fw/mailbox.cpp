@@ -27,7 +27,8 @@ hw::MailboxPost describe(Mailbox::Operation operation, u64 in, u64 out) {
 
 }  // namespace
 
-Mailbox::Mailbox(Bus& bus, CommandQueue& commands) : bus_(bus), commands_(commands) {
+Mailbox::Mailbox(Bus& bus, CommandQueue& commands, DriverCounters& counters)
+    : bus_(bus), commands_(commands), counters_(counters) {
   hnsx_completion_init(&done_);
 }
 
@@ -92,6 +93,13 @@ void Mailbox::withdraw(Operation operation) {
   insist(operation, in_turn([&] { return post(operation, 0, buffer_->dma); }));
 }
 
+Errno Mailbox::rewrite_root(const hw::RootAccess& root, u32 tag) {
+  return in_turn([&] {
+    RETURN_IF_FAILED(post({root.read, tag}, 0, buffer_->dma));
+    return post({root.write, tag}, *buffer_->as<u64>() << root.shift, 0);
+  });
+}
+
 void Mailbox::release(Operation operation) {
   insist(operation, in_turn([&] { return post(operation, 0, 0); }));
 }
@@ -130,8 +138,9 @@ Result<u32> Mailbox::wait_for_event() {
 }
 
 Errno Mailbox::give_up(Errno cause) {
-  if (cause != Errno::NoDevice)
-    hnsx_log_error(bus_.log(), "the mailbox does not answer; resetting the device");
+  if (cause == Errno::NoDevice) return cause;
+  counters_.add(Counter::MailboxErrors);
+  hnsx_log_error(bus_.log(), "the mailbox does not answer; resetting the device");
   return Errno::NoDevice;
 }
 
@@ -150,8 +159,11 @@ Errno Mailbox::post(Operation operation, u64 in, u64 out) {
   const Result<u32> status = events_ ? wait_for_event() : wait_until_idle();
   if (!status) return status.error();
   if (*status == hw::kMailboxSuccess) return Errno::Ok;
-  hnsx_log_debug(bus_.log(), "mailbox %#x on object %#x: status %u", static_cast<u32>(operation.op),
-                 operation.tag, *status);
+  counters_.add(Counter::MailboxErrors);
+  // The engine also refuses what users ask for, such as a CQ that is too small for its entries.
+  const auto log = bus_.raw().has_extensions ? hnsx_log_debug : hnsx_log_error;
+  log(bus_.log(), "mailbox %#x on object %#x failed with status %u", static_cast<u32>(operation.op),
+      operation.tag, *status);
   return *status == hw::kMailboxNoMemory ? Errno::NoMemory : Errno::Io;
 }
 

@@ -8,7 +8,7 @@
 
 #include "driver/fw/command_queue.hpp"
 #include "hw/change.hpp"
-#include "hw/mailbox.hpp"
+#include "hw/ecc.hpp"
 #include "os/wait.h"
 
 namespace hnsx::driver {
@@ -22,7 +22,7 @@ class Mailbox : os::NonMovable {
   // A context that the device holds. The lease ends with the operation that destroys it.
   using Installed = Lease<Mailbox, Operation>;
 
-  Mailbox(Bus& bus, CommandQueue& commands);
+  Mailbox(Bus& bus, CommandQueue& commands, DriverCounters& counters);
 
   Errno start();
 
@@ -55,6 +55,8 @@ class Mailbox : os::NonMovable {
   // For HEM: the address of a table or chunk takes the place of the buffer's.
   Errno announce(Operation operation, u64 address);
   void withdraw(Operation operation);
+  // Reads a root's address and writes it back, with no other operation in between.
+  Errno rewrite_root(const hw::RootAccess& root, u32 tag);
   // Teardown must not fail, so if the device refused the operation, this resets it.
   void insist(Operation teardown, Errno outcome);
 
@@ -77,6 +79,7 @@ class Mailbox : os::NonMovable {
 
   Bus& bus_;
   CommandQueue& commands_;
+  DriverCounters& counters_;
   os::Mutex<Mailbox> lock_{"hnsx mailbox"};  // held for a whole operation; guards the next three
   DmaBlock buffer_;
   u16 token_ = 0;

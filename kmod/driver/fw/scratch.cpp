@@ -18,17 +18,16 @@ constexpr u32 kSpareLinkPages = 2;
 Errno Scratch::lend(const Caps& caps) {
   // The link table queues the doorbells of every function on the port.
   const u64 link_bytes = u64{kLinkBytesPerQp} * caps.qps.count * caps.functions;
-  const u32 link_shift = std::max(hw::kPageShift, log2_ceil(link_bytes / kMaxLinkPages));
+  const u32 link_shift =
+      log2_ceil(std::max<u64>(hnsx_system_page_size(), link_bytes / kMaxLinkPages));
   const u32 link_pages =
       std::max<u32>(div_round_up(link_bytes, u64{1} << link_shift),
                     kLinkPagesPerLevel * caps.service_levels * caps.functions + kSpareLinkPages);
-  const u32 gmv_pages =
-      caps.hip08 ? 0 : div_round_up(u64{caps.gids} * hw::kGmvEntrySize, hw::kPageSize);
   RETURN_IF_FAILED(
-      blocks_.reserve(gmv_pages + caps.qp_timer_pages + caps.cq_timer_pages + link_pages + 1));
+      blocks_.reserve(caps.gmv_pages + caps.qp_timer_pages + caps.cq_timer_pages + link_pages + 1));
 
   RETURN_IF_FAILED(commands_.write(hw::Command::ClearExtendedDoorbells, hw::CommandBody{}));
-  RETURN_IF_FAILED(lend_gmv_pages(gmv_pages));
+  RETURN_IF_FAILED(lend_gmv_pages(caps.gmv_pages));
   if (caps.virtual_function) return Errno::Ok;
   RETURN_IF_FAILED(lend_timer_pages(hw::MailboxOp::WriteQpcTimerBt0, caps.qp_timer_pages));
   RETURN_IF_FAILED(lend_timer_pages(hw::MailboxOp::WriteCqcTimerBt0, caps.cq_timer_pages));
@@ -42,11 +41,12 @@ Result<DmaSpan> Scratch::add_block(size_t size) {
 }
 
 Errno Scratch::lend_gmv_pages(u32 pages) {
+  DmaSpan block{};
   for (u32 index = 0; index < pages; index++) {
-    const auto page = add_block(hw::kPageSize);
-    if (!page) return page.error();
+    const u32 offset = index * hw::kPageSize % hnsx_system_page_size();
+    if (offset == 0) ASSIGN_OR_RETURN(block, add_block(hnsx_system_page_size()));
     hw::GmvPage body{};
-    hr_reg_write(body, hw::CFG_GMV_BT_BA, page->dma);
+    hr_reg_write(body, hw::CFG_GMV_BT_BA, block.dma + offset);
     hr_reg_write(body, hw::CFG_GMV_BT_IDX, index);
     RETURN_IF_FAILED(commands_.write(hw::Command::ConfigureGmvPage, body));
   }

@@ -23,7 +23,7 @@ Errno Mtt::build(DmaPool& pool, const MttShape& shape) {
   u32 tables = 0;
   for (const MttRun& run : shape.runs) tables += tables_of(run);
   RETURN_IF_FAILED(tables_.reserve(tables));
-  ASSIGN_OR_RETURN(root_, pool.allocate(shape.root_entries(table_shift_) * sizeof(u64)));
+  ASSIGN_OR_RETURN(root_, pool.allocate_table(shape.root_entries(table_shift_), table_shift_));
 
   u64* root = root_->as<u64>();
   for (const MttRun& run : shape.runs) {
@@ -33,7 +33,6 @@ Errno Mtt::build(DmaPool& pool, const MttShape& shape) {
   return Errno::Ok;
 }
 
-// The last table of each level is only as large as it has to be.
 Errno Mtt::build_run(DmaPool& pool, const MttRun& run, u64* root) {
   const u64 fan_out = MttShape::entries_in(table_shift_);
   u32 unlinked = tables_.size();
@@ -44,7 +43,7 @@ Errno Mtt::build_run(DmaPool& pool, const MttRun& run, u64* root) {
   for (u32 height = 1; height < run.hops; height++) {
     for (u64 left = tables_at(run, height - 1); left > 0;) {
       const u64 entries = std::min(left, fan_out);
-      auto table = pool.allocate(entries * sizeof(u64));
+      auto table = pool.allocate_table(entries, table_shift_);
       if (!table) return table.error();
       if (height > 1) link((*table)->as<u64>(), entries);
       tables_.emplace_back(table.take());

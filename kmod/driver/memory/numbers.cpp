@@ -24,10 +24,11 @@ u32 NumberPool::end_index(u32 bank) const {
   return (range_.count + bank_count_ - 1 - bank) / bank_count_;
 }
 
-Result<NumberPool::Number> NumberPool::lease(Banks banks) {
+Result<NumberPool::Number> NumberPool::lease(hw::Banks banks) {
   const os::MutexGuard guard(lock_);
   std::optional<u32> best;
-  for (u32 bank = banks.first; bank < banks.first + banks.count; bank++) {
+  for (u32 bank = 0; bank < bank_count_; bank++) {
+    if (!(banks >> bank & 1)) continue;
     const u32 load = banks_[bank].load;
     if (first_index(bank) + load < end_index(bank) && (!best || load < banks_[*best].load))
       best = bank;
@@ -66,11 +67,13 @@ void NumberPool::release(u32 number) {
   if (number >= range_.reserved) bank.load--;
 }
 
-CqBanks::Bank CqBanks::join() {
+CqBanks::Bank CqBanks::join(hw::Banks banks) {
   const os::MutexGuard guard(lock_);
-  auto* const least = std::ranges::min_element(users_);
-  ++*least;
-  return {*this, static_cast<u32>(least - users_.data())};
+  u32 least = std::countr_zero(banks);
+  for (u32 bank = least; bank < hw::kCqBanks; bank++)
+    if ((banks >> bank & 1) && users_[bank] < users_[least]) least = bank;
+  users_[least]++;
+  return {*this, least};
 }
 
 void CqBanks::release(u32 bank) {

@@ -1,29 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Object numbers. The device spreads its work by their low bits, which name a bank.
+// Object numbers, and the banks that they lie in.
 #pragma once
 
 #include "driver/common/lease.hpp"
 #include "driver/fw/caps.hpp"
+#include "hw/banks.hpp"
 #include "os/ida.h"
 #include "os/mutex.hpp"
 #include "os/result.hpp"
 
 namespace hnsx::driver {
-
-inline constexpr u32 kQpBanks = 8;
-inline constexpr u32 kCqBanks = 4;
-
-// Consecutive banks.
-struct Banks {
-  u32 first = 0;
-  u32 count = 1;
-};
-
-// A QP must lie in one of the banks that are wired to its send CQ's.
-constexpr Banks qp_banks_for(u32 send_cqn) {
-  constexpr u32 kPerCqBank = kQpBanks / kCqBanks;
-  return {send_cqn % kCqBanks * kPerCqBank, kPerCqBank};
-}
 
 // Each bank goes round its numbers, so that a late packet, event or key seldom meets a new object.
 class NumberPool : os::NonMovable {
@@ -38,13 +24,13 @@ class NumberPool : os::NonMovable {
   void start_near(u32 number);
 
   // From the least loaded of `banks` that has a number left.
-  Result<Number> lease(Banks banks = {});
+  Result<Number> lease(hw::Banks banks = 1);
   // One particular number, which may be reserved.
   Result<Number> claim(u32 number);
+  // For one whose lease was abandoned.
+  void release(u32 number);
 
  private:
-  friend Number;
-
   // Index i of bank b stands for the number i * bank_count_ + b.
   struct Bank {
     hnsx_ida taken;
@@ -55,12 +41,11 @@ class NumberPool : os::NonMovable {
   u32 first_index(u32 bank) const;
   u32 end_index(u32 bank) const;
   Result<Number> take(u32 bank, u32 first, u32 end);
-  void release(u32 number);
 
   const NumberRange& range_;
   const u32 bank_count_;
   os::Mutex<NumberPool> lock_{"hnsx numbers"};  // guards the banks
-  std::array<Bank, kQpBanks> banks_{};
+  std::array<Bank, hw::kQpBanks> banks_{};
 };
 
 // On hip09 all the CQs of a user lie in one bank, and the kernel's in bank 0.
@@ -69,8 +54,8 @@ class CqBanks : os::NonMovable {
   using Bank = Lease<CqBanks>;
   static constexpr u32 kKernel = 0;
 
-  // The bank with the fewest users.
-  Bank join();
+  // The one of these with the fewest users.
+  Bank join(hw::Banks banks);
 
  private:
   friend Bank;
@@ -78,7 +63,7 @@ class CqBanks : os::NonMovable {
   void release(u32 bank);
 
   os::Mutex<CqBanks> lock_{"hnsx CQ banks"};  // guards users_
-  std::array<u32, kCqBanks> users_{};
+  std::array<u32, hw::kCqBanks> users_{};
 };
 
 }  // namespace hnsx::driver

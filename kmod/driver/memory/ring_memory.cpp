@@ -12,11 +12,19 @@ u64 bytes_in(const MttShape& shape) {
 
 }  // namespace
 
-Errno RingBuffer::allocate(Bus& bus, DmaPool& pool, const MttShape& shape) {
-  ASSIGN_OR_RETURN(block_, bus.allocate(bytes_in(shape)));
+// Page by page, since a machine that has run for long has no large contiguous blocks.
+Errno RingBuffer::allocate(DmaPool& pool, const MttShape& shape) {
+  const u32 count = bytes_in(shape) / hw::kPageSize;
+  addresses_ = os::make_array<u8*>(count);
+  if (!addresses_) return Errno::NoMemory;
+  RETURN_IF_FAILED(pages_.reserve(count));
   RETURN_IF_FAILED(mtt_.build(pool, shape));
-  for (u32 page = 0; page < block_->size / hw::kPageSize; page++)
-    mtt_.page(page) = block_->dma + u64{page} * hw::kPageSize;
+  for (u32 index = 0; index < count; index++) {
+    DmaPool::Slice& page = pages_.emplace_back();
+    ASSIGN_OR_RETURN(page, pool.allocate(hw::kPageSize));
+    addresses_[index] = page->as<u8>();
+    mtt_.page(index) = page->dma;
+  }
   return Errno::Ok;
 }
 

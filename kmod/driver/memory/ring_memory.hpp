@@ -4,6 +4,7 @@
 
 #include "driver/common/try.hpp"
 #include "driver/memory/shared_pages.hpp"
+#include "os/vector.hpp"
 #include "queue/buffer.hpp"
 
 namespace hnsx::driver {
@@ -15,17 +16,18 @@ constexpr MttRun run_of(u64 bytes, u32 hops) {
 
 class RingBuffer : os::NonMovable {
  public:
-  Errno allocate(Bus& bus, DmaPool& pool, const MttShape& shape);
+  Errno allocate(DmaPool& pool, const MttShape& shape);
   Errno pin(ib_device* device, DmaPool& pool, const MttShape& shape, u64 address, Use use);
 
   // For a buffer whose pages come and go.
   Mtt& mtt() { return mtt_; }
   Placement placement(u32 run = 0) { return mtt_.placement(run); }
   // Only for one that was allocated.
-  queue::ContiguousBuffer view() const { return queue::ContiguousBuffer(block_->cpu); }
+  queue::ScatteredBuffer view() const { return queue::ScatteredBuffer(addresses_.get()); }
 
  private:
-  DmaBlock block_;
+  os::Vector<DmaPool::Slice> pages_;
+  os::Array<u8*> addresses_;
   UserMemory user_;
   Mtt mtt_;
 };

@@ -22,8 +22,8 @@ Errno Cq::create(hnsx_cq_init& init, const UserCall* call) {
   if (!buffer_) return Errno::NoMemory;
   RETURN_IF_FAILED(call ? pin_memory(*call) : allocate_memory());
   const bool any_bank = caps.hip08 || caps.has(hw::Extension::AnyBank);
-  const Banks own_bank{call ? call->user.cq_bank() : CqBanks::kKernel};
-  ASSIGN_OR_RETURN(number_, device_.cqns.lease(any_bank ? Banks{0, kCqBanks} : own_bank));
+  const hw::Banks own_bank = 1 << (call ? call->user.cq_bank() : CqBanks::kKernel);
+  ASSIGN_OR_RETURN(number_, device_.cqns.lease(any_bank ? hw::kAllCqBanks : own_bank));
   ASSIGN_OR_RETURN(entry_, device_.cqcs.acquire(number()));
   ASSIGN_OR_RETURN(listing_, device_.events.cqs.add(number(), *this));
   const hw::Cqc cqc = cq_context(caps, {number(), depth_, init.vector, buffer_->placement(),
@@ -61,7 +61,7 @@ Errno Cq::resize(u32 depth, const hnsx_ib_resize_cq& request) {
 
 Errno Cq::moderate(u32 count, u32 microseconds) {
   const Caps& caps = device_.caps();
-  RETURN_IF_FAILED(device_.check({{"cq_period", microseconds, caps.max_cq_period()}}));
+  microseconds = std::min(microseconds, caps.max_cq_period());
   hw::Change<hw::Cqc> change;
   hr_reg_write(change, hw::CQC_CQ_MAX_CNT, count);
   hr_reg_write(change, hw::CQC_CQ_PERIOD, microseconds * caps.cq_period_units());
@@ -81,7 +81,7 @@ Errno Cq::pin_memory(const UserCall& call) {
 
 Errno Cq::allocate_memory() {
   RETURN_IF_FAILED(record_.allocate(device_.pool));
-  RETURN_IF_FAILED(buffer_->allocate(device_.bus, device_.pool, shape_for(depth_)));
+  RETURN_IF_FAILED(buffer_->allocate(device_.pool, shape_for(depth_)));
   ring_.emplace(buffer_->view(), depth_, device_.caps().cqe_size);
   return Errno::Ok;
 }

@@ -63,7 +63,7 @@ class Cq : public hnsx_cq, os::NonMovable {
 
   // Guards ring_, the next three, the record, and the tails of the work queues that complete here.
   os::SpinLock<Cq> lock_{"hnsx CQ"};
-  std::optional<queue::CompletionRing<queue::ContiguousBuffer>> ring_;
+  std::optional<queue::CompletionRing<queue::ScatteredBuffer>> ring_;
   QpFilter* filter_ = nullptr;
   util::List<Orphan> orphans_;
   bool wants_events_ = false;

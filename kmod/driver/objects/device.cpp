@@ -39,6 +39,7 @@ Errno Device::start() {
     qpcs.keep_nodes();
     scccs.keep_nodes();
   }
+  if (!caps_.has(hw::Extension::ShortTables)) pool.keep_tables_whole();
   // Devices under one netdev share its addresses, and only the QP number tells their packets apart.
   if (caps_.has(hw::Extension::HostNetwork)) qpns.start_near(hnsx_random());
   RETURN_IF_FAILED(mailbox.start());
@@ -47,7 +48,9 @@ Errno Device::start() {
     hip08 = os::make<Hip08>(*this);
     RETURN_IF_FAILED(hip08 ? hip08->fence.start() : Errno::NoMemory);
   }
-  return scratch_.lend(caps_);
+  RETURN_IF_FAILED(scratch_.lend(caps_));
+  tuning.start(caps_);
+  return Errno::Ok;
 }
 
 void Device::halt() {

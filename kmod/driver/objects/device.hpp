@@ -4,8 +4,9 @@
 
 #include "driver/api.h"
 #include "driver/common/counters.hpp"
+#include "driver/fw/congestion_tuning.hpp"
 #include "driver/fw/scratch.hpp"
-#include "driver/memory/hem.hpp"
+#include "driver/memory/dip_states.hpp"
 #include "driver/memory/keys.hpp"
 #include "driver/objects/events.hpp"
 #include "driver/objects/qp_filter.hpp"
@@ -57,18 +58,19 @@ class Device : public hnsx_device, os::NonMovable {
   ib_device* const ibdev;
   const QpFilter::Factory make_gsi_filter;
   Bus bus;
-  CommandQueue commands{bus};
-  Mailbox mailbox{bus, commands};
-  DmaPool pool{bus};
-  Events events;
   DriverCounters counters;
+  CommandQueue commands{bus, counters};
+  Mailbox mailbox{bus, commands, counters};
+  DmaPool pool{bus, hnsx_system_page_size()};
+  Events events;
+  CongestionTuning tuning{commands};
 
   NumberPool pdns{caps_.pds};
   NumberPool xrcdns{caps_.xrcds};
   KeyPool keys{caps_.mpts};
-  NumberPool cqns{caps_.cqs, kCqBanks};
+  NumberPool cqns{caps_.cqs, hw::kCqBanks};
   NumberPool srqns{caps_.srqs};
-  NumberPool qpns{caps_.qps, kQpBanks};
+  NumberPool qpns{caps_.qps, hw::kQpBanks};
   CqBanks cq_banks;
   os::Mutex<Cq> resize_lock{"hnsx resize"};    // guards the buffers of users' CQs and SRQs
   os::Mutex<Mr> regions_lock{"hnsx regions"};  // keeps those in events.regions, and their settings
@@ -80,6 +82,7 @@ class Device : public hnsx_device, os::NonMovable {
   Hem scccs{bus, mailbox, caps_.sccc, {.announce = Op::WriteScccBt0, .roots_only = true}};
   Hem irrls{bus, mailbox, caps_.irrl, {}};
   Hem trrls{bus, mailbox, caps_.trrl, {}};
+  DipStates dip_states{qpns, scccs};
 
   os::Box<Hip08> hip08;  // null on hip09
 

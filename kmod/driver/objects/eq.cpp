@@ -6,12 +6,6 @@
 #include "os/softirq.hpp"
 
 namespace hnsx::driver {
-namespace {
-
-// The device interrupts again for the entries that are left.
-constexpr u32 kBudget = 64;
-
-}  // namespace
 
 Eq::~Eq() {
   if (interrupt_ && bus_.is_running()) set_enabled(false);
@@ -20,8 +14,7 @@ Eq::~Eq() {
 Errno Eq::start(DmaPool& pool, Mailbox& mailbox) {
   using enum hw::MailboxOp;
   const bool async = kind_ == Kind::Async;
-  RETURN_IF_FAILED(
-      ring_.allocate(bus_, pool, {run_of(u64{caps_.depth} * caps_.entry_size, caps_.hops)}));
+  RETURN_IF_FAILED(ring_.allocate(pool, {run_of(u64{caps_.depth} * caps_.entry_size, caps_.hops)}));
   ASSIGN_OR_RETURN(
       context_, mailbox.install(async ? CreateAeqc : CreateCeqc, async ? DestroyAeqc : DestroyCeqc,
                                 eqn_, eq_context(eqn_, caps_, ring_.placement())));
@@ -36,8 +29,9 @@ void Eq::set_enabled(bool enabled) {
   bus_.write32(hw::kRegEventEnable + eqn_ * sizeof(u32), enabled ? 1 : 0);
 }
 
+// Only a new entry raises an interrupt, so none may be left. The device cannot add more than a lap.
 void Eq::drain() {
-  for (u32 budget = kBudget; budget > 0; budget--, tail_++) {
+  for (;; tail_++) {
     const void* entry = ring_.view().at(size_t{tail_ & (caps_.depth - 1)} * caps_.entry_size);
     // Both kinds of entry have their owner bit in the same place.
     if (!hw::is_published(*static_cast<const hw::Ceqe*>(entry), hw::CEQE_OWNER, tail_, caps_.depth))

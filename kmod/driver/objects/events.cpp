@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "driver/objects/events.hpp"
 
+#include "driver/fw/ecc.hpp"
 #include "driver/objects/cq.hpp"
 #include "driver/objects/mr.hpp"
 #include "driver/objects/qp.hpp"
@@ -15,6 +16,29 @@ constexpr u32 kAeqOverflow = 1 << 0;  // in kRegAbnormalStatus
 template <class T>
 void deliver(const Directory<T>& directory, u32 number, hnsx_event event) {
   if (T* const object = directory.find(number)) object->on_event(event);
+}
+
+// Null for an event that is no error.
+constexpr const char* error_named_by(hw::Event event) {
+  using enum hw::Event;
+  // clang-format off
+  switch (event) {
+    case QpFatal:            return "fatal error on QP";
+    case QpInvalidRequest:   return "invalid request to QP";
+    case QpAccessError:      return "access error on QP";
+    case XrcDomainViolation: return "XRC domain violation on QP";
+    case InvalidXrcHeader:   return "invalid XRC header to QP";
+    case SrqFatal:           return "fatal error on SRQ";
+    case CqAccessError:      return "access error on CQ";
+    case CqOverflow:         return "overflow of CQ";
+    case CommEstablished:
+    case SqDrained:
+    case SrqLimitReached:
+    case LastWqeReached:
+    case MailboxDone:        return nullptr;
+    default:                 return "unknown event on queue";
+  }
+  // clang-format on
 }
 
 }  // namespace
@@ -77,6 +101,9 @@ void Events::on_completion(const hw::Ceqe& ceqe) {
 void Events::on_async(const hw::Aeqe& aeqe) {
   const hw::Event event = hr_reg_read(aeqe, hw::AEQE_EVENT_TYPE);
   const u32 number = hr_reg_read(aeqe, hw::AEQE_EVENT_QUEUE_NUM);
+  if (const char* error = device_.caps().is_card() ? error_named_by(event) : nullptr)
+    hnsx_log_notice(bus_.log(), "%s %u (event %#x, subtype %u)", error, number,
+                    static_cast<u32>(event), hr_reg_read(aeqe, hw::AEQE_SUB_TYPE));
   switch (event) {
     case hw::Event::MailboxDone:
       return mailbox_.on_done(hr_reg_read(aeqe, hw::AEQE_CMD_TOKEN),
@@ -106,7 +133,6 @@ void Events::on_async(const hw::Aeqe& aeqe) {
     case hw::Event::CqOverflow:
       return deliver(cqs, number, HNSX_EVENT_CQ_ERROR);
   }
-  hnsx_log_debug(bus_.log(), "unknown event %#x on queue %#x", static_cast<u32>(event), number);
 }
 
 void Events::set_abnormal_enabled(bool enabled) {
@@ -114,9 +140,14 @@ void Events::set_abnormal_enabled(bool enabled) {
   bus_.write32(hw::kRegAbnormalConfig, enabled ? 1 : 0);
 }
 
-// Events were lost, so no queue's state can be trusted.
 void Events::examine_abnormal() {
-  if ((bus_.read32(hw::kRegAbnormalStatus) & kAeqOverflow) == 0) return;
+  const u32 status = bus_.read32(hw::kRegAbnormalStatus);
+  if (status == 0 && !device_.caps().hip08)
+    return scrub_ecc_error(bus_, device_.commands, mailbox_, device_.counters);
+  if ((status & kAeqOverflow) == 0)
+    return hnsx_log_error(bus_.log(), "abnormal interrupt with status %#x", status);
+
+  // Events were lost, so no queue's state can be trusted.
   bus_.write32(hw::kRegAbnormalStatus, kAeqOverflow);
   hnsx_log_error(bus_.log(), "the asynchronous event queue overflowed; resetting the device");
   bus_.request_reset();

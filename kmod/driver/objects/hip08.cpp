@@ -63,24 +63,27 @@ Errno PipelineFence::connect_to_itself(Qp& qp, u8 service_level) {
               HNSX_QP_SQ_PSN | HNSX_QP_TIMEOUT | HNSX_QP_RETRY_CNT | HNSX_QP_RNR_RETRY);
 }
 
+// A paused priority is enough to hold a WRITE up, and a reset would take Ethernet down too.
 void PipelineFence::pass() {
   const os::MutexGuard guard(lock_);
-  if (failed(send_writes()) && device_.bus.is_running()) {
-    hnsx_log_error(device_.bus.log(), "the device's pipeline is stuck; resetting it");
-    device_.bus.request_reset();
-  }
+  if (failed(send_writes()) && device_.bus.is_running())
+    hnsx_log_error(device_.bus.log(), "the fence after a deregistration failed");
 }
 
 Errno PipelineFence::send_writes() {
+  // Late ones, from a fence that was given up on, need to make room.
+  for (hnsx_wc wc; open_ > 0 && cq_.poll({&wc, 1}) > 0;) open_--;
+  if (open_ + qps_.size() > kQueueDepth) return Errno::Busy;
   for (Qp& qp : qps_) {
     Single write(hnsx_send_request{.opcode = HNSX_WR_RDMA_WRITE});
     RETURN_IF_FAILED(qp.post_send(write.requests()));
+    open_++;
   }
-  u32 open = qps_.size();
+  bool broken = false;
   const auto all_back = [&]() -> Result<bool> {
-    for (hnsx_wc wc; cq_.poll({&wc, 1}) > 0; open--)
-      if (wc.status != 0) return Errno::Io;
-    return device_.bus.is_running() ? Result(open == 0) : Errno::NoDevice;
+    for (hnsx_wc wc; cq_.poll({&wc, 1}) > 0; open_--) broken |= wc.status != 0;
+    if (broken) return Errno::Io;
+    return device_.bus.is_running() ? Result(open_ == 0) : Errno::NoDevice;
   };
   return poll_until(all_back, kPollIntervalUs, kFenceTimeoutMs);
 }

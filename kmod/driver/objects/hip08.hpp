@@ -26,6 +26,7 @@ class PipelineFence : os::NonMovable {
   Cq cq_;
   os::Mutex<PipelineFence> lock_{"hnsx pipeline fence"};  // one fence at a time
   os::Vector<Qp> qps_;
+  u32 open_ = 0;  // WRITEs that have not completed
 };
 
 // A new QP must not inherit the congestion state of the last one with its number.

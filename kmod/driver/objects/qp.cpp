@@ -60,6 +60,11 @@ Errno Qp::move(const hnsx_qp_attr& attr) {
   if (to == QpState::Sqd && state_ != to)
     notifies_drained_ = (attr.mask & HNSX_QP_EN_SQD_ASYNC_NOTIFY) && attr.notify_drained;
 
+  if (description_.congestion == hw::Congestion::Dip && (attr.mask & HNSX_QP_AV)) {
+    ASSIGN_OR_RETURN(dip_state_, device_.dip_states.join(std::to_array(attr.path.dgid)));
+    description_.dip_index = *(*dip_state_)->number;
+  }
+
   hw::Change<hw::Qpc> change;
   RequestedAttributes requested = requested_;
   describe_change(change, device_.caps(), description_, state_, attr, requested);
@@ -106,6 +111,7 @@ void Qp::forget_work() {
     queues_->reset();
   }
   flush_wanted_ = false;
+  dip_state_ = {};
 }
 
 Result<hnsx_qp_attr> Qp::query() {
@@ -114,6 +120,12 @@ Result<hnsx_qp_attr> Qp::query() {
   hw::Qpc qpc{};
   RETURN_IF_FAILED(device_.read_context(HNSX_QPC, number(), &qpc).error());
   return attributes_in(qpc, device_.caps(), requested_);
+}
+
+u64 Qp::dwqe_page() const {
+  hnsx_bus& bus = device_.bus.raw();
+  const bool direct = device_.caps().has(hw::Capability::DirectWqe) && !description_.dca;
+  return direct ? bus.ops->dwqe_page(&bus, number()) : 0;
 }
 
 Errno Qp::attach_group(const u8* gid) {

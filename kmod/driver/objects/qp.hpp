@@ -46,7 +46,12 @@ class Qp : public hnsx_qp, os::NonMovable {
   void* owner() const { return owner_; }
   hw::QpState state() const { return state_.load(std::memory_order_relaxed); }
 
-  // The same, but asks the device where that may have moved to SQE.
+  // The physical address of the page for a user's direct WQEs, or 0.
+  u64 dwqe_page() const;
+  // The number stays taken after the QP's end, until it is released to the device's pool.
+  void abandon_number() { number_.abandon(); }
+
+  // The same as state(), but asks the device where that may have moved to SQE.
   hw::QpState find_state();
 
   Errno modify(hw::QpState from, const hnsx_qp_attr& attr);
@@ -93,12 +98,14 @@ class Qp : public hnsx_qp, os::NonMovable {
   bool is_offered(const hnsx_qp_init& init, bool to_user) const;
   Errno check_sizes(const hnsx_qp_sizes& sizes) const;
   Errno check_request(const hnsx_ib_create_qp& request, const hnsx_qp_sizes& sizes) const;
+  Errno choose_options(const UserCall* call);
   MttShape buffer_shape() const;
   Errno pin_memory(const UserCall& call);
   Errno prepare_for_dca(const UserCall& call);
   Result<u32> existing_parts(u32 parts) const;
   Errno allocate_memory(const hnsx_qp_sizes& sizes);
   Errno add_filter(const hnsx_qp_sizes& asked);
+  hw::Banks banks() const;
   Errno reserve_entries(hnsx_qp_type type);
 
   void flush();
@@ -128,6 +135,7 @@ class Qp : public hnsx_qp, os::NonMovable {
   // Destroyed from the last up, once the QP is in RESET: events stop, then the worker.
   NumberPool::Number number_;
   Hem::Entry qpc_, sccc_, irrl_, trrl_;
+  DipStates::Share dip_state_;  // under lock_
   RingBuffer buffer_;
   os::Box<DcaBuffer> dca_;  // under lock_
   Record sq_record_, rq_record_;

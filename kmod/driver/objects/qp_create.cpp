@@ -64,6 +64,9 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
   hnsx_qp_sizes& sizes = init.sizes;
   if (srq_ || !recv_cq_) sizes.max_recv_wr = sizes.max_recv_sge = 0;
   if (!send_cq_) sizes = {};
+  // Programs that were written for a card count on this.
+  if (device_.caps().is_card())
+    sizes.max_inline_data = std::min(sizes.max_inline_data, device_.caps().max_inline);
   RETURN_IF_FAILED(check_sizes(sizes));
   const hnsx_qp_sizes asked = sizes;
   const bool filtered = init.type == HNSX_QPT_GSI;
@@ -71,6 +74,7 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
     sizes.max_send_wr = std::min(sizes.max_send_wr + QpFilter::kOwnSends, device_.caps().max_wqes);
   const hw::QpLayout& layout = description_.layout = layout_for(device_.caps(), service(), sizes);
   if (call) RETURN_IF_FAILED(check_request(call->request, sizes));
+  RETURN_IF_FAILED(choose_options(call));
 
   RETURN_IF_FAILED(call ? pin_memory(*call) : allocate_memory(sizes));
   RETURN_IF_FAILED(reserve_entries(init.type));
@@ -116,9 +120,32 @@ Errno Qp::check_request(const hnsx_ib_create_qp& request, const hnsx_qp_sizes& s
                       request.log_sq_stride == log2_ceil(sizeof(hw::SendWqe));
   const bool reserved = std::ranges::any_of(request.reserved, std::identity{});
   if (!agrees || reserved) return Errno::Invalid;
-  if ((request.comp_mask | request.create_flags | request.cong_type_flags |
-       request.sq_no_prefetch) != 0)
+  const bool chooses = request.comp_mask == HNSX_CREATE_QP_MASK_CONGESTION;
+  if ((request.create_flags | request.sq_no_prefetch) != 0 ||
+      (!chooses && (request.comp_mask | request.cong_type_flags) != 0))
     return Errno::NotSupported;
+  return request.cong_type_flags < hw::kCongestionAlgorithms ? Errno::Ok : Errno::Invalid;
+}
+
+// Datagrams get no ACKs, and have no one peer, so only DCQCN suits them.
+Errno Qp::choose_options(const UserCall* call) {
+  static_assert(HNSX_CONGESTION_LDCP == static_cast<int>(hw::Congestion::Ldcp) &&
+                HNSX_CONGESTION_HC3 == static_cast<int>(hw::Congestion::Hc3) &&
+                HNSX_CONGESTION_DIP == static_cast<int>(hw::Congestion::Dip));
+  const Caps& caps = device_.caps();
+  const bool connected = is_connected(service());
+  description_.congestion = connected ? caps.default_congestion : hw::Congestion::Dcqcn;
+  if (!call) return Errno::Ok;
+
+  if (service() == hw::Service::Rc && call->request.buf_addr != 0) {
+    description_.rq_inline = call->user.uses(HNSX_CONFIG_RQ_INLINE);
+    description_.cqe_inline = call->user.uses(HNSX_CONFIG_CQE_INLINE);
+  }
+  if (!(call->request.comp_mask & HNSX_CREATE_QP_MASK_CONGESTION)) return Errno::Ok;
+  const auto asked = static_cast<hw::Congestion>(call->request.cong_type_flags);
+  if (!caps.offers(asked) || (!connected && asked != hw::Congestion::Dcqcn))
+    return Errno::NotSupported;
+  description_.congestion = asked;
   return Errno::Ok;
 }
 
@@ -136,7 +163,8 @@ Errno Qp::pin_memory(const UserCall& call) {
   if (description_.layout.rq_depth > 0)
     RETURN_IF_FAILED(rq_record_.pin(call.user.records(), request.db_addr));
   if (request.buf_addr == 0) return prepare_for_dca(call);
-  return buffer_.pin(device_.ibdev, device_.pool, buffer_shape(), request.buf_addr, Use::Read);
+  return buffer_.pin(device_.ibdev, device_.pool, buffer_shape(), request.buf_addr,
+                     description_.rq_inline ? Use::Write : Use::Read);
 }
 
 Errno Qp::allocate_memory(const hnsx_qp_sizes& sizes) {
@@ -144,7 +172,7 @@ Errno Qp::allocate_memory(const hnsx_qp_sizes& sizes) {
   const bool by_record =
       layout.rq_depth > 0 && device_.caps().has(hw::Capability::QpRecordDoorbell);
   if (by_record) RETURN_IF_FAILED(rq_record_.allocate(device_.pool));
-  RETURN_IF_FAILED(buffer_.allocate(device_.bus, device_.pool, buffer_shape()));
+  RETURN_IF_FAILED(buffer_.allocate(device_.pool, buffer_shape()));
   // The context of an XRC target must name a send ring, though nothing is ever posted to it.
   if (!send_cq_) return Errno::Ok;
 
@@ -165,21 +193,27 @@ Errno Qp::add_filter(const hnsx_qp_sizes& asked) {
   return Errno::Ok;
 }
 
+// With all banks to draw from, QPs fill their chunks of HEM instead of a quarter of each.
+hw::Banks Qp::banks() const {
+  const Caps& caps = device_.caps();
+  if (!send_cq_ || caps.has(hw::Extension::AnyBank)) return hw::kAllQpBanks;
+  const bool limited = caps.has(hw::Capability::LimitedBanks) && description_.layout.sge_depth > 0;
+  return hw::qp_banks_for(send_cq_->number()) & (limited ? hw::kLimitedQpBanks : hw::kAllQpBanks);
+}
+
 Errno Qp::reserve_entries(hnsx_qp_type type) {
-  // With all banks to draw from, QPs fill their chunks of HEM instead of a quarter of each.
-  const Banks banks = !send_cq_ || device_.caps().has(hw::Extension::AnyBank)
-                          ? Banks{0, kQpBanks}
-                          : qp_banks_for(send_cq_->number());
-  ASSIGN_OR_RETURN(
-      number_, type == HNSX_QPT_GSI ? device_.qpns.claim(hw::kGsiQpn) : device_.qpns.lease(banks));
+  ASSIGN_OR_RETURN(number_, type == HNSX_QPT_GSI ? device_.qpns.claim(hw::kGsiQpn)
+                                                 : device_.qpns.lease(banks()));
   description_.qpn = *number_;
   ASSIGN_OR_RETURN(qpc_, device_.qpcs.acquire(number()));
   if (device_.caps().has(hw::Capability::QpFlowControl)) {
     ASSIGN_OR_RETURN(sccc_, device_.scccs.acquire(number()));
     if (device_.hip08) RETURN_IF_FAILED(device_.hip08->congestion.clear(number()));
   }
-  ASSIGN_OR_RETURN(irrl_, device_.irrls.acquire(number()));
-  ASSIGN_OR_RETURN(trrl_, device_.trrls.acquire(number()));
+  // These may lie anywhere. Bank by bank, they fill their chunks however few banks are in use.
+  const u32 place = (number() % hw::kQpBanks * device_.caps().qps.count + number()) / hw::kQpBanks;
+  ASSIGN_OR_RETURN(irrl_, device_.irrls.acquire(place));
+  ASSIGN_OR_RETURN(trrl_, device_.trrls.acquire(place));
   description_.irrl = irrl_->dma;
   description_.trrl = trrl_->dma;
   return Errno::Ok;

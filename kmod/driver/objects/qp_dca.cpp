@@ -112,7 +112,8 @@ Errno Qp::announce_buffer(const hnsx_dca_request& heads) {
   // The device first hears of the buffer on the way to RTR.
   if (state_ == QpState::Reset || state_ == QpState::Init) return Errno::Ok;
   hw::Change<hw::Qpc> change;
-  describe_buffer(change, description_, heads.parts);
+  describe_buffer(change, description_,
+                  device_.caps().has(hw::Extension::DcaParts) ? heads.parts : u32{HNSX_DCA_WHOLE});
   return device_.mailbox.modify_at_once({hw::MailboxOp::ModifyQpc, number()}, change,
                                         device_.caps().qpc.entry_size);
 }

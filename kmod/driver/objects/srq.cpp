@@ -91,8 +91,8 @@ Errno Srq::allocate_memory() {
   wr_ids_ = os::make_array<u64>(depth_);
   if (!wr_ids_) return Errno::NoMemory;
   if (by_record_) RETURN_IF_FAILED(record_.allocate(device_.pool));
-  RETURN_IF_FAILED(buffers_->wqes.allocate(device_.bus, device_.pool, wqes_shape(depth_)));
-  RETURN_IF_FAILED(buffers_->indices.allocate(device_.bus, device_.pool, indices_shape(depth_)));
+  RETURN_IF_FAILED(buffers_->wqes.allocate(device_.pool, wqes_shape(depth_)));
+  RETURN_IF_FAILED(buffers_->indices.allocate(device_.pool, indices_shape(depth_)));
   ring_.emplace(buffers_->wqes.view(), buffers_->indices.view(), depth_, format_, wr_ids_.get());
   return Errno::Ok;
 }

@@ -55,7 +55,7 @@ class Srq : public hnsx_srq, os::NonMovable {
 
   os::SpinLock<Srq> lock_{"hnsx SRQ"};  // guards ring_ and the record; nests inside a CQ's
   os::Array<u64> wr_ids_;
-  std::optional<queue::SharedReceiveRing<queue::ContiguousBuffer>> ring_;
+  std::optional<queue::SharedReceiveRing<queue::ScatteredBuffer>> ring_;
 
   // The device lets go of the memory before it is freed.
   NumberPool::Number number_;

@@ -26,10 +26,16 @@ Errno User::open(const hnsx_ib_alloc_ucontext& request, hnsx_ib_alloc_ucontext_r
   if ((request.config & HNSX_CONFIG_DCA) && caps.has(hw::Capability::Dca))
     RETURN_IF_FAILED(open_dca_pool());
 
+  config_ = config | (dca_ ? HNSX_CONFIG_DCA : 0);
+  if (caps.has(hw::Capability::RqInline)) config_ |= request.config & HNSX_CONFIG_RQ_INLINE;
+  if (caps.has(hw::Capability::CqeInline)) config_ |= request.config & HNSX_CONFIG_CQE_INLINE;
+
   response.qp_tab_size = caps.qps.count;
   response.srq_tab_size = caps.srqs.count;
   response.cqe_size = caps.cqe_size;
-  response.config = config | (dca_ ? HNSX_CONFIG_DCA : 0);
+  response.config = config_;
+  response.congest_type = caps.congestion_algorithms;
+  response.default_congestion = static_cast<u32>(caps.default_congestion);
   response.max_inline_data = caps.max_inline;
   response.features = caps.has(hw::Extension::LocalInvalidate) ? HNSX_FEATURE_LOCAL_INV : 0;
   if (dca_ && caps.has(hw::Extension::DcaParts)) response.features |= HNSX_FEATURE_DCA_PARTS;

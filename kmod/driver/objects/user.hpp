@@ -35,6 +35,7 @@ class User : public hnsx_user, os::NonMovable {
   Device& device() const { return device_; }
   // Null unless the user asked for one.
   DcaPool* dca() const { return dca_.get(); }
+  bool uses(hnsx_context_config option) const { return (config_ & option) != 0; }
   u32 cq_bank() const { return *cq_bank_; }
   SharedPages& records() { return records_; }
   u64 doorbell_page() const { return slots_ ? 0 : device_.bus.raw().doorbell_page; }
@@ -52,12 +53,14 @@ class User : public hnsx_user, os::NonMovable {
   void release(u32 slot) { back_end().slot_unbind(slots_, slot); }
 
   Device& device_;
-  const CqBanks::Bank cq_bank_ = device_.cq_banks.join();
+  const CqBanks::Bank cq_bank_ = device_.cq_banks.join(
+      device_.caps().has(hw::Capability::LimitedBanks) ? hw::kLimitedCqBanks : hw::kAllCqBanks);
   SharedPages records_{device_.ibdev, Use::Read};
   SharedPages slot_pages_{device_.ibdev, Use::Write};
   SharedPages::Hold slot_root_;
   hnsx_slot_set* slots_ = nullptr;
   os::Box<DcaPool> dca_;
+  u32 config_ = 0;
 };
 
 }  // namespace hnsx::driver

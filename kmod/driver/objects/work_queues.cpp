@@ -34,7 +34,7 @@ constexpr std::optional<WqeOpcode> opcode_of(const hnsx_send_request& request) {
 }  // namespace
 
 WorkQueues::WorkQueues(Bus& bus, const Caps& caps, const QpDescription& qp,
-                       const hnsx_qp_sizes& sizes, queue::ContiguousBuffer buffer, u32* rq_record,
+                       const hnsx_qp_sizes& sizes, queue::ScatteredBuffer buffer, u32* rq_record,
                        os::Array<u64> wr_ids)
     : bus_(bus),
       caps_(caps),
@@ -73,8 +73,12 @@ PostOutcome WorkQueues::post_send(Requests<hnsx_send_request> requests) {
     if (state_ != QpState::Rts) return Posted::Invalid;
     return qp_.service == hw::Service::Ud ? post_datagram(request) : post_connected(request);
   };
-  const auto ring = [&] {
-    if (!flush) bus_.ring(queue::sq_doorbell(qp_.qpn, sq_.producer_index(), *service_level_));
+  const auto ring = [&, first = sq_.head()] {
+    if (flush) return;
+    if (sq_.head() - first == 1 && caps_.has(hw::Capability::DirectWqe))
+      bus_.write_dwqe(qp_.qpn, sq_.newest_as_direct(*service_level_));
+    else
+      bus_.ring_send(qp_.qpn, queue::sq_doorbell(qp_.qpn, sq_.producer_index(), *service_level_));
   };
   return {post_each(requests, post, ring), flush};
 }

@@ -16,7 +16,7 @@ class WorkQueues : os::NonMovable {
  public:
   // `wr_ids` has an entry for each WQE of both rings. `rq_record` is null if there is none.
   WorkQueues(Bus& bus, const Caps& caps, const QpDescription& qp, const hnsx_qp_sizes& sizes,
-             queue::ContiguousBuffer buffer, u32* rq_record, os::Array<u64> wr_ids);
+             queue::ScatteredBuffer buffer, u32* rq_record, os::Array<u64> wr_ids);
 
   // Takes note of a modify. Requests that miss these indices will see the new state.
   ProducerIndices follow(const hnsx_qp_attr& attr);
@@ -33,7 +33,7 @@ class WorkQueues : os::NonMovable {
   std::optional<u32> oldest_outstanding(bool receive) const {
     return receive ? rq_.oldest_slot() : sq_.oldest_slot();
   }
-  const hw::Sge& receive_buffer(u32 wqe_index) const { return rq_.first_sge_in(wqe_index); }
+  const hw::Sge& receive_buffer(u32 wqe_index) const { return rq_.wqe_in(wqe_index).front(); }
 
  private:
   queue::Posted post_connected(const hnsx_send_request& request);
@@ -48,11 +48,11 @@ class WorkQueues : os::NonMovable {
   const os::Array<u64> wr_ids_;
 
   // Each lock guards the head of its ring. state_ is written under both.
-  os::SpinLock<queue::SendRing<queue::ContiguousBuffer>> sq_lock_{"hnsx SQ"};
-  os::SpinLock<queue::ReceiveRing<queue::ContiguousBuffer>> rq_lock_{"hnsx RQ"};
+  os::SpinLock<queue::SendRing<queue::ScatteredBuffer>> sq_lock_{"hnsx SQ"};
+  os::SpinLock<queue::ReceiveRing<queue::ScatteredBuffer>> rq_lock_{"hnsx RQ"};
   hw::QpState state_ = hw::QpState::Reset;
-  queue::SendRing<queue::ContiguousBuffer> sq_;
-  queue::ReceiveRing<queue::ContiguousBuffer> rq_;
+  queue::SendRing<queue::ScatteredBuffer> sq_;
+  queue::ReceiveRing<queue::ScatteredBuffer> rq_;
   u32 qkey_ = 0;                     // under sq_lock_
   std::optional<u8> service_level_;  // likewise; a datagram QP keeps that of its first send
 };

@@ -17,9 +17,6 @@ using namespace hw;
 
 namespace {
 
-// No PCI vendor has it. Programs choose a card's own library by its id, which the engine cannot
-// serve.
-constexpr u32 kSoftwareVendorId = 0xffff;
 constexpr u32 kHip09Version = 0x130;
 constexpr u32 kScccRoots = 64;
 constexpr u32 kFlatChunkShift = 18;
@@ -31,7 +28,7 @@ constexpr u32 kExtensions = bits_of(
     Extension::WindowCount, Extension::FinalReset, Extension::HostNetwork,
     Extension::ExactReadDepth, Extension::EmptyRegion, Extension::OnDemand,
     Extension::MappedBuffers, Extension::Flush, Extension::ResizeSrq, Extension::SendStates,
-    Extension::ZeroBased, Extension::Timestamps, Extension::IgnoreOverrun);
+    Extension::ZeroBased, Extension::Timestamps, Extension::IgnoreOverrun, Extension::ShortTables);
 
 u32 log_objects(const hnsx_engine_settings& settings, u32 most) {
   return settings.log_objects != 0 ? std::min(settings.log_objects, most) : most;
@@ -86,7 +83,6 @@ CapsC caps_c(const hnsx_engine_settings& settings) {
   hr_reg_write(caps, PF_CAPS_C_NUM_QPS, log_objects(settings, kLogQps));
   hr_reg_write(caps, PF_CAPS_C_MAX_ORD, kMaxReads);
   hr_reg_write(caps, PF_CAPS_C_SQ_DEPTH, kLogQueueDepth);
-  hr_reg_write(caps, PF_CAPS_C_RQ_DEPTH, kLogQueueDepth);
   return caps;
 }
 
@@ -114,6 +110,24 @@ CapsE caps_e() {
   return caps;
 }
 
+ResourcesA resources_a(u32 ceq_count) {
+  ResourcesA resources{};
+  hr_reg_write(resources, FUNC_RES_A_QPC_BT_NUM, HemTable::kRoots);
+  hr_reg_write(resources, FUNC_RES_A_SRQC_BT_NUM, HemTable::kRoots);
+  hr_reg_write(resources, FUNC_RES_A_CQC_BT_NUM, HemTable::kRoots);
+  hr_reg_write(resources, FUNC_RES_A_MPT_BT_NUM, HemTable::kRoots);
+  hr_reg_write(resources, FUNC_RES_A_EQC_BT_NUM, ceq_count + 1);
+  return resources;
+}
+
+ResourcesB resources_b() {
+  ResourcesB resources{};
+  hr_reg_write(resources, FUNC_RES_B_QID_NUM, kServiceLevels);
+  hr_reg_write(resources, FUNC_RES_B_SCCC_BT_NUM, kScccRoots);
+  hr_reg_write(resources, FUNC_RES_B_GMV_BT_NUM, kMaxGids * kGmvEntrySize / kPageSize);
+  return resources;
+}
+
 TimerResources timer_resources() {
   TimerResources resources{};
   hr_reg_write(resources, PF_TIMER_RES_QPC_ITEM_NUM, 1);
@@ -133,7 +147,9 @@ Extensions extensions() {
 
 Capabilities::Capabilities(const hnsx_engine_settings& settings, u32 ceq_count)
     : a(caps_a()), b(caps_b()), c(caps_c(settings)), d(caps_d(settings, ceq_count)), e(caps_e()) {
-  set_flags(kCommonFlags | bits_of(Capability::Stash, Capability::Xrc, Capability::Dca));
+  using enum Capability;
+  set_flags(bits_of(Reregistration, RoceV2, CqRecordDoorbell, QpRecordDoorbell, Srq, Xrc, Windows,
+                    FastRegistration, Atomic, Dca, Stash, SrqRecordDoorbell));
 }
 
 void Capabilities::set_flags(u32 flags) {
@@ -141,54 +157,21 @@ void Capabilities::set_flags(u32 flags) {
   hr_reg_write(d, PF_CAPS_D_CAP_FLAGS_EX, flags >> kCapFlagsExShift);
 }
 
-HardwareVersion hardware_version() {
-  HardwareVersion version{};
-  hr_reg_write(version, VERSION_VENDOR_ID, kSoftwareVendorId);
-  hr_reg_write(version, VERSION_HW_VERSION, kHip09Version);
-  return version;
-}
-
-ResourcesA resources_a(u32 ceq_count) {
-  ResourcesA resources{};
-  hr_reg_write(resources, FUNC_RES_A_QPC_BT_NUM, HemTable::kRoots);
-  hr_reg_write(resources, FUNC_RES_A_SRQC_BT_NUM, HemTable::kRoots);
-  hr_reg_write(resources, FUNC_RES_A_CQC_BT_NUM, HemTable::kRoots);
-  hr_reg_write(resources, FUNC_RES_A_MPT_BT_NUM, HemTable::kRoots);
-  hr_reg_write(resources, FUNC_RES_A_EQC_BT_NUM, ceq_count + 1);
-  return resources;
-}
-
-ResourcesB resources_b() {
-  ResourcesB resources{};
-  hr_reg_write(resources, FUNC_RES_B_QID_NUM, kServiceLevels);
-  hr_reg_write(resources, FUNC_RES_B_SCCC_BT_NUM, kScccRoots);
-  return resources;
-}
-
 CommandStatus describe(const hnsx_engine_settings& settings, Command command, u32 ceq_count,
                        std::span<CommandBody> bodies) {
   switch (command) {
     case Command::QueryHardwareVersion:
-      return answer(bodies, hardware_version());
+      return answer(bodies, only(VERSION_HW_VERSION, kHip09Version));
     case Command::QueryFirmwareVersion:
       return answer(bodies, FirmwareVersion{});
     case Command::QueryFunctionInfo:
       return answer(bodies, only(FUNC_INFO_OWN_FUNC_NUM, 1));
-    case Command::QueryCapabilities:
-    case Command::QueryVfCapabilities: {
+    case Command::QueryCapabilities: {
       const Capabilities caps(settings, ceq_count);
       return answer(bodies, caps.a, caps.b, caps.c, caps.d, caps.e, CapsF{});
     }
     case Command::QueryPfResources:
-    case Command::QueryVfResources: {
-      constexpr u32 kGmvPages = kMaxGids * kGmvEntrySize / kPageSize;
-      ResourcesB second = resources_b();
-      if (command == Command::QueryVfResources)
-        hr_reg_write(second, FUNC_RES_V_GMV_BT_NUM, kGmvPages);
-      else
-        hr_reg_write(second, FUNC_RES_B_GMV_BT_NUM, kGmvPages);
-      return answer(bodies, resources_a(ceq_count), second);
-    }
+      return answer(bodies, resources_a(ceq_count), resources_b());
     case Command::QueryTimerResources:
       return answer(bodies, timer_resources());
     case Command::QueryExtensions:

@@ -21,10 +21,11 @@ bool is_supported(const EntrySize& size) {
 
 }  // namespace
 
+// The other registers are 0, and may be read from an interrupt.
 u32 CommandProcessor::read(u32 offset) {
+  if (offset != kRegCmdqProducer && offset != kRegCmdqConsumer) return 0;
   const CommandContext::Guard guard(device_.command_context);
-  if (offset == kRegCmdqProducer) return producer_;
-  return offset == kRegCmdqConsumer ? consumer_ : 0;
+  return offset == kRegCmdqProducer ? producer_ : consumer_;
 }
 
 void CommandProcessor::write(u32 offset, u32 value) {
@@ -81,12 +82,12 @@ CommandStatus CommandProcessor::execute_locked(const CommandHeader& header,
   device_.command_context.assert_held();
   CommandBody& body = bodies.front();
   const Command command = hr_reg_read(header, CMD_OPCODE);
-  if (const auto status = hook ? hook->intercept(command, bodies) : std::nullopt) return *status;
+  if (const auto status = hook ? hook->intercept(header, bodies) : std::nullopt) return *status;
   switch (command) {
     case Command::PostMailbox:
       return post_mailbox_locked(std::bit_cast<MailboxPost>(body));
     case Command::SyncMailbox:
-      return status_if(run_mailbox_locked(std::bit_cast<MailboxPost>(body)));
+      return status_if(run_mailbox_locked(std::bit_cast<MailboxPost>(body), true));
     case Command::QueryMailboxStatus:
       return read_mailbox_status_locked(body);
     case Command::ConfigureGmvEntry:
@@ -122,9 +123,9 @@ CommandStatus CommandProcessor::execute_locked(const CommandHeader& header,
   }
 }
 
-bool CommandProcessor::run_mailbox_locked(const MailboxPost& post) {
+bool CommandProcessor::run_mailbox_locked(const MailboxPost& post, bool at_once) {
   device_.command_context.assert_held();
-  return !(hook && hook->fails_mailbox_operation()) && contexts_.execute(post);
+  return hook ? hook->run_mailbox(post, at_once) : contexts_.execute(post);
 }
 
 // The mailbox is busy until the event that ends its last operation has found room in the AEQ.
@@ -133,7 +134,7 @@ CommandStatus CommandProcessor::post_mailbox_locked(const MailboxPost& post) {
   if (contexts_.aeq().owes_mailbox_done()) return CommandStatus::Timeout;
   CommandContext& context = device_.command_context;
   context.take_shortage();
-  mailbox_status_ = run_mailbox_locked(post) ? kMailboxSuccess : kMailboxFailure;
+  mailbox_status_ = run_mailbox_locked(post, false) ? kMailboxSuccess : kMailboxFailure;
   if (context.take_shortage() && device_.traits.reports_shortage)
     mailbox_status_ = kMailboxNoMemory;
 

@@ -15,10 +15,13 @@ class CommandHook : os::NonMovable {
   // While this holds, commands stay in the queue.
   virtual bool is_stalled() const = 0;
   // Gives a status if it has answered the command itself.
-  virtual std::optional<hw::CommandStatus> intercept(hw::Command command,
+  virtual std::optional<hw::CommandStatus> intercept(const hw::CommandHeader& header,
                                                      std::span<hw::CommandBody> bodies) = 0;
-  virtual bool fails_mailbox_operation() = 0;
+  // In place of Contexts::execute(). `at_once` says that it came by Command::SyncMailbox.
+  virtual bool run_mailbox(const hw::MailboxPost& post, bool at_once) = 0;
   virtual void on_reset() = 0;
+  // Not under the lock. An empty one disconnects.
+  virtual void connect_abnormal(EventQueue::Interrupt interrupt) = 0;
 
   // A virtual destructor needs one, though os::Box frees the memory itself.
   static void operator delete(void* memory) { hnsx_free(memory); }
@@ -43,7 +46,7 @@ class CommandProcessor : os::NonMovable {
   void run_chain_locked();
   hw::CommandStatus execute_locked(const hw::CommandHeader& header,
                                    std::span<hw::CommandBody> bodies);
-  bool run_mailbox_locked(const hw::MailboxPost& post);
+  bool run_mailbox_locked(const hw::MailboxPost& post, bool at_once);
   hw::CommandStatus post_mailbox_locked(const hw::MailboxPost& post);
   hw::CommandStatus read_mailbox_status_locked(hw::CommandBody& body);
   hw::CommandStatus set_gid_locked(std::span<const hw::CommandBody> bodies);

@@ -157,7 +157,7 @@ bool Contexts::announce(MailboxOp op, u32 object, u64 address) {
 bool Contexts::create_cq(u32 cqn, const Cqc& cqc) {
   const u32 ceqn = hr_reg_read(cqc, CQC_CEQN);
   if (hr_reg_read(cqc, CQC_CQ_ST) != CqState::Valid || ceqn >= ceq_count_ ||
-      hr_reg_read(cqc, CQC_SHIFT) > kLogCqDepth ||
+      hr_reg_read(cqc, CQC_SHIFT) > device_.traits.log_cq_depth ||
       (!device_.traits.wide_entries && hr_reg_read(cqc, CQC_CQE_SIZE) != CqeSize::B32))
     return false;
   EventSource completions(command_, event_queues_[ceqn], cqn);
@@ -190,7 +190,7 @@ bool Contexts::modify_cq(u32 cqn, const Change<Cqc>& change) {
   Cqc cqc = *stored;
   change.apply_to(cqc);
   if (change.selects(CQC_CQE_BA) &&
-      (hr_reg_read(cqc, CQC_SHIFT) > kLogCqDepth || !cq(cqn)->move_to(cqc)))
+      (hr_reg_read(cqc, CQC_SHIFT) > device_.traits.log_cq_depth || !cq(cqn)->move_to(cqc)))
     return false;
   if (change.selects(CQC_CQ_MAX_CNT)) moderate(*cq(cqn), cqc);
   *stored = cqc;
@@ -201,7 +201,7 @@ bool Contexts::create_srq(u32 srqn, const Srqc& srqc) {
   const bool xrc = hr_reg_read(srqc, SRQC_SRQ_TYPE);
   CompletionQueue* const xrc_cq = xrc ? cq(hr_reg_read(srqc, SRQC_XRC_CQN)) : nullptr;
   if (hr_reg_read(srqc, SRQC_SRQ_ST) != SrqState::Valid ||
-      1U << hr_reg_read(srqc, SRQC_RQWS) > kMaxSges || (xrc && !xrc_cq))
+      1U << hr_reg_read(srqc, SRQC_RQWS) > device_.traits.wqes.sges || (xrc && !xrc_cq))
     return false;
   EventSource events(command_, aeq(), srqn);
   if (!events ||

@@ -58,7 +58,7 @@ class Contexts : os::NonMovable {
   hw::Change<hw::Qpc> change_;  // too large for the stack
   HemTable qpcs_{device_.traits.qpc_size, kLogQps};
   HemTable cqcs_{sizeof(hw::Cqc), kLogCqs};
-  HemTable srqcs_{sizeof(hw::Srqc), kLogSrqs};
+  HemTable srqcs_{sizeof(hw::Srqc), device_.traits.log_srqs};
   HemTable mpts_{sizeof(hw::Mpt), kLogRegions};
   os::XArray<CompletionQueue> cqs_;
   os::XArray<SharedReceiveQueue> srqs_;

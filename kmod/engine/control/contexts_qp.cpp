@@ -9,12 +9,12 @@ using namespace hw;
 
 namespace {
 
-bool fits_limits(const Qpc& qpc) {
+bool fits_limits(const Qpc& qpc, WqeLimits limits) {
   const Service service = hr_reg_read(qpc, QPC_TST);
   if (service == Service::Xrc) return !hr_reg_read(qpc, QPC_SRQ_EN);
   const u32 log_sges = hr_reg_read(qpc, QPC_RQWS);
   return (service == Service::Rc || service == Service::Uc || service == Service::Ud) &&
-         (log_sges == kNoReceiveQueue || 1U << log_sges <= kMaxSges);
+         (log_sges == kNoReceiveQueue || 1U << log_sges <= limits.sges);
 }
 
 }  // namespace
@@ -90,15 +90,15 @@ QueuePair* Contexts::create_qp(u32 qpn, const Qpc& qpc) {
   CompletionQueue* receive_cq = receives ? cq(hr_reg_read(qpc, QPC_RX_CQN)) : nullptr;
   const bool has_srq = hr_reg_read(qpc, QPC_SRQ_EN);
   SharedReceiveQueue* shared = has_srq ? srq(hr_reg_read(qpc, QPC_SRQN)) : nullptr;
-  if (!fits_limits(qpc) || (sends && !send_cq) || (receives && !receive_cq) || (has_srq && !shared))
+  if (!fits_limits(qpc, device_.traits.wqes) || (sends && !send_cq) || (receives && !receive_cq) ||
+      (has_srq && !shared))
     return nullptr;
 
   EventSource events(command_, aeq(), qpn);
   if (!events) return nullptr;
-  auto qp =
-      QueuePair::create(device_, qpn, qpc,
-                        {regions_, srqs_, send_cq, receive_cq, shared, events, device_.counters,
-                         device_.atomics, device_.traits.checks_whole_sges});
+  auto qp = QueuePair::create(device_, qpn, qpc,
+                              {regions_, srqs_, send_cq, receive_cq, shared, events,
+                               device_.counters, device_.atomics, device_.traits});
   if (!qp || !command_.insert(device_.qps, qpn, qp.get())) return nullptr;
   count_users(*qp, 1);
   return qp.release();

@@ -79,11 +79,13 @@ EventQueue* Engine::queue_of(u32 vector) {
 
 Errno Engine::request_irq(u32 vector, EventQueue::Interrupt interrupt) {
   if (EventQueue* queue = queue_of(vector)) queue->connect(interrupt);
+  if (vector == kAbnormalVector && commands_.hook) commands_.hook->connect_abnormal(interrupt);
   return vector < vectors() ? Errno::Ok : Errno::Invalid;
 }
 
 void Engine::free_irq(u32 vector) {
   if (EventQueue* queue = queue_of(vector)) queue->disconnect();
+  if (vector == kAbnormalVector && commands_.hook) commands_.hook->connect_abnormal({});
 }
 
 }  // namespace hnsx::engine

@@ -8,7 +8,7 @@ using namespace hw;
 
 os::Box<QueuePair> QueuePair::create(DeviceState& device, u32 qpn, const Qpc& qpc,
                                      const Attachments& attachments) {
-  const size_t room = ReceiveQueue::sges_per_wqe(qpc, attachments.srq) * sizeof(Segment);
+  const size_t room = attachments.receive_sges(qpc) * sizeof(Segment);
   return os::construct_in<QueuePair>(device.command_context.allocate(sizeof(QueuePair) + room),
                                      device, qpn, qpc, attachments);
 }

@@ -9,7 +9,8 @@
 
 #include "engine/link/soft.h"
 
-/* Not a card's: programs choose their code path by it. */
+/* No PCI device has these. Programs choose a card's own library by them. */
+#define SOFT_VENDOR_ID 0xffff
 #define SOFT_DEVICE_ID 0x4801
 #define MIN_LOG_OBJECTS 6
 #define MAX_LOG_OBJECTS 20
@@ -97,6 +98,7 @@ struct hnsx_soft *hnsx_soft_alloc(const struct hnsx_bus_ops *ops)
 	soft->bus = (struct hnsx_bus){
 		.ops = ops,
 		.parent = soft->parent.device,
+		.vendor_id = SOFT_VENDOR_ID,
 		.device_id = SOFT_DEVICE_ID,
 		.revision = HNSX_REVISION_HIP09,
 		.has_extensions = true,

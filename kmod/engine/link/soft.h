@@ -19,7 +19,11 @@ struct hnsx_soft {
 	struct mutex attach_lock; /* a reset waits for the attach that it has interrupted */
 	atomic_t state; /* enum hnsx_bus_state */
 	struct work_struct reset;
-	struct dentry *debugfs; /* NULL but in builds for tests */
+
+	/* For builds for tests. */
+	struct dentry *debugfs;
+	u64 dwqe_page;
+	bool loses_doorbells;
 };
 
 #define to_soft(ptr) container_of(ptr, struct hnsx_soft, bus)

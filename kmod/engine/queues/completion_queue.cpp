@@ -31,7 +31,7 @@ CompletionQueue::CompletionQueue(const Cqc& cqc, EventSource completions, EventS
   hnsx_timer_init(&timer_, os::call<CompletionQueue, &CompletionQueue::period_ended>, this);
 }
 
-void CompletionQueue::post(const Cqe& cqe, bool solicited) {
+void CompletionQueue::post(const Cqe& cqe, bool solicited, const CqeData* data) {
   const os::IrqSpinGuard guard(lock_);
   if (overflowed()) return;
   if (unpolled_locked() >= depth_) {
@@ -48,6 +48,8 @@ void CompletionQueue::post(const Cqe& cqe, bool solicited) {
     hr_reg_write(times, CQE_WALL_CLOCK, hnsx_wall_clock());
     times_after(slot) = times;
   }
+  if (data && entry_size_ > sizeof(Cqe)) [[unlikely]]
+    data_after(slot) = *data;
   publish(slot, cqe, CQE_OWNER, producer_, depth_);
   producer_++;
 

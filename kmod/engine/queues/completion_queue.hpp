@@ -18,7 +18,7 @@ class CompletionQueue : public hnsx_rcu_head, os::NonMovable {
                   Counters& counters);
 
   // All work in any context.
-  void post(const hw::Cqe& cqe, bool solicited);
+  void post(const hw::Cqe& cqe, bool solicited, const hw::CqeData* data = nullptr);
   void consumed_up_to(u32 index) { consumer_.ring(index); }
   void arm(hw::CqArm arm);
   // For an owner whose arm doorbells cannot be seen. Ends if one does arrive.

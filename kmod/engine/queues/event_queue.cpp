@@ -144,8 +144,9 @@ void EventQueue::consumed_up_to(u32 index) {
   const os::IrqSpinGuard guard(lock_);
   if (depth_ == 0) return;
   consumer_ += (index - consumer_) & (2 * depth_ - 1);
+  const u32 written = producer_;
   write_backlog_locked();
-  if (producer_ != consumer_) tasklet_.schedule();
+  if (producer_ != written) tasklet_.schedule();
 }
 
 void EventQueue::raise() {

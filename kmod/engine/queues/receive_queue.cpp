@@ -17,14 +17,14 @@ u32 own_depth(const Qpc& qpc) {
 
 }  // namespace
 
-u32 ReceiveQueue::sges_per_wqe(const Qpc& qpc, const SharedReceiveQueue* srq) {
-  if (is_xrc_target(qpc)) return kMaxSges;
+u32 ReceiveQueue::sges_per_wqe(const Qpc& qpc, const SharedReceiveQueue* srq, u32 most) {
+  if (is_xrc_target(qpc)) return most;
   if (srq) return srq->sges_per_wqe();
   return own_depth(qpc) == 0 ? 1 : 1U << hr_reg_read(qpc, QPC_RQWS);
 }
 
 ReceiveQueue::ReceiveQueue(u32 qpn, const Qpc& qpc, CompletionQueue* cq, SharedReceiveQueue* srq,
-                           const os::XArray<SharedReceiveQueue>& all_srqs, Segment* room)
+                           const os::XArray<SharedReceiveQueue>& all_srqs, std::span<Segment> room)
     : qpn_(qpn),
       depth_(own_depth(qpc)),
       cq_(cq),
@@ -32,7 +32,7 @@ ReceiveQueue::ReceiveQueue(u32 qpn, const Qpc& qpc, CompletionQueue* cq, SharedR
       all_srqs_(all_srqs),
       producer_(depth_ != 0 && hr_reg_read(qpc, QPC_RQ_RECORD_EN),
                 hr_reg_read(qpc, QPC_RQ_DB_RECORD_ADDR)),
-      work_{{room, sges_per_wqe(qpc, srq)}, 0, 0, 0} {}
+      work_{room, 0, 0, 0} {}
 
 const SharedReceiveQueue* ReceiveQueue::select(u32 srqn) {
   const SharedReceiveQueue* const srq = all_srqs_.load(srqn);
@@ -58,15 +58,20 @@ const ReceiveWork* ReceiveQueue::claim() {
   return claimed_ ? &work_ : nullptr;
 }
 
-void ReceiveQueue::complete(Cqe cqe, bool solicited) {
+std::span<u8> ReceiveQueue::claimed_wqe() const {
+  const size_t size = work_.room.size() * sizeof(Sge);
+  return depth_ != 0 ? ring_.run(work_.slot * size, size) : std::span<u8>();
+}
+
+void ReceiveQueue::complete(Cqe cqe, bool solicited, const CqeData* data) {
   hr_reg_enable(cqe, CQE_S_R);
   hr_reg_write(cqe, CQE_WQE_IDX, work_.slot);
   hr_reg_write(cqe, CQE_LCL_QPN, qpn_);
   hr_reg_write(cqe, CQE_PORTN, 1);
   if (cq_)
-    cq_->post(cqe, solicited);
+    cq_->post(cqe, solicited, data);
   else if (SharedReceiveQueue* const shared = selected())
-    shared->complete_in_xrc_cq(cqe, solicited);
+    shared->complete_in_xrc_cq(cqe, solicited, data);
   claimed_ = false;
 }
 

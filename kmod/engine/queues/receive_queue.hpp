@@ -16,11 +16,12 @@ constexpr bool is_xrc_target(const hw::Qpc& qpc) {
 // Except for ring, all under the QP's lock.
 class ReceiveQueue : os::NonMovable {
  public:
-  static u32 sges_per_wqe(const hw::Qpc& qpc, const SharedReceiveQueue* srq);
+  // An XRC target needs the `most` that any SRQ may have.
+  static u32 sges_per_wqe(const hw::Qpc& qpc, const SharedReceiveQueue* srq, u32 most);
 
   // `room` holds sges_per_wqe segments. An XRC QP has no `cq`.
   ReceiveQueue(u32 qpn, const hw::Qpc& qpc, CompletionQueue* cq, SharedReceiveQueue* srq,
-               const os::XArray<SharedReceiveQueue>& all_srqs, Segment* room);
+               const os::XArray<SharedReceiveQueue>& all_srqs, std::span<Segment> room);
 
   void attach(const PagedBuffer& ring) { ring_ = ring; }
   void ring(u32 index) { producer_.ring(index); }
@@ -35,8 +36,11 @@ class ReceiveQueue : os::NonMovable {
   // The receive that the next message lands in, or null. It stays claimed until it completes.
   const ReceiveWork* claim();
 
+  // The claimed receive's WQE, if it is in the QP's own ring.
+  std::span<u8> claimed_wqe() const;
+
   // Completes the claimed receive. `cqe` says what arrived; this adds where.
-  void complete(hw::Cqe cqe, bool solicited);
+  void complete(hw::Cqe cqe, bool solicited, const hw::CqeData* data = nullptr);
   void complete_in_error(hw::CqeStatus status);
 
   void flush() { flush_up_to(producer_.load()); }

@@ -8,11 +8,12 @@ namespace hnsx::engine {
 
 using namespace hw;
 
-SendQueue::SendQueue(u32 qpn, const Qpc& qpc, CompletionQueue* cq)
+SendQueue::SendQueue(u32 qpn, const Qpc& qpc, CompletionQueue* cq, WqeLimits limits)
     : qpn_(qpn),
       depth_(cq ? 1U << hr_reg_read(qpc, QPC_SQ_SHIFT) : 0),
       service_(hr_reg_read(qpc, QPC_TST)),
       fails_alone_(hr_reg_read(qpc, QPCEX_SEND_STATES) && !is_reliable(service_)),
+      limits_(limits),
       cq_(cq),
       extended_{{}, (1U << hr_reg_read(qpc, QPC_SGE_SHIFT)) & ~1U} {}
 
@@ -28,8 +29,14 @@ void SendQueue::attach(const PagedBuffer& wqes, const PagedBuffer& extended_sges
 }
 
 bool SendQueue::ring_by_owner_bits() {
+  const auto is_posted = [this](u32 index) {
+    const SendWqe& wqe = wqe_at(index);
+    const SendWqe head{{{__atomic_load_n(&wqe.words[0], __ATOMIC_ACQUIRE)}}};
+    return hr_reg_read(head, WQE_OWNER) == owner_at(index, depth_) &&
+           (!tagged_ || tagged_qpn(head) == qpn_);
+  };
   u32 end = fetched_;
-  while (end - completed_ < depth_ && is_published(wqe_at(end), WQE_OWNER, end, depth_)) end++;
+  while (end - completed_ < depth_ && is_posted(end)) end++;
   producer_.catch_up(end);
   return has_posted_work();
 }
@@ -47,7 +54,7 @@ bool SendQueue::may_copy_more() const {
 
 SendWork* SendQueue::fetch() {
   if (!has_posted_work() || !may_copy_more()) return nullptr;
-  SendWork* work = SendWork::copy_of(wqe_at(fetched_), extended_, service_).release();
+  SendWork* work = SendWork::copy_of(wqe_at(fetched_), extended_, service_, limits_).release();
   lacked_memory_ = work == nullptr;
   if (work == nullptr) return nullptr;
   trailer_bytes_ += work->trailer_bytes;

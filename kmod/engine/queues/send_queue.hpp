@@ -11,7 +11,7 @@ namespace hnsx::engine {
 class SendQueue : os::NonMovable {
  public:
   // An XRC target has no `cq`, and never any work.
-  SendQueue(u32 qpn, const hw::Qpc& qpc, CompletionQueue* cq);
+  SendQueue(u32 qpn, const hw::Qpc& qpc, CompletionQueue* cq, WqeLimits limits);
   ~SendQueue();
 
   void attach(const PagedBuffer& wqes, const PagedBuffer& extended_sges, const hw::Qpc& qpc);
@@ -56,6 +56,7 @@ class SendQueue : os::NonMovable {
   bool signal_all_ : 1 = false;
   bool tagged_ : 1 = false;  // a WQE that does not name this QP is not its own
   bool lacked_memory_ = false;
+  const WqeLimits limits_;
   CompletionQueue* const cq_;
   PagedBuffer wqes_;
   ExtendedSges extended_;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/queues/send_work.hpp"
 
-#include "engine/common/limits.hpp"
 #include "engine/queues/receive_work.hpp"
 
 namespace hnsx::engine {
@@ -59,25 +58,29 @@ const u8* rc_payload(const SendWqe& wqe) {
   return reinterpret_cast<const u8*>(&wqe) + kRcPayloadOffset;
 }
 
-Attachment inline_attachment(const SendWqe& wqe, u32 extended_depth, Service service) {
+Attachment inline_attachment(const SendWqe& wqe, u32 extended_depth, Service service,
+                             WqeLimits limits) {
   const bool rc = is_connected(service);
   const u32 bytes = rc ? hr_reg_read(wqe, WQE_MSG_LEN) : hr_reg_read(wqe, UD_WQE_INLINE_LEN);
   const u32 in_wqe = rc ? kRcInlineInWqe : kUdInlineInWqe;
-  const u32 in_ring = std::min<u32>(kMaxInline, extended_depth * sizeof(Sge));
+  const u32 in_ring = std::min<u32>(limits.inline_bytes, extended_depth * sizeof(Sge));
   if (bytes > (hr_reg_read(wqe, WQE_INL_TYPE) ? in_ring : in_wqe)) return kMalformed;
   return {.inline_bytes = bytes};
 }
 
-Attachment attachment_of(const SendWqe& wqe, u32 extended_depth, Service service) {
-  const Payload payload = payload_of(hr_reg_read(wqe, WQE_OPCODE), service);
-  if (payload == Payload::Refused) return kMalformed;
+Attachment attachment_of(const SendWqe& wqe, u32 extended_depth, Service service,
+                         WqeLimits limits) {
+  const WqeOpcode opcode = hr_reg_read(wqe, WQE_OPCODE);
+  const Payload payload = payload_of(opcode, service);
+  if (payload == Payload::Refused || (opcode > WqeOpcode::FastRegister && !limits.any_opcode))
+    return kMalformed;
   if (payload == Payload::None) return {};
   if (hr_reg_read(wqe, WQE_INLINE))
-    return payload == Payload::Outgoing ? inline_attachment(wqe, extended_depth, service)
+    return payload == Payload::Outgoing ? inline_attachment(wqe, extended_depth, service, limits)
                                         : kMalformed;
   const u32 sges = hr_reg_read(wqe, WQE_SGE_NUM);
-  if (sges > std::min(kMaxSges, sges_in_wqe(service) + extended_depth)) return kMalformed;
-  if (sges != 1 || !is_atomic_opcode(hr_reg_read(wqe, WQE_OPCODE))) return {.sges = sges};
+  if (sges > std::min<u32>(limits.sges, sges_in_wqe(service) + extended_depth)) return kMalformed;
+  if (sges != 1 || !is_atomic_opcode(opcode)) return {.sges = sges};
 
   const u32 width = hr_reg_read(*reinterpret_cast<const Sge*>(rc_payload(wqe)), SGE_LEN);
   const u32 operand_bytes = is_wide_atomic(width) ? 2 * width : 0;
@@ -89,9 +92,9 @@ Attachment attachment_of(const SendWqe& wqe, u32 extended_depth, Service service
 }  // namespace
 
 os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& extended,
-                                    Service service) {
+                                    Service service, WqeLimits limits) {
   const SendWqe wqe = snapshot(shared);
-  const Attachment attachment = attachment_of(wqe, extended.depth, service);
+  const Attachment attachment = attachment_of(wqe, extended.depth, service, limits);
   const size_t trailer_bytes = round_up(attachment.inline_bytes, sizeof(Sge)) +
                                attachment.sges * sizeof(Segment) + attachment.operand_bytes;
   auto work = os::construct_in<SendWork>(hnsx_alloc_atomic(sizeof(SendWork) + trailer_bytes), wqe,

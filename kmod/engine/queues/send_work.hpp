@@ -2,6 +2,7 @@
 // The engine's checked copy of one send WQE. It exists only while the work is in flight.
 #pragma once
 
+#include "engine/common/traits.hpp"
 #include "engine/memory/cursor.hpp"
 #include "hw/atomics.hpp"
 #include "hw/cqe.hpp"
@@ -24,7 +25,7 @@ class SendWork : os::NonMovable {
  public:
   // Empty only if memory is short: a malformed WQE gives work whose status says what is wrong.
   static os::Box<SendWork> copy_of(const hw::SendWqe& shared, const ExtendedSges& extended,
-                                   hw::Service service);
+                                   hw::Service service, WqeLimits limits);
 
   SendWork(const hw::SendWqe& copy, u16 trailer_size) : wqe(copy), trailer_bytes(trailer_size) {}
 

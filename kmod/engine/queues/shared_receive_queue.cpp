@@ -45,10 +45,10 @@ bool SharedReceiveQueue::take(ReceiveWork& work) {
   return true;
 }
 
-void SharedReceiveQueue::complete_in_xrc_cq(Cqe cqe, bool solicited) {
+void SharedReceiveQueue::complete_in_xrc_cq(Cqe cqe, bool solicited, const CqeData* data) {
   hr_reg_write(cqe, CQE_XRC_SRQN, srqn_);
   const os::SpinGuard guard(lock_);
-  if (!retired_) xrc_cq_->post(cqe, solicited);
+  if (!retired_) xrc_cq_->post(cqe, solicited, data);
 }
 
 void SharedReceiveQueue::retire() {

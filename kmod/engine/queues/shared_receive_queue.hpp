@@ -22,7 +22,7 @@ class SharedReceiveQueue : public hnsx_rcu_head, os::NonMovable {
 
   void ring(u32 index) { producer_.ring(index); }
   bool take(ReceiveWork& work);
-  void complete_in_xrc_cq(hw::Cqe cqe, bool solicited);
+  void complete_in_xrc_cq(hw::Cqe cqe, bool solicited, const hw::CqeData* data);
   void set_limit(u32 limit);
   void move_to(const hw::Srqc& srqc);
   void report(hw::Srqc& srqc);

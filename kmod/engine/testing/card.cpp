@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/testing/card.hpp"
 
-#include "engine/control/capabilities.hpp"
+#include "engine/testing/card_limits.hpp"
+#include "engine/testing/card_rules.hpp"
+#include "hw/congestion.hpp"
+#include "hw/registers.hpp"
+#include "os/log.h"
 
 namespace hnsx::engine {
 
@@ -9,46 +13,34 @@ using namespace hw;
 
 namespace {
 
-constexpr u32 kHuaweiVendorId = 0x19e5;
-constexpr u32 kHip08Version = 0x100;
-constexpr u32 kHip08Gids = 32;
-constexpr u32 kHip08ScccSize = 32;
-constexpr u32 kRingHops = 2;
+// Of the engine's indices, a card is known to show only this one, and only modulo the depth.
+void hide_indices(Qpc& qpc) {
+  hr_reg_write(qpc, QPC_RETRY_MSG_MSN,
+               hr_reg_read(qpc, QPC_RETRY_MSG_MSN) % (1U << hr_reg_read(qpc, QPC_SQ_SHIFT)));
+  hr_reg_clear(qpc, QPC_SQ_PRODUCER_IDX);
+  hr_reg_clear(qpc, QPC_SQ_CONSUMER_IDX);
+  hr_reg_clear(qpc, QPC_RQ_PRODUCER_IDX);
+  hr_reg_clear(qpc, QPC_RQ_CONSUMER_IDX);
+}
 
 }  // namespace
 
-Traits ImitatedCard::traits_of(const hnsx_imitation& imitation) {
-  return {
-      .qpc_size = imitation.hip08 ? kQpcBaseSize : u32{sizeof(Qpc)},
-      .wide_entries = !imitation.hip08,
-      .atomic_commands = imitation.atomic_commands,
-      .checks_whole_sges = true,
-      .keeps_cqs_armed = true,
-      .reports_shortage = false,
-  };
+// Firmware's own congestion parameters are not public. These differ from byte to byte.
+ImitatedCard::ImitatedCard(Engine& engine, const hnsx_imitation& imitation)
+    : watch(engine.state(), imitation), engine_(engine), imitation_(imitation) {
+  congestion_parameters_.fill({{{0x01020304, 0x05060007, 0x02030405, 0x06070809}}});
 }
 
-std::optional<CommandStatus> ImitatedCard::execute(Command command, std::span<CommandBody> bodies) {
-  if (hip08_)
-    if (const auto status = execute_on_hip08(command, bodies)) return status;
-
-  switch (command) {
-    case Command::QueryHardwareVersion: {
-      HardwareVersion version = hardware_version();
-      hr_reg_write(version, VERSION_VENDOR_ID, kHuaweiVendorId);
-      if (hip08_) hr_reg_write(version, VERSION_HW_VERSION, kHip08Version);
-      return answer(bodies, version);
-    }
-    case Command::QueryCapabilities:
-    case Command::QueryVfCapabilities:
-      return report_capabilities(bodies);
-    case Command::QueryExtensions:
-    case Command::QueryEngineCounters:
-    case Command::ConfigureHome:
-      return CommandStatus::Unknown;
-    default:
-      return {};
-  }
+std::optional<CommandStatus> ImitatedCard::execute(const CommandHeader& header,
+                                                   std::span<CommandBody> bodies) {
+  const Command command = hr_reg_read(header, CMD_OPCODE);
+  if (command >= Command::QueryExtensions) return CommandStatus::Unknown;
+  if (const auto status = imitation_.hip08
+                              ? execute_on_hip08(command, bodies)
+                              : execute_on_hip09(command, hr_reg_read(header, CMD_FLAG_WR), bodies))
+    return status;
+  return describe_card(imitation_, engine_.state().settings, command,
+                       engine_.contexts().ceq_count(), bodies);
 }
 
 std::optional<CommandStatus> ImitatedCard::execute_on_hip08(Command command,
@@ -68,12 +60,6 @@ std::optional<CommandStatus> ImitatedCard::execute_on_hip08(Command command,
       engine_.contexts().set_fast_clock(
           hr_reg_read(std::bit_cast<GlobalParameters>(body), CFG_GLOBAL_PARAM_1US_CYCLES) == 0);
       return {};
-    case Command::QueryPfResources: {
-      ResourcesB second = resources_b();
-      hr_reg_write(second, FUNC_RES_B_SGID_NUM, kHip08Gids);
-      hr_reg_write(second, FUNC_RES_B_SMAC_NUM, 1);
-      return answer(bodies, resources_a(engine_.contexts().ceq_count()), second);
-    }
     case Command::ResetScccCleared:
     case Command::ClearSccc:
       return CommandStatus::Success;
@@ -94,21 +80,51 @@ std::optional<CommandStatus> ImitatedCard::execute_on_hip08(Command command,
   }
 }
 
-CommandStatus ImitatedCard::report_capabilities(std::span<CommandBody> bodies) const {
-  Capabilities caps(engine_.state().settings, engine_.contexts().ceq_count());
-  caps.set_flags(Capabilities::kCommonFlags |
-                 bits_of(Capability::QpFlowControl, Capability::OwnerDoorbell) |
-                 (hip08_ ? 0 : bits_of(Capability::Stash, Capability::Xrc)));
-  hr_reg_write(caps.b, PF_CAPS_B_PBL_HOP_NUM, kRingHops);
-  hr_reg_write(caps.d, PF_CAPS_D_RQWQE_HOP_NUM, kRingHops);
-  hr_reg_write(caps.d, PF_CAPS_D_SQWQE_HOP_NUM, kRingHops);
-  if (!hip08_) return answer(bodies, caps.a, caps.b, caps.c, caps.d, caps.e, CapsF{});
+std::optional<CommandStatus> ImitatedCard::execute_on_hip09(Command command, bool reads,
+                                                            std::span<CommandBody> bodies) {
+  CommandBody& body = bodies.front();
+  if (command == Command::QueryEccError) return answer(bodies, ecc.report());
+  if (command == Command::ConfigureGmvPage) {
+    auto page = std::bit_cast<GmvPage>(body);
+    ecc.see(page, reads);
+    return answer(bodies, page);
+  }
+  for (u32 algorithm = 0; algorithm < kCongestionAlgorithms; algorithm++) {
+    if (command != parameters_command(static_cast<Congestion>(algorithm))) continue;
+    if (!reads) congestion_parameters_[algorithm] = body;
+    return answer(bodies, congestion_parameters_[algorithm]);
+  }
+  return {};
+}
 
-  hr_reg_write(caps.a, PF_CAPS_A_CQE_SZ, sizeof(Cqe));
-  hr_reg_write(caps.b, PF_CAPS_B_SCCC_SZ, kHip08ScccSize);
-  hr_reg_write(caps.b, PF_CAPS_B_QPC_SZ, kQpcBaseSize);
-  hr_reg_write(caps.c, PF_CAPS_C_MAX_GID, kHip08Gids);
-  return answer(bodies, caps.a, caps.b, caps.c, caps.d, caps.e);
+bool ImitatedCard::run_mailbox(const MailboxPost& post, bool at_once) {
+  if (const char* objection = objection_to(post, at_once, imitation_)) {
+    hnsx_warn("mailbox %#x asks a card for %s", static_cast<u32>(hr_reg_read(post, MB_CMD)),
+              objection);
+    return false;
+  }
+  if (const auto done = imitation_.hip08 ? std::nullopt : ecc.see(post)) return *done;
+  if (!engine_.contexts().execute(post)) return false;
+  if (hr_reg_read(post, MB_CMD) == MailboxOp::QueryQpc)
+    hide_indices(*translate<Qpc>(hr_reg_read(post, MB_OUT_PARAM)));
+  return true;
+}
+
+// The engine fetches a direct WQE from the ring all the same.
+void ImitatedCard::write_dwqe(u32 qpn, std::span<const u64> words) {
+  SendWqe wqe{};
+  __builtin_memcpy(&wqe, words.data(), std::min(words.size_bytes(), sizeof(wqe)));
+  auto doorbell = std::bit_cast<Doorbell>(words.front());
+  const bool direct = hr_reg_read(wqe, DWQE_FLAG);
+  if (direct ? words.size_bytes() != sizeof(wqe)
+             : words.size() != 1 || hr_reg_read(doorbell, DB_TAG) != qpn)
+    return hnsx_warn("the page of QP %u got neither its doorbell nor a direct WQE", qpn);
+  if (direct) {
+    doorbell = {};
+    hr_reg_write(doorbell, DB_TAG, qpn);
+    hr_reg_write(doorbell, DB_PI, hr_reg_read(wqe, DWQE_PI));
+  }
+  engine_.write64(kRegDoorbell, std::bit_cast<u64>(doorbell));
 }
 
 }  // namespace hnsx::engine

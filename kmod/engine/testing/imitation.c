@@ -3,15 +3,20 @@
 #include <linux/dma-mapping.h>
 #include <linux/io.h>
 #include <linux/module.h>
+#include <linux/pci_ids.h>
+#include <linux/sizes.h>
 
 #include "bus/dma.h"
 #include "engine/link/soft_bus.h"
 #include "engine/testing/bare.h"
-#include "engine/testing/test_engine.h"
 #include "engine/testing/testing.h"
+#include "uapi/hnsx-abi.h"
 
 #define HIP08_DEVICE_ID 0xa222
 #define HIP09_DEVICE_ID 0xa228
+#define REG_DOORBELL 0x230
+/* libhns maps all of it. */
+#define DWQE_PAGE_SIZE SZ_64K
 
 static bool hip08;
 
@@ -42,6 +47,23 @@ static bool extensions = true;
 module_param(extensions, bool, 0644);
 MODULE_PARM_DESC(extensions, "When off, new devices offer only what silicon has");
 
+static bool limited_banks;
+module_param(limited_banks, bool, 0644);
+MODULE_PARM_DESC(limited_banks, "A new imitated hip09 has only half of its banks");
+
+static unsigned int default_congestion;
+
+static int set_congestion(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, HNSX_CONGESTION_DCQCN, HNSX_CONGESTION_DIP);
+}
+
+static const struct kernel_param_ops congestion_ops = { .set = set_congestion,
+							.get = param_get_uint };
+module_param_cb(default_congestion, &congestion_ops, &default_congestion, 0644);
+MODULE_PARM_DESC(default_congestion,
+		 "What a new imitated hip09 prefers: 0 DCQCN, 1 LDCP, 2 HC3, 3 DIP");
+
 static bool bus_addresses;
 module_param(bus_addresses, bool, 0444);
 MODULE_PARM_DESC(bus_addresses, "Use a real DMA device, and physical addresses");
@@ -66,8 +88,16 @@ static struct hnsx_engine *create_engine(struct hnsx_soft *soft, struct hnsx_imi
 	if (imitation) {
 		imitation->register_page = (void *)devm_get_free_pages(bus->parent,
 								       GFP_KERNEL | __GFP_ZERO, 0);
-		if (!imitation->register_page)
+		imitation->dwqe_page = (void *)devm_get_free_pages(bus->parent,
+								   GFP_KERNEL | __GFP_ZERO,
+								   get_order(DWQE_PAGE_SIZE));
+		if (!imitation->register_page || !imitation->dwqe_page)
 			return NULL;
+		imitation->limited_banks = !imitation->hip08 && READ_ONCE(limited_banks);
+		imitation->default_congestion = READ_ONCE(default_congestion);
+		soft->dwqe_page = virt_to_phys(imitation->dwqe_page);
+		bus->has_dwqe_pages = !imitation->hip08;
+		bus->vendor_id = PCI_VENDOR_ID_HUAWEI;
 		bus->doorbell_page = virt_to_phys(imitation->register_page);
 		bus->device_id = imitation->hip08 ? HIP08_DEVICE_ID : HIP09_DEVICE_ID;
 		bus->revision = imitation->hip08 ? HNSX_REVISION_HIP08 : HNSX_REVISION_HIP09;
@@ -108,8 +138,35 @@ void hnsx_soft_wipe(struct hnsx_bus *bus)
 }
 EXPORT_SYMBOL_GPL(hnsx_soft_wipe);
 
+void hnsx_soft_take_stores(struct hnsx_bus *bus, struct hnsx_user_stores *stores)
+{
+	hnsx_test_engine_take_stores(to_soft(bus)->port.engine, stores);
+}
+EXPORT_SYMBOL_GPL(hnsx_soft_take_stores);
+
+static void write64_or_lose(struct hnsx_bus *bus, u32 offset, u64 value)
+{
+	struct hnsx_soft *soft = to_soft(bus);
+
+	if (offset != REG_DOORBELL || !READ_ONCE(soft->loses_doorbells))
+		hnsx_engine_write64(soft->port.engine, offset, value);
+}
+
+static void write_dwqe(struct hnsx_bus *bus, u32 qpn, const u64 *words, u32 count)
+{
+	hnsx_test_engine_write_dwqe(to_soft(bus)->port.engine, qpn, words, count);
+}
+
+static u64 dwqe_page(struct hnsx_bus *bus, u32 qpn)
+{
+	return to_soft(bus)->dwqe_page;
+}
+
 void hnsx_imitation_init(void)
 {
+	hnsx_soft_bus_ops.write64 = write64_or_lose;
+	hnsx_soft_bus_ops.write_dwqe = write_dwqe;
+	hnsx_soft_bus_ops.dwqe_page = dwqe_page;
 	if (!bus_addresses)
 		return;
 	hnsx_engine_set_dma_offset((uintptr_t)phys_to_virt(0));

@@ -11,8 +11,16 @@ struct hnsx_imitation {
 	bool hip08;
 	/* The driver uses the command registers under a spinlock, as the mainline one does. */
 	bool atomic_commands;
-	/* The engine watches this page for users' stores to the doorbell register. */
+	bool limited_banks;
+	u8 default_congestion; /* enum hnsx_congestion */
+	/* The engine watches these for users' doorbells and direct WQEs. */
 	void *register_page;
+	void *dwqe_page;
+};
+
+struct hnsx_user_stores {
+	u64 doorbell;
+	u64 dwqe[8];
 };
 
 /* Before any engine exists: the CPU's address of DMA address 0. */
@@ -27,6 +35,14 @@ struct hnsx_engine *hnsx_test_engine_create(struct hnsx_port *port,
 void hnsx_test_engine_fail_command(struct hnsx_engine *engine, u32 nth);
 /* Commands go unanswered until the next reset. */
 void hnsx_test_engine_stall_commands(struct hnsx_engine *engine);
+
+/* The rest are for an engine that imitates a card. The first is as in struct hnsx_bus_ops. */
+void hnsx_test_engine_write_dwqe(struct hnsx_engine *engine, u32 qpn, const u64 *words, u32 count);
+/* What users have stored last since the previous call; zeroes if nothing. */
+void hnsx_test_engine_take_stores(struct hnsx_engine *engine, struct hnsx_user_stores *stores);
+/* Flips a bit in a root of the table hw::EccTable. False if it has none. */
+bool hnsx_test_engine_flip_bit(struct hnsx_engine *engine, u32 table);
+bool hnsx_test_engine_has_flipped_bit(struct hnsx_engine *engine);
 
 HNSX_C_END
 

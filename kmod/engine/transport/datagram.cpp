@@ -10,10 +10,6 @@ namespace {
 // Only the kernel may give a QP such a key, so a WQE that names one gets the QP's own.
 constexpr u32 kControlledQkey = 0x80000000;
 
-// No service level crosses IP. ConnectX gives users the packet's type in its place, and UCX relies
-// on that with every device: without this value it reads an IPv4 header as IPv6, and drops all.
-constexpr u32 kIpv4ServiceLevel = 2;
-
 // ib_core logs every MAD of another version, and takes a short one for whole.
 bool is_mad(const Header& header, Cursor& payload) {
   constexpr u32 kSize = 256, kBaseVersion = 1;
@@ -75,8 +71,6 @@ void receive_datagram(Endpoint& endpoint, const Path& path, Recipient to, const 
   hr_reg_enable(cqe, CQE_GRH);
   hr_reg_write(cqe, CQE_RMT_QPN, header.source_qpn);
   hr_reg_write(cqe, CQE_PORT_TYPE, is_ipv4(path.source) ? NetworkType::Ipv4 : NetworkType::Ipv6);
-  if (is_ipv4(path.source) && !endpoint.domain.privileged)
-    hr_reg_write(cqe, CQE_SL, kIpv4ServiceLevel);
   hr_reg_write(cqe, CQE_VID_VLD, to.vlan != kNoVlan);
   hr_reg_write(cqe, CQE_VID, to.vlan);
   hr_reg_write(cqe, CQE_GID_VLD, to.gid_index.has_value());

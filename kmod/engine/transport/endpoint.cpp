@@ -19,9 +19,10 @@ Endpoint::Endpoint(u32 number, const Qpc& qpc, const Attachments& attachments,
       receive_domain{domain.regions, attachments.srq ? attachments.srq->pd() : domain.pd,
                      domain.privileged, number},
       atomics(attachments.atomics),
-      sq(number, qpc, attachments.send_cq),
-      rq(number, qpc, attachments.receive_cq, attachments.srq, attachments.all_srqs, receive_room),
-      checks_whole_sges_(attachments.checks_whole_sges),
+      sq(number, qpc, attachments.send_cq, attachments.traits.wqes),
+      rq(number, qpc, attachments.receive_cq, attachments.srq, attachments.all_srqs,
+         {receive_room, attachments.receive_sges(qpc)}),
+      checks_whole_sges_(attachments.traits.checks_whole_sges),
       events_(std::move(attachments.events)),
       counters_(attachments.counters) {}
 
@@ -42,6 +43,8 @@ void Endpoint::configure(const Qpc& qpc, bool names_state) {
       .remote_atomic = hr_reg_read(qpc, QPC_ATE),
       .remote_wide_atomic = hr_reg_read(qpc, QPC_ATE) && hr_reg_read(qpc, QPC_EXT_ATE),
       .remote_flush = hr_reg_read(qpc, QPCEX_FLUSH_EN),
+      .rq_inline = hr_reg_read(qpc, QPC_RQIE),
+      .cqe_inline = hr_reg_read(qpc, QPC_CQEIE),
   };
 
   const QpState wanted = hr_reg_read(qpc, QPC_QP_ST);

@@ -21,8 +21,11 @@ struct Attachments {
   EventSource& events;  // the endpoint takes it over
   Counters& counters;
   AtomicUnit& atomics;
-  // As a card may: a receive's SGE must lie in its region even where no byte arrives.
-  bool checks_whole_sges;
+  const Traits& traits;
+
+  u32 receive_sges(const hw::Qpc& qpc) const {
+    return ReceiveQueue::sges_per_wqe(qpc, srq, traits.wqes.sges);
+  }
 };
 
 // Decoded from the QPC at each change.
@@ -40,6 +43,8 @@ struct Settings {
   bool remote_atomic : 1;
   bool remote_wide_atomic : 1;
   bool remote_flush : 1;
+  bool rq_inline : 1;
+  bool cqe_inline : 1;
 };
 
 // All under the QP's lock.

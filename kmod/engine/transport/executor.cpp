@@ -12,6 +12,8 @@ Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
   if (endpoint_.xrc_target)
     if (const Verdict found = select_srq(header.srqn); found != Verdict::Accepted) return found;
   if (header.first) received_ = 0;
+  if (goes_inline(header)) [[unlikely]]
+    return execute_inline_send(header, payload);
 
   Verdict verdict;
   if (header.operation == Operation::Send)
@@ -33,7 +35,7 @@ Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
   received_ += header.length;
   unfinished_ = header.last ? std::nullopt : std::optional(header.operation);
   if (header.last && (header.operation == Operation::Send || header.suffix != OpcodeSuffix::None))
-    complete_receive(header);
+    endpoint_.rq.complete(completion_for(header), header.solicited);
   return verdict;
 }
 
@@ -67,7 +69,37 @@ Responder::Verdict Responder::execute_send(const Header& header, Cursor& payload
   Cursor target = endpoint_.receive_buffer(*work, received_, header.length);
   if (!transfer(target, payload, header.length))
     return verdict_for(target, Verdict::ReceiveInaccessible);
+  return invalidate(header);
+}
 
+// A SEND of one packet, which fits its receive, and its CQE or its receive WQE.
+bool Responder::goes_inline(const Header& header) {
+  const Settings& settings = endpoint_.settings;
+  if (!settings.cqe_inline && !settings.rq_inline) return false;
+  if (header.operation != Operation::Send || !header.first || !header.last) return false;
+  const ReceiveWork* const work = endpoint_.rq.claim();
+  if (!work || header.length == 0 || header.length > work->capacity) return false;
+  return (settings.cqe_inline && header.length <= sizeof(CqeData)) ||
+         (settings.rq_inline && header.length <= endpoint_.rq.claimed_wqe().size());
+}
+
+// The receive's keys are left for the provider to check.
+Responder::Verdict Responder::execute_inline_send(const Header& header, Cursor& payload) {
+  CqeData data{};
+  const bool in_cqe = endpoint_.settings.cqe_inline && header.length <= data.size();
+  Cursor target(in_cqe ? std::span<u8>(data) : endpoint_.rq.claimed_wqe());
+  if (!transfer(target, payload, header.length)) return Verdict::Lost;
+  if (const Verdict verdict = invalidate(header); verdict != Verdict::Accepted) return verdict;
+
+  received_ = header.length;
+  Cqe cqe = completion_for(header);
+  hr_reg_write(cqe, CQE_CQE_INLINE, in_cqe ? 1 : 0);
+  hr_reg_write(cqe, CQE_RQ_INLINE, !in_cqe);
+  endpoint_.rq.complete(cqe, header.solicited, in_cqe ? &data : nullptr);
+  return Verdict::Accepted;
+}
+
+Responder::Verdict Responder::invalidate(const Header& header) {
   if (header.suffix == OpcodeSuffix::Invalidate) {
     Region* region = endpoint_.domain.find(header.immediate_or_key);
     if (!region || !region->invalidate(header.immediate_or_key, Side::Remote, endpoint_.domain))
@@ -185,10 +217,10 @@ Responder::Verdict Responder::run_atomic(const Header& header, u32 width, const 
   return Verdict::Accepted;
 }
 
-void Responder::complete_receive(const Header& header) {
+Cqe Responder::completion_for(const Header& header) const {
   Cqe cqe = Endpoint::receive_completion(header, received_);
   hr_reg_write(cqe, CQE_RMT_QPN, endpoint_.settings.dest_qpn);
-  endpoint_.rq.complete(cqe, header.solicited);
+  return cqe;
 }
 
 }  // namespace hnsx::engine

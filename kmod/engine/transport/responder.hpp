@@ -66,6 +66,8 @@ class Responder : os::NonMovable {
   Verdict select_srq(u32 srqn);
   bool is_well_formed(const Header& header) const;
   Verdict execute_send(const Header& header, Cursor& payload);
+  Verdict execute_inline_send(const Header& header, Cursor& payload);
+  Verdict invalidate(const Header& header);
   Verdict execute_write(const Header& header, Cursor& payload);
   Verdict execute_read(const Header& header);
   Verdict execute_atomic(const Header& header);
@@ -75,7 +77,8 @@ class Responder : os::NonMovable {
   Verdict run_atomic(const Header& header, u32 width, const u64* swap_add, const u64* compare);
   Verdict verdict_for(const Cursor& memory, Verdict error);
   Verdict reach_word(const Header& header, Cursor& target, u32 width, std::span<u64>& words);
-  void complete_receive(const Header& header);
+  bool goes_inline(const Header& header);
+  hw::Cqe completion_for(const Header& header) const;
 
   u32 packets_of(const Header& header) const;
   void send_answer(Wire& wire, u8 syndrome, u64 sequence);

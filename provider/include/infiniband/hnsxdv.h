@@ -38,13 +38,22 @@ enum hnsxdv_qp_create_flags {
 	HNSXDV_QP_CREATE_ENABLE_DCA_MODE = 1 << 0,
 };
 
+enum hnsxdv_congestion {
+	HNSXDV_CONGESTION_DCQCN = 1 << 0,
+	HNSXDV_CONGESTION_LDCP = 1 << 1,
+	HNSXDV_CONGESTION_HC3 = 1 << 2,
+	HNSXDV_CONGESTION_DIP = 1 << 3,
+};
+
 enum hnsxdv_qp_init_attr_mask {
 	HNSXDV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS = 1 << 0,
+	HNSXDV_QP_INIT_ATTR_MASK_CONGESTION = 1 << 1,
 };
 
 struct hnsxdv_qp_init_attr {
 	uint64_t comp_mask; /* enum hnsxdv_qp_init_attr_mask */
 	uint64_t create_flags; /* enum hnsxdv_qp_create_flags */
+	uint64_t congestion; /* one of enum hnsxdv_congestion */
 };
 
 struct ibv_qp *hnsxdv_create_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *qp_attr,
@@ -59,10 +68,18 @@ enum hnsxdv_device_flags {
 	HNSXDV_DEVICE_FLAGS_DCA = 1 << 0,
 };
 
+enum hnsxdv_device_mask {
+	HNSXDV_DEVICE_MASK_CONGESTION = 1 << 0,
+};
+
 struct hnsxdv_device_attr {
-	uint64_t comp_mask; /* for fields to come; set it to 0 */
+	uint64_t
+		comp_mask; /* enum hnsxdv_device_mask: the fields to fill in, then those that were */
 	uint64_t flags; /* enum hnsxdv_device_flags */
 	uint64_t atomic_widths; /* in bytes, each a power of two, ORed together */
+	/* With HNSXDV_DEVICE_MASK_CONGESTION. Both are 0 where a QP has no choice. */
+	uint64_t congestion_algorithms; /* enum hnsxdv_congestion */
+	uint64_t default_congestion;
 };
 
 int hnsxdv_query_device(struct ibv_context *context, struct hnsxdv_device_attr *attr);

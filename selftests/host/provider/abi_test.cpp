@@ -43,8 +43,9 @@ TEST(Abi, OfTheDriver) {
 TEST(Abi, OfTheDirectVerbs) {
   EXPECT_LAYOUT(hnsxdv_context_attr, 40, AT(flags, 0), AT(comp_mask, 8), AT(dca_unit_size, 16),
                 AT(dca_max_size, 24), AT(dca_min_size, 32));
-  EXPECT_LAYOUT(hnsxdv_qp_init_attr, 16, AT(comp_mask, 0), AT(create_flags, 8));
-  EXPECT_LAYOUT(hnsxdv_device_attr, 24, AT(comp_mask, 0), AT(flags, 8), AT(atomic_widths, 16));
+  EXPECT_LAYOUT(hnsxdv_qp_init_attr, 24, AT(comp_mask, 0), AT(create_flags, 8), AT(congestion, 16));
+  EXPECT_LAYOUT(hnsxdv_device_attr, 40, AT(comp_mask, 0), AT(flags, 8), AT(atomic_widths, 16),
+                AT(congestion_algorithms, 24), AT(default_congestion, 32));
 }
 
 }  // namespace

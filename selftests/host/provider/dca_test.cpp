@@ -63,7 +63,7 @@ TEST_F(Dca, TheProgramsChoiceWinsAndIsChecked) {
   EXPECT_EQ(kernel.qps.back().driver.buf_addr, 0U);
 
   EXPECT_EQ(create_directly(IBV_QPT_UD, {1, HNSXDV_QP_CREATE_ENABLE_DCA_MODE}), EOPNOTSUPP);
-  EXPECT_EQ(create_directly(IBV_QPT_RC, {2, 0}), EOPNOTSUPP);
+  EXPECT_EQ(create_directly(IBV_QPT_RC, {4, 0}), EOPNOTSUPP);
   EXPECT_EQ(create_directly(IBV_QPT_RC, {1, 2}), EOPNOTSUPP);
   EXPECT_EQ(create_directly(IBV_QPT_RC, {}, 0), EINVAL);
 }

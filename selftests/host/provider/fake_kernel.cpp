@@ -114,7 +114,7 @@ int FakeKernel::handle(const Call& call) {
 
 void FakeKernel::get_context(const Call& call) {
   const auto request = call.read<hnsx_ib_alloc_ucontext>(UVERBS_ATTR_UHW_IN);
-  EXPECT_EQ(request.config & ~HNSX_CONFIG_DCA, 0x10001U);
+  EXPECT_EQ(request.config & ~HNSX_CONFIG_DCA, 0x10007U);
   const u32 supported = HNSX_CONFIG_EXSGE | (slots ? HNSX_CONFIG_DOORBELL_SLOTS : 0) |
                         (has_dca ? HNSX_CONFIG_DCA : 0);
   root = pointer_at<hnsx_slot_root>(request.slot_root_addr);

@@ -13,7 +13,7 @@ TEST_F(Poll, AReceiveFromLiteralWords) {
   ibv_qp* qp = ready_qp(kSmall, IBV_QPT_UD);
   ASSERT_EQ(post_receive(qp, 41), 0);
   ASSERT_EQ(post_receive(qp, 42), 0);
-  produce(cq, {{0x42, 0x01020304, 0, 0x789, 140, 0, 0, 0x45123456}});
+  produce(cq, {{0x42, 0x01020304, 0, 0x789, 140, 0, 0x10000, 0x45123456}});
   produce(cq, {{0x43, 0x4200, 0, 0x789}});
 
   ibv_wc wc[3];
@@ -26,7 +26,7 @@ TEST_F(Poll, AReceiveFromLiteralWords) {
   EXPECT_EQ(wc[0].byte_len, 140U);
   EXPECT_EQ(wc[0].qp_num, 0x789U);
   EXPECT_EQ(wc[0].src_qp, 0x123456U);
-  EXPECT_EQ(wc[0].sl, 5);
+  EXPECT_EQ(wc[0].sl, 2) << "which stands for IPv4";
   EXPECT_EQ(wc[1].wc_flags, unsigned{IBV_WC_WITH_INV});
   EXPECT_EQ(wc[1].invalidated_rkey, 0x4200U);
 }

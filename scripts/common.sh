@@ -32,11 +32,12 @@ die() {
   exit 2
 }
 
-# USERLAND holds the programs and libraries of a guest that cannot run the host's.
+# USERLAND holds the programs and libraries of a guest that cannot run the host's. On arm64,
+# GUEST_PAGES=16k chooses Debian's kernel with that page size.
 case ${GUEST_ARCH:=amd64} in
   amd64) KERNELS_DIR=$DOWNLOADS USERLAND='' ;;
   arm64)
-    KERNELS_DIR=$DOWNLOADS/arm64 USERLAND=$DOWNLOADS/arm64/userland
+    KERNELS_DIR=$DOWNLOADS/arm64${GUEST_PAGES:+-$GUEST_PAGES} USERLAND=$DOWNLOADS/arm64/userland
     export CROSS_COMPILE=aarch64-linux-gnu-
     ;;
   *) die "GUEST_ARCH='$GUEST_ARCH' is not one of: amd64 arm64" ;;

@@ -16,6 +16,7 @@ shows_itself_as() {
   expect_match "$info" 'vendor_id:\s+0x19e5$'
   expect_match "$info" "vendor_part_id:\s+$(($2))$"
   expect_match "$info" 'RoCE v1'
+  expect_match "$info" 'max_sge:\s+6[34]$'
 }
 
 # Programs choose a vendor's own library by these.
@@ -60,14 +61,17 @@ for revision in hip08 hip09; do
   check "$revision: shows itself" shows_itself_as "${hardware_version[$revision]}" \
     "${part_id[$revision]}"
   # Silicon takes no more inline data than fits one packet.
-  check_verbs "$revision" 'DataPath*:CommonSrq.*:CommonQpState.*:HnsxRereg.*:HnsxWindow.Grants*:Card.*-*Inline.SpansPackets*'
+  check_verbs "$revision" 'DataPath*:CommonSrq.*:CommonQpState.*:HnsxRereg.*:Card.*-*Inline.SpansPackets*'
   check "$revision: ibv_rc_pingpong -c -e" pingpong rc -s 16384 -e
   check "$revision: ibv_srq_pingpong -c" pingpong srq -s 16384
   if [[ $revision == hip08 ]]; then
     check "$revision: users get no datagrams" users_get_no_datagrams
+    # These ask for more inline data than it has.
+    check "$revision: ib_send_lat" perftest send_lat -n 100
+    check "$revision: ib_write_lat" perftest write_lat -n 100
   else
     check "$revision: ibv_ud_pingpong -c" pingpong ud -s 4096
-    check_verbs "$revision" 'HnsxXrc*'
+    check_verbs "$revision" 'HnsxXrc*:Hip09Inline.*:Hip09Congestion.*'
   fi
   for network in vlan ipv6 ipv4; do
     use_$network

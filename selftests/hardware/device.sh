@@ -27,7 +27,7 @@ examine_device() {
 
   HAS=()
   # The engine announces its counters with its other extensions.
-  if [[ -e $port/hw_counters/local_copies ]]; then HAS+=(extensions arming); fi
+  if [[ -e $port/hw_counters/local_copies ]]; then HAS+=(extensions arming); else HAS+=(card); fi
   if [[ $(realpath "$port/../../device/subsystem") == */pci ]]; then HAS+=(arming); fi
   if [[ $(HNS_DCA=1 ibv_devinfo -d "$1" 2>&1) != *'has no DCA'* ]]; then HAS+=(dca); fi
   if [[ $info =~ hw_ver:[[:space:]]+0x130 ]]; then HAS+=(hip09); fi

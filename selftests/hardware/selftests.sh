@@ -29,8 +29,9 @@ skipped() {
 check_verbs_suites() {
   local name suite
   local -A wanted
-  # Those need another peer or a cgroup, disturb the device, or use up all that it has.
-  for name in $(list_verbs '-ToRxe*:Faults*:Counts*:Cgroup*'); do
+  # Those need a set-up of their own, disturb the device, or use up all that it has.
+  local others='ToRxe*:Faults*:Counts*:Cgroup*:Dmabuf.*:OnDisk.*:Newer*:Hip09Limited*:Hip09FewQps.*'
+  for name in $(list_verbs "-$others"); do
     skipped "verbs: $name" || wanted[${name%%.*}]+=:$name
   done
   ((${#wanted[@]})) || die "$VERBS_TEST lists no test"

@@ -6,7 +6,7 @@
 readonly LOSSY_ACK_TIMEOUT=$((SLOWDOWN > 1 ? 16 : 13))
 
 # For filters that take all but some: these need a set-up of their own.
-readonly SPECIAL='HnsxDca*:ToRxe*:Faults*:Counts.*:Cgroup.*:Card.*:Dmabuf.*:OnDisk.*:Newer*'
+readonly SPECIAL='HnsxDca*:ToRxe*:Faults*:Counts.*:Cgroup.*:Card.*:Hip09*:Dmabuf.*:OnDisk.*:Newer*'
 
 # A command, such as prlimit, that the program runs under.
 VERBS_UNDER=()

@@ -112,4 +112,12 @@ check "guest $OWN: MPI_Allreduce, with Open MPI's own defaults" \
   over_hnsx 256 all_reduce --mca mca_base_param_files /dev/null
 check_ucx "guest $OWN: MPI_Allreduce, over UCX" \
   over_hnsx 256 all_reduce --mca pml ucx --mca pml_ucx_devices any
+
+rdma link delete roce0
+imitate hip09
+rdma link add roce0 type hnsx netdev eth0
+wait_until find_gid server "0000:0000:0000:0000:0000:ffff:c000:020$OWN"
+meet
+UCX_TLS=ud_v UCX_IB_GID_INDEX=${GID[server]} check_ucx "guest $OWN: UCX over UD and IPv4, on a hip09" \
+  over_hnsx 200 benchmark $UCX_PORT "${ucx_perftest[@]}" -t tag_lat -w 10 -n 100
 meet

@@ -35,6 +35,26 @@ keeps_mainline_out() {
   rmmod $MAINLINE
 }
 
+# With the free pages on the CPUs' own lists.
+free_kib() {
+  awk -v kib=$(($(getconf PAGESIZE) / 1024)) '/^MemFree:/ { sum += $2 } /count:/ { sum += $2 * kib }
+    END { print sum }' /proc/meminfo /proc/zoneinfo
+}
+
+# print_memory NAME: what a new device takes, and 1,000 QPs on one.
+print_memory() {
+  local before
+  own_address hnsx
+  ip link add spare type dummy
+  before=$(free_kib)
+  rdma link add spare0 type hnsx netdev spare
+  echo "# $1, $(getconf PAGESIZE)-byte pages: a device takes $((before - $(free_kib))) KiB"
+  rdma link delete spare0
+  ip link delete spare
+  own_address hnsx
+  echo "# $1:$("$BUILD/tests/selftests/bench/qp-memory" 1000 --local=hnsx0 --remote=hnsx0)"
+}
+
 check "the guest is arm64" expect_equal machine "$(uname -m)" aarch64
 check "hnsx_pci loads and unloads beside hnae3" loads_beside_the_nic_driver
 check "hnsx_pci refuses to load beside $MAINLINE" refuses_beside_mainline
@@ -46,8 +66,16 @@ check "$TOPOLOGY: ibv_ud_pingpong -c -e" pingpong ud -s 4096 -e
 check "$TOPOLOGY: rping -V" rping_pair 10 20000
 check_verbs "$TOPOLOGY" 'DataPath*:HnsxWideAtomic.*'
 
+unload_hnsx
+load_module "$MODULES/hnsx.ko"
+load_module "$MODULES/hnsx_soft.ko" bus_addresses=1
 for revision in hip08 hip09; do
   imitate $revision
   two_namespaces
   check "as a $revision: ibv_rc_pingpong -c" pingpong rc -s 16384
+  check "as a $revision: rping -V" rping_pair 3 20000
 done
+check_verbs "as a hip09" 'DataPathTransfer.*:Hip09Inline.*'
+print_memory hip09
+imitate nothing
+print_memory engine

@@ -32,10 +32,11 @@ BODIES = {
 CONTEXTS = {"Qpc": "Qpc", "Cqc": "Cqc", "Srqc": "Srqc", "Mpt": "Mpt", "Ceqc": "Eqc", "Aeqc": "Eqc"}
 CONTEXT_BYTES = 64
 HEADER_BITS = 64
+GID_PAGES = 2  # of the GMV table; they hold all the 256 GIDs that verbs can name
 SGE_BITS = 128
 RC_PAYLOAD_BIT = 256
 RC_SGES_IN_WQE = 2
-WITHOUT_PAYLOAD = {"FastRegister": "FRMR_", "BindWindow": "BIND_"}
+WITHOUT_PAYLOAD = {"FastRegister": "FRMR_"}
 ATOMICS = ("CompareSwap", "FetchAdd")
 
 # Beside those of type Address. Only whether an address is zero is compared.
@@ -44,7 +45,16 @@ ADDRESSES = {"MB_IN_PARAM", "MB_OUT_PARAM", "CFG_LLM_A_BA", "MPT_VA", "SGE_ADDR"
 NUMBERS = {"MB_TAG", "MB_TOKEN", "DB_TAG", "SCCC_CLR_QPN", "QPC_PD", "QPC_DQPN", "QPC_SRQN",
            "QPC_RX_CQN", "QPC_TX_CQN", "CQC_CQN", "SRQC_SRQN", "SRQC_PD", "MPT_PD", "UD_WQE_PD",
            "UD_WQE_DQPN", "RC_WQE_XRC_SRQN", "SRQC_XRCD", "SRQC_XRC_CQN", "CmdqBaseHigh",
-           "MPT_LKEY", "SGE_LKEY", "RC_WQE_RKEY", "WQE_INV_KEY", "BIND_NEW_RKEY"}
+           "MPT_LKEY", "SGE_LKEY", "RC_WQE_RKEY", "WQE_INV_KEY", "QPCEX_DIP_CTX_IDX", "qp_num",
+           "src_qp"}
+
+# struct ibv_wc
+COMPLETION = [Field(name, 8 * (offset + size) - 1, 8 * offset) for name, offset, size in (
+    ("wr_id", 0, 8), ("status", 8, 4), ("opcode", 12, 4), ("vendor_err", 16, 4),
+    ("byte_len", 20, 4), ("imm_data", 24, 4), ("qp_num", 28, 4), ("src_qp", 32, 4),
+    ("wc_flags", 36, 4), ("pkey_index", 40, 2), ("slid", 42, 2), ("sl", 44, 1),
+    ("dlid_path_bits", 45, 1))]
+COMPLETION_BYTES = 46
 
 
 @dataclass
@@ -92,7 +102,7 @@ def mailbox_op(opcode: int) -> str:
 def wqe_fields(bits: int, datagram: bool) -> list[Field]:
     """Of the fields that overlay each other, those that this WQE has."""
     opcode = WQE_OPCODES[read("WQE_OPCODE", bits)]
-    prefixes = ["WQE_", "UD_WQE_" if datagram else "RC_WQE_"]
+    prefixes = ["WQE_", "DWQE_", "UD_WQE_" if datagram else "RC_WQE_"]
     absent = ["RC_WQE_SQPN", "WQE_IMMTDATA" if opcode == "SendWithInv" else "WQE_INV_KEY"]
     sges = 0
     if opcode in WITHOUT_PAYLOAD:
@@ -153,6 +163,10 @@ class Trace:
             self._add_doorbell(owner, index, bits)
         elif kind == "Sq":
             self._add_send_wqe(owner, bits)
+        elif kind == "DirectWqe":
+            self._records.append(Record(kind, bits, wqe_fields(bits, owner in self._datagram_qps)))
+        elif kind == "Completion":
+            self._records.append(Record(kind, number_in(data[:COMPLETION_BYTES]), COMPLETION))
         elif kind in ("Rq", "Srq") or (kind == "ExtendedSge" and (owner, index) in self._sge_slots):
             self._add_entry(kind, index, bits, SGE_BITS, LAYOUTS["Sge"])
         elif kind == "overflow":
@@ -176,6 +190,8 @@ class Trace:
         if name.endswith("Bt1"):
             self._firsts.setdefault(name, Record(name, bits, fields))
             self._records.pop()  # the poll that comes before every mailbox operation
+        elif name == "ConfigureGmvPage" and read("CFG_GMV_BT_IDX", bits >> HEADER_BITS) >= GID_PAGES:
+            self._firsts.setdefault(name, Record(name, bits, fields))
         else:
             self._records.append(Record(name, bits, fields))
 

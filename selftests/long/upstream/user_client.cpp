@@ -2,12 +2,20 @@
 // Verbs calls that go the same way each time, and that libhns and our provider both take. No ring
 // is gone round, so that the card's recorder sees every WQE.
 
+#ifdef WITH_HNSDV
+#include <infiniband/hnsdv.h>
+#endif
+
 #include "support/fixture.hpp"
+#include "user_trace.hpp"
 
 namespace verbs {
 namespace {
 
-using UserClient = TwoNodes;
+class UserClient : public TwoNodes {
+ protected:
+  UserClient() { trace_data_path(local.context()); }
+};
 
 constexpr unsigned kInline = IBV_SEND_INLINE;
 
@@ -110,31 +118,62 @@ TEST_F(UserClient, Reregistration) {
   write_and_read(connection, moved.through(*mr));
 }
 
-TEST_F(UserClient, Windows) {
-  const Connection connection(Qp{remote}, Qp{local});
-  const Slice whole = local.take(20'000);
-  const auto mr = whole.register_in(local.pd(), IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND);
-  Slice part = whole.part(3000, 9000);
-  const ibv_mw_bind_info where{mr.get(), part.address(), part.length, kRemoteAccess};
+// On hip09, the first two come in the CQE, and the third in the receive WQE.
+TEST_F(UserClient, ShortSends) {
+  const Connection connection(Qp{remote}, Qp(local, {.sges = 3}));
+  Traffic traffic(connection);
+  for (const uint32_t length : {2, 32, 48, 200})
+    traffic.transfer(IBV_WR_SEND_WITH_IMM, {remote.take(length)},
+                     local.memory().take_each({1, length - 1}));
+  ASSERT_TRUE(traffic.succeeds());
+}
 
-  const auto first = own(ibv_alloc_mw(local.pd(), IBV_MW_TYPE_1), "MW");
-  ibv_mw_bind binding{0, IBV_SEND_SIGNALED, where};
-  ASSERT_EQ(ibv_bind_mw(connection.responder.get(), first.get(), &binding), 0);
+// The service level is the port's choice if it goes by DSCP.
+TEST_F(UserClient, Chains) {
+  const Connection connection = connected();
+  ASSERT_EQ(
+      post_chain(connection.requester.get(), {Request{.opcode = IBV_WR_RDMA_WRITE, .flags = 0},
+                                              Request{.id = 1, .opcode = IBV_WR_RDMA_WRITE}}),
+      (PostResult{0, 2}));
+  ASSERT_TRUE(connection.requester.sends().yields({.id = 1}));
+  write_and_read(connection, remote.take(100));
+}
 
-  const auto second = own(ibv_alloc_mw(local.pd(), IBV_MW_TYPE_2), "MW");
-  ibv_send_wr request{};
-  ibv_send_wr* refused = nullptr;
-  request.opcode = IBV_WR_BIND_MW;
-  request.send_flags = IBV_SEND_SIGNALED;
-  request.bind_mw = {second.get(), ibv_inc_rkey(second->rkey), where};
-  ASSERT_EQ(ibv_post_send(connection.responder.get(), &request, &refused), 0);
+TEST_F(UserClient, Events) {
+  const Connection connection = connected();
+  ibv_cq* const cq = connection.requester.sends().get();
+  write_and_read(connection, remote.take(100));
+  ibv_modify_cq_attr moderation{IBV_CQ_ATTR_MODERATE, {16, 100}};
+  ASSERT_EQ(ibv_modify_cq(cq, &moderation), 0);
+  for (const int solicited_only : {1, 0}) ASSERT_EQ(ibv_req_notify_cq(cq, solicited_only), 0);
+}
 
-  for (const uint32_t key : {first->rkey, request.bind_mw.rkey}) {
-    ASSERT_TRUE(connection.responder.sends().yields({.opcode = IBV_WC_BIND_MW}));
-    part.rkey = key;
-    write_and_read(connection, part);
+TEST_F(UserClient, Errors) {
+  const Connection connection = connected();
+  Slice unknown = remote.take(8);
+  unknown.rkey = ~unknown.rkey;
+  ASSERT_TRUE(is_denied(connection, IBV_WR_RDMA_READ, unknown));
+}
+
+#ifdef WITH_HNSDV
+ibv_qp* create_with_either_provider(ibv_context* context, ibv_qp_init_attr_ex* attributes,
+                                    const hnsxdv_qp_init_attr* direct) {
+  if (!hnsdv_is_supported(context->device)) return hnsxdv_create_qp(context, attributes, direct);
+  hnsdv_qp_init_attr theirs{};
+  theirs.comp_mask = HNSDV_QP_INIT_ATTR_MASK_QP_CONGEST_TYPE;
+  theirs.congest_type = direct->congestion;
+  return hnsdv_create_qp(context, attributes, &theirs);
+}
+
+TEST_F(UserClient, Congestion) {
+  for (const uint64_t algorithm : {HNSXDV_CONGESTION_DCQCN, HNSXDV_CONGESTION_LDCP,
+                                   HNSXDV_CONGESTION_HC3, HNSXDV_CONGESTION_DIP}) {
+    const Connection connection(
+        Qp(local, {.congestion = algorithm, .create = create_with_either_provider}), Qp(remote));
+    write_and_read(connection, remote.take(3000));
   }
 }
+#endif
 
 // Without SENDs: libhns announces an SRQ's receives by a doorbell, which the engine cannot hear.
 TEST_F(UserClient, Xrc) {

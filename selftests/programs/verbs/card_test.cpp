@@ -46,6 +46,27 @@ TEST_F(Card, RefusesTheEnginesQueues) {
   EXPECT_TRUE(works(connection));
 }
 
+TEST_F(Card, HasNoWindows) {
+  EXPECT_EQ(local.limits().max_mw, 0);
+  EXPECT_EQ(creation_error(ibv_alloc_mw(local.pd(), IBV_MW_TYPE_1)), EOPNOTSUPP);
+}
+
+TEST_F(Card, CutsAWishForInlineDataDown) {
+  const Connection connection = connected({.inline_bytes = 5000});
+  const uint32_t granted = connection.requester.granted().max_inline_data;
+  EXPECT_EQ(granted, local.limits().hw_ver == 0x100 ? 32 : 1024);
+  Traffic traffic(connection);
+  traffic.transfer(IBV_WR_SEND, granted, IBV_SEND_SIGNALED | IBV_SEND_INLINE);
+  EXPECT_TRUE(traffic.succeeds());
+}
+
+TEST_F(Card, CutsAModerationPeriodDown) {
+  const Connection connection = connected();
+  ibv_modify_cq_attr longest{IBV_CQ_ATTR_MODERATE, {4, UINT16_MAX}};
+  EXPECT_EQ(ibv_modify_cq(connection.requester.sends().get(), &longest), 0);
+  EXPECT_TRUE(works(connection));
+}
+
 TEST_F(Card, AnImporterHasDoorbellsToo) {
   Node importer(Node::Imported{local});
   EXPECT_TRUE(works({Qp(importer), Qp(remote)}));

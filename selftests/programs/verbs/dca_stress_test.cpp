@@ -72,9 +72,11 @@ class HnsxDcaStress : public WithPool {
  private:
   void add_stream(uint32_t index) {
     const uint32_t length = index < kLongConnections ? 5 * kDepth / 2 : random_between(1, 6);
-    streams_.emplace_back(new Stream{{Qp(*local, {.sges = kSges, .cq = sends_, .dca = true}),
-                                      Qp(*remote, {.srq = &*srq_, .cq = receives_})},
-                                     length});
+    streams_.emplace_back(new Stream{
+        {Qp(*local,
+            {.sges = kSges, .srq = local_srq ? &*local_srq : nullptr, .cq = sends_, .dca = true}),
+         Qp(*remote, {.srq = &*srq_, .cq = receives_})},
+        length});
     total_ += length;
     sources_.push_back(local->memory().take(length * sizeof(Message), alignof(Message)));
     for (uint32_t number = 0; number < length; ++number) {

@@ -223,6 +223,38 @@ TEST_F(HnsxDca, ResetAndErrorGiveThePagesBack) {
   }
 }
 
+using Hip09Dca = WithPool;
+
+TEST_F(Hip09Dca, AQpWithAnRqKeepsItsWholeBufferUntilItStops) {
+  open({.unit = kPage, .min = 0});
+  Connection connection(Qp(*local, kDcaShape), Qp(*remote));
+  for (const ibv_qp_state state : {IBV_QPS_ERR, IBV_QPS_RESET}) {
+    write_once(connection);
+    EXPECT_EQ(attached_bytes(), 2 * kPage);
+    Traffic back(connection.responder, connection.requester);
+    back.transfer(IBV_WR_SEND, 20);
+    ASSERT_TRUE(back.succeeds());
+    EXPECT_EQ(attached_bytes(), 2 * kPage);
+    connection.requester.move_to(state);
+    EXPECT_EQ(attached_bytes(), 0) << "in state " << state;
+
+    connection.requester.move_to(IBV_QPS_RESET);
+    connection.responder.move_to(IBV_QPS_RESET);
+    connect(connection.requester, connection.responder);
+  }
+}
+
+// To the card, its indices then look like those of an empty one.
+TEST_F(Hip09Dca, AFullRingKeepsItsPages) {
+  open(kOnePage);
+  const std::vector connections = many_connected(2);
+  Slices sources;
+  while (sources.size() < kDepth) sources.push_back(start_stalled_send(connections[0]));
+  EXPECT_EQ(post_chain(connections[1].requester.get(), {Request{}}), (PostResult{ENOMEM, 0}));
+  for (const Slice& source : sources) ASSERT_TRUE(finishes(connections[0], source));
+  EXPECT_TRUE(works(connections[1]));
+}
+
 TEST_F(HnsxDca, AQpThatCouldNeverFitIsRefusedAtOnce) {
   open(kOnePage);
   const Cq cq(*local, kDepth);
@@ -232,7 +264,7 @@ TEST_F(HnsxDca, AQpThatCouldNeverFitIsRefusedAtOnce) {
   attributes.comp_mask = IBV_QP_INIT_ATTR_PD;
   attributes.pd = local->pd();
   const hnsxdv_qp_init_attr dca{HNSXDV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
-                                HNSXDV_QP_CREATE_ENABLE_DCA_MODE};
+                                HNSXDV_QP_CREATE_ENABLE_DCA_MODE, 0};
   EXPECT_EQ(creation_error(hnsxdv_create_qp(local->context(), &attributes, &dca)), 0);
   attributes.cap.max_send_wr = kDepth + 1;
   EXPECT_EQ(creation_error(hnsxdv_create_qp(local->context(), &attributes, &dca)), ENOMEM);

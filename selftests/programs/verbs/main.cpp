@@ -27,6 +27,7 @@ The default GID is a device's first for RoCEv2 over IPv4.
                    'FaultsOf*'  users and peers that misbehave; see guest/hostile.sh
                    'Cgroup.*'   runs into a memory limit; see guest/containers.sh
                    'Card.*'     holds for a card, and for the engine when it imitates one
+                   'Hip09*'     likewise, for a hip09; see guest/card.sh
                    'Dmabuf*'    needs /dev/udmabuf
                    'OnDisk*'    needs a TMPDIR on a file system that it may freeze
                    'Newer*'     needs a later libibverbs than Debian 12's; see guest/newer_verbs.sh

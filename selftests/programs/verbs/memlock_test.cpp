@@ -179,7 +179,7 @@ TEST_F(HnsxMemlock, ThePoolCanBeDeclinedButNotAskedFor) {
   EXPECT_TRUE(as_stranger([] {
     const Complaints complaints;
     const Node node(options().local);
-    hnsxdv_qp_init_attr direct{HNSXDV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS, 0};
+    hnsxdv_qp_init_attr direct{HNSXDV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS, 0, 0};
     EXPECT_LT(deep_qps_that_fit(node, &direct), kQps);
     const hnsxdv_context_attr no_pool{};
     EXPECT_LT(deep_qps_that_fit(Node(options().local, &no_pool)), kQps);

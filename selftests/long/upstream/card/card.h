@@ -12,6 +12,8 @@
 /* The BARs lie where no CPU can reach, so an access that was not redirected faults. */
 #define CARD_BAR2 ((void __iomem *)0xdead200000000000)
 #define CARD_BAR4 ((void __iomem *)0xdead400000000000)
+/* The physical address of the second, of which only the page of one QP exists, and serves all. */
+#define CARD_BAR4_START (1ULL << 44)
 /* The vectors below this one would be the NIC's. */
 #define CARD_FIRST_VECTOR 65
 
@@ -41,5 +43,6 @@ int card_trace_create(struct dentry *controls);
 void card_trace_destroy(void);
 void card_trace_write32(u32 offset, u32 value);
 void card_trace_write64(u32 bar, u32 offset, u64 value);
+void card_trace_dwqe(u32 qpn, const u64 *words);
 
 #endif /* HNSX_CARD_CARD_H */

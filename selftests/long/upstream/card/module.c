@@ -54,6 +54,7 @@ static int __init card_init(void)
 	err = card_trace_create(controls);
 	if (err)
 		goto remove_controls;
+	hnsx_faults_add_for_card(card.engine, controls);
 	card_nic_start(controls);
 	return 0;
 

@@ -20,6 +20,8 @@
 #define writeq card_writeq
 #define writeq_relaxed card_writeq
 #define pci_irq_vector card_irq_vector
+#define hnsx_bus_attach card_bus_attach
+#define rdma_user_mmap_io card_mmap_io
 
 /* The doorbell page is RAM, which x86 refuses to map uncached, with a complaint each time. */
 #undef pgprot_device

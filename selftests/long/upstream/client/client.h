@@ -39,6 +39,7 @@ struct end {
 	struct completion interrupt;
 	struct ib_srq *srq;
 	struct ib_qp *qp;
+	u32 max_inline; /* as granted */
 	struct ib_ah *ah;
 	struct ib_mr *fast_mr;
 };

@@ -49,7 +49,9 @@ static int open_queues(struct end *end, const struct shape *shape)
 	qp.send_cq = end->cq;
 	qp.recv_cq = end->cq;
 	qp.srq = end->srq;
-	return err ?: create(end->qp, ib_create_qp(end->pd, &qp));
+	err = err ?: create(end->qp, ib_create_qp(end->pd, &qp));
+	end->max_inline = qp.cap.max_inline_data;
+	return err;
 }
 
 static struct rdma_ah_attr path_from(const struct end *end)

@@ -41,6 +41,8 @@ static int both_ways(struct end *end, const struct transfer *transfer)
 	int err = 0;
 
 	for (; !err && transfer->name; transfer++) {
+		if (transfer->flags & IB_SEND_INLINE && transfer->length > end->max_inline)
+			continue;
 		card_trace_step(transfer->name);
 		err = perform(end, transfer) ?: perform(end->peer, transfer);
 	}

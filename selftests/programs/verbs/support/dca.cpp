@@ -5,6 +5,7 @@ namespace verbs {
 namespace {
 
 constexpr uint64_t kStalledId = 0x57a11ed;
+constexpr uint32_t kHuawei = 0x19e5;
 
 }  // namespace
 
@@ -23,6 +24,7 @@ void WithPool::open(const PoolSizes& sizes) {
   const hnsxdv_context_attr plain{};
   local.emplace(options().local, &pooled);
   remote.emplace(options().remote, &plain);
+  if (local->limits().vendor_id == kHuawei) local_srq.emplace(*local, kDepth);
   counters_at_open_ = local->counters();
 }
 
@@ -36,6 +38,7 @@ void WithPool::TearDown() {
 
 Connection WithPool::connected(QpShape shape, const Path& path) {
   shape.dca = true;
+  if (local_srq) shape.srq = &*local_srq;
   return {Qp(*local, shape), Qp(*remote, {.depth = shape.depth, .sges = shape.sges}), path};
 }
 

@@ -24,7 +24,8 @@ class WithPool : public Seeded {
   void open(const PoolSizes& sizes);
   void TearDown() override;
 
-  // The requester is local, and uses DCA.
+  // The requester is local, and uses DCA. A card gives up a running QP's pages only if it has no
+  // RQ, so there it has an SRQ.
   Connection connected(QpShape shape = {}, const Path& path = {});
   std::vector<Connection> many_connected(size_t count, const QpShape& shape = {});
 
@@ -39,6 +40,7 @@ class WithPool : public Seeded {
 
   std::optional<Node> local;
   std::optional<Node> remote;
+  std::optional<Srq> local_srq;  // on a card
 
  private:
   Counters counters_at_open_;

@@ -16,7 +16,8 @@ std::shared_ptr<Cq> cq_for(const Node& node, const QpShape& shape) {
 
 ibv_qp* create(const Node& node, const QpShape& shape, ibv_qp_init_attr& attributes) {
   ibv_pd* const pd = shape.pd ? shape.pd : node.pd();
-  if (!shape.dca && !shape.batches && !shape.xrcd) return ibv_create_qp(pd, &attributes);
+  if (!shape.dca && !shape.batches && !shape.xrcd && !shape.congestion)
+    return ibv_create_qp(pd, &attributes);
   ibv_qp_init_attr_ex extended{};
   std::memcpy(&extended, &attributes, sizeof(attributes));
   extended.comp_mask = IBV_QP_INIT_ATTR_PD | (shape.batches ? IBV_QP_INIT_ATTR_SEND_OPS_FLAGS : 0);
@@ -30,10 +31,14 @@ ibv_qp* create(const Node& node, const QpShape& shape, ibv_qp_init_attr& attribu
                                IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP |
                                IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
   }
-  const hnsxdv_qp_init_attr direct{.comp_mask = HNSXDV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
-                                   .create_flags = HNSXDV_QP_CREATE_ENABLE_DCA_MODE};
-  ibv_qp* qp = shape.dca ? hnsxdv_create_qp(node.context(), &extended, &direct)
-                         : ibv_create_qp_ex(node.context(), &extended);
+  hnsxdv_qp_init_attr direct{0, HNSXDV_QP_CREATE_ENABLE_DCA_MODE, shape.congestion};
+  if (shape.dca) direct.comp_mask |= HNSXDV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS;
+  if (shape.congestion) direct.comp_mask |= HNSXDV_QP_INIT_ATTR_MASK_CONGESTION;
+  ibv_qp* qp = nullptr;
+  if (direct.comp_mask == 0)
+    qp = ibv_create_qp_ex(node.context(), &extended);
+  else
+    qp = (shape.create ? shape.create : hnsxdv_create_qp)(node.context(), &extended, &direct);
   attributes.cap = extended.cap;
   return qp;
 }

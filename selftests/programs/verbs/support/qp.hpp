@@ -49,6 +49,9 @@ struct QpShape {
   ibv_pd* pd = nullptr;
   // Of an XRC target. Its `srq` and `cq` are then only where the test expects its messages.
   ibv_xrcd* xrcd = nullptr;
+  // One of enum hnsxdv_congestion, and what takes the place of hnsxdv_create_qp.
+  uint64_t congestion = 0;
+  decltype(&hnsxdv_create_qp) create = nullptr;
 };
 
 // What is set on the way to RTS.

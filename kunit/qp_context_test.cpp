@@ -173,7 +173,7 @@ TEST(hip08, has_small_entries_and_no_fast_registration) {
   hr_reg_write(answers->c, hw::PF_CAPS_C_CAP_FLAGS, hw::bits_of(hw::Capability::FastRegistration));
   for (const u8 revision : {hw::kRevisionHip08, hw::kRevisionHip09}) {
     const bool small = revision == hw::kRevisionHip08;
-    const Caps caps = decode_caps(*answers, {.vectors = 4, .revision = revision});
+    const Caps caps = decode_caps(*answers, {.vectors = 4, .revision = revision}, hw::kPageShift);
     EXPECT_EQ(caps.qpc.entry_size, small ? 256 : 512);
     EXPECT_EQ(caps.cqe_size, small ? 32 : 64);
     EXPECT_EQ(caps.ceq.entry_size, small ? 4 : 64);
@@ -188,7 +188,7 @@ TEST(caps, wide_atomics_need_a_responder_entry_of_100_bytes) {
   hr_reg_write(answers->c, hw::PF_CAPS_C_CAP_FLAGS, hw::bits_of(hw::Capability::Atomic));
   for (const u32 bytes : {48, 99, 100}) {
     hr_reg_write(answers->b, hw::PF_CAPS_B_TRRL_ENTRY_SZ, bytes);
-    EXPECT_EQ(decode_caps(*answers, {.vectors = 4}).wide_atomics, bytes == 100);
+    EXPECT_EQ(decode_caps(*answers, {.vectors = 4}, hw::kPageShift).wide_atomics, bytes == 100);
   }
 }
 

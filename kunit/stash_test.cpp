@@ -82,10 +82,10 @@ TEST(stash, cqc_without_the_capability_has_not) {
 
 TEST(stash, the_capability_is_bit_5_of_the_extended_flags) {
   CapsAnswers answers{};
-  EXPECT_FALSE(decode_caps(answers, {.vectors = 3}).has(hw::Capability::Stash));
+  EXPECT_FALSE(decode_caps(answers, {.vectors = 3}, hw::kPageShift).has(hw::Capability::Stash));
   answers.d.words[1] = 0x0020'0000;
-  EXPECT_EQ(decode_caps(answers, {.vectors = 3}).flags, kStashCapability);
-  EXPECT_TRUE(decode_caps(answers, {.vectors = 3}).has(hw::Capability::Stash));
+  EXPECT_EQ(decode_caps(answers, {.vectors = 3}, hw::kPageShift).flags, kStashCapability);
+  EXPECT_TRUE(decode_caps(answers, {.vectors = 3}, hw::kPageShift).has(hw::Capability::Stash));
 }
 
 }  // namespace

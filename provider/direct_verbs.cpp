@@ -6,6 +6,7 @@
 
 #include "common/error.hpp"
 #include "hw/atomics.hpp"
+#include "hw/reason_text.hpp"
 #include "objects/batch_ops.hpp"
 #include "objects/context.hpp"
 #include "objects/qp_extended.hpp"
@@ -76,6 +77,33 @@ int hnsxdv_query_device(ibv_context* context, hnsxdv_device_attr* attr) {
   attr->flags = device.has(HNSX_FEATURE_DCA) ? HNSXDV_DEVICE_FLAGS_DCA : 0;
   attr->atomic_widths = device.has(HNSX_FEATURE_ATOMICS) ? hw::kPlainAtomicBytes : 0;
   if (device.has(HNSX_FEATURE_WIDE_ATOMICS)) attr->atomic_widths |= 16 | 32 | 64;
+  return 0;
+}
+
+const char* hnsxdv_strerror(u32 vendor_err) {
+  if (const hw::ReasonText* text = hw::text_of_vendor_error(vendor_err)) return text->meaning;
+  if (vendor_err == 0) return "no reason was given";
+  return vendor_err < hw::kFirstReasonError ? "a code of the card's own" : "an unknown reason";
+}
+
+int hnsxdv_query_failures(ibv_context* context, hnsxdv_failure* failures, size_t* count) {
+  static_assert(sizeof(hnsxdv_failure) == sizeof(hnsx_ib_failure) &&
+                offsetof(hnsxdv_failure, command) == offsetof(hnsx_ib_failure, command) &&
+                int{HNSXDV_FAILURE_TO_PIN} == HNSX_FAILURE_TO_PIN);
+  if (!context || !count || (!failures && *count != 0)) return EINVAL;
+  if (!hnsxdv_is_supported(context->device)) return EOPNOTSUPP;
+  if (is_inherited(context)) return EPERM;
+
+  std::array<hnsxdv_failure, HNSX_MAX_FAILURES> all;
+  u32 used = 0;
+  if (const int error = context_of(context).uverbs().invoke(
+          Method(HNSX_IB_OBJECT_FAILURES, HNSX_IB_METHOD_FAILURES_QUERY)
+              .add(HNSX_IB_ATTR_FAILURES_QUERY_OUT_LIST, Output(&all))
+              .add(HNSX_IB_ATTR_FAILURES_QUERY_OUT_COUNT, Output(&used))))
+    return error;
+  *count = std::min<size_t>(*count, used);
+  std::ranges::partial_sort_copy(std::span(all).first(used), std::span(failures, *count), {},
+                                 &hnsxdv_failure::age_ns, &hnsxdv_failure::age_ns);
   return 0;
 }
 

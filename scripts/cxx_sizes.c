@@ -22,6 +22,7 @@
 
 static void __used measure(void)
 {
+	DEFINE(HNSX_HAS_TRACEPOINTS, IS_ENABLED(CONFIG_TRACEPOINTS));
 	MEASURE(COMPLETION, struct completion);
 	MEASURE(CSD, struct __call_single_data);
 	MEASURE(HRTIMER, struct hrtimer);

@@ -42,6 +42,12 @@ static void __used probe(struct ib_device_ops *ops)
 #ifdef PROBE_CORE_PORT_EVENTS /* 6.14 */
 	ops->report_port_event = NULL;
 #endif
+#ifdef PROBE_DRIVER_COUNTERS /* 6.15 */
+	ops->size_rdma_counter = 0;
+#endif
+#ifdef PROBE_COUNTER_PORT /* 6.15 */
+	ops->counter_unbind_qp(NULL, 0);
+#endif
 #ifdef PROBE_DMA_HANDLES /* 6.17 */
 	ops->reg_user_mr(NULL, 0, 0, 0, 0, (struct ib_dmah *)NULL, NULL);
 #endif

@@ -54,7 +54,6 @@ enum class Command : u16 {
   QueryEccError = 0x8513,
   // The engine's alone: see hw/extensions.hpp.
   QueryExtensions = 0x8f00,
-  QueryEngineCounters = 0x8f01,
   ConfigureHome = 0x8f02,
   QueryClock = 0x8f03,
 };

@@ -2,6 +2,7 @@
 // The completion queue entry.
 #pragma once
 
+#include "hw/reason.hpp"
 #include "hw/wqe.hpp"
 
 namespace hnsx::hw {
@@ -42,6 +43,7 @@ inline constexpr Field<Cqe, 87, 64> CQE_XRC_SRQN{};
 inline constexpr Field<Cqe, 89, 88> CQE_CQE_INLINE{};  // unless 0, the message is in CqeData
 inline constexpr Field<Cqe, 119, 96> CQE_LCL_QPN{};
 inline constexpr Field<Cqe, 127, 120> CQE_SUB_STATUS{};
+inline constexpr Field<Cqe, 127, 120, Reason> CQE_REASON{};  // with Extension::Reasons
 inline constexpr Field<Cqe, 159, 128> CQE_BYTE_CNT{};
 // With Extension::HostNetwork, in place of a source MAC: the GID that a datagram came to.
 inline constexpr Field<Cqe, 167, 160> CQE_GID_IDX{};

@@ -11,7 +11,7 @@ enum class Extension : u8 {
   DoorbellSlots = 0,    // user doorbells go through struct hnsx_slot_page
   LocalInvalidate = 1,  // WqeOpcode::LocalInvalidate works
   RoceV2Only = 2,       // there is no RoCEv1
-  EngineCounters = 3,   // Command::QueryEngineCounters works
+  EngineCounters = 3,   // counters and their sets, as in hw/counters.hpp
   DcaParts = 4,         // a running QP may give up its send side, or its empty RQ, alone
   AnyBank = 5,          // a QP's number need not suit its send CQ's, nor a CQ's its user's
   Integrity = 6,        // T10 protection information, as in hw/integrity.hpp
@@ -33,6 +33,7 @@ enum class Extension : u8 {
   Timestamps = 22,      // CQC_TIMESTAMPS and Command::QueryClock work
   IgnoreOverrun = 23,   // CQC_OVER_IGNORE can be relied on
   ShortTables = 24,     // an MTT table need have room only for the entries that are in use
+  Reasons = 25,         // hw/reason.hpp, hw/failure_log.hpp and QPCEX_STATUS_EN work
 };
 
 // A mailbox status. Silicon keeps its objects in memory that the driver has given it beforehand.
@@ -51,91 +52,5 @@ inline constexpr Field<Home, 63, 0> HOME_NETNS{};
 struct Clock : BodyWords {};
 inline constexpr Field<Clock, 63, 0> CLOCK_TICKS{};
 inline constexpr u32 kClockKhz = 1'000'000;
-
-enum class Counter : u8 {
-  TxPackets,
-  TxErrors,
-  RxPackets,
-  RxMalformed,
-  RxIcrcErrors,
-  RxNoQp,
-  RxNoBuffer,
-  RxDuplicates,
-  RxOutOfSequence,
-  Retransmissions,
-  AckTimeouts,
-  RnrNaksReceived,
-  LocalCopies,
-  GsiRxDropped,
-  PiErrors,
-  RxRefused,
-  TailProbes,
-  CongestionEvents,
-  RxEcnMarks,
-  TxCnps,
-  RxCnps,
-  GsoFallbacks,
-  RxNoAddress,
-  RxNotReady,
-  RxWrongPeer,
-  RxWrongNamespace,
-  RxWrongQkey,
-  RxTooLong,
-  RxNoMemory,
-  TxNoAddress,
-  TxNoRoute,
-  TxTooLong,
-  TxFiltered,
-  TxNoRoom,
-  TxNoMemory,
-  RxNoPage,
-  CqOverruns,
-};
-
-inline constexpr std::array kCounterNames{
-    "tx_packets",
-    "tx_errors",
-    "rx_packets",
-    "rx_malformed",
-    "rx_icrc_errors",
-    "rx_no_qp",
-    "rx_no_buffer",
-    "rx_duplicates",
-    "rx_out_of_sequence",
-    "retransmissions",
-    "ack_timeouts",
-    "rnr_naks_received",
-    "local_copies",
-    "gsi_rx_dropped",
-    "pi_errors",
-    "rx_refused",
-    "tail_probes",
-    "congestion_events",
-    "rx_ecn_marks",
-    "tx_cnps",
-    "rx_cnps",
-    "gso_fallbacks",
-    "rx_no_address",
-    "rx_not_ready",
-    "rx_wrong_peer",
-    "rx_wrong_namespace",
-    "rx_wrong_qkey",
-    "rx_too_long",
-    "rx_no_memory",
-    "tx_no_address",
-    "tx_no_route",
-    "tx_too_long",
-    "tx_filtered",
-    "tx_no_room",
-    "tx_no_memory",
-    "rx_no_page",
-    "cq_overruns",
-};
-static_assert(kCounterNames.size() == static_cast<size_t>(Counter::CqOverruns) + 1);
-
-// One descriptor reads one counter.
-struct CounterQuery : BodyWords {};
-inline constexpr Field<CounterQuery, 7, 0, Counter> COUNTER_INDEX{};
-inline constexpr Field<CounterQuery, 127, 64> COUNTER_VALUE{};
 
 }  // namespace hnsx::hw

@@ -46,6 +46,11 @@ enum class MailboxOp : u8 {
   DestroyCeqc = 0x93,
   ReadScccBt0 = 0xa4,
   WriteScccBt0 = 0xa5,
+  // The engine's alone: see hw/counters.hpp and hw/failure_log.hpp.
+  CreateCounterSet = 0xf0,
+  QueryCounterSet = 0xf1,
+  DestroyCounterSet = 0xf2,
+  QueryFailures = 0xf3,
 };
 
 constexpr MailboxOp at_level(MailboxOp bt0, u32 level) {

@@ -15,7 +15,9 @@ inline constexpr std::array kPortCounterNames{
     "cq_poe",     "cq_notify",
 };
 inline constexpr u32 kRxPacketsCounter = 4;
+inline constexpr u32 kRxErrorsCounter = 5;
 inline constexpr u32 kTxPacketsCounter = 11;
+inline constexpr u32 kTxErrorsCounter = 12;
 
 // They run on from one descriptor's body into the next.
 inline constexpr u32 kPortCounterBodies = 8;

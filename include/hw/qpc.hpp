@@ -3,6 +3,7 @@
 #pragma once
 
 #include "hw/field.hpp"
+#include "hw/reason.hpp"
 
 namespace hnsx::hw {
 
@@ -141,6 +142,15 @@ inline constexpr QpcExtensionBit<2> QPCEX_DIP_CTX_IDX_VLD{};
 inline constexpr Field<Qpc, 2070, 2051> QPCEX_DIP_CTX_IDX{};
 inline constexpr QpcExtensionBit<23> QPCEX_SQ_RQ_NOT_FORBID_EN{};
 inline constexpr QpcExtensionBit<82> QPCEX_STASH{};
+// With QPCEX_STATUS_EN, a query gives these. The first two are shared by the QPs to one peer.
+inline constexpr Field<Qpc, 3807, 3776> QPCEX_ROUND_TRIP{};  // smoothed, in microseconds
+inline constexpr Field<Qpc, 3839, 3808> QPCEX_WINDOW{};      // in bytes
+inline constexpr Field<Qpc, 3871, 3840> QPCEX_IN_FLIGHT{};   // likewise
+inline constexpr Field<Qpc, 3903, 3872> QPCEX_RETRANSMISSIONS{};
+inline constexpr Field<Qpc, 3911, 3904, Reason> QPCEX_LAST_ERROR{};
+inline constexpr Field<Qpc, 3919, 3912, Reason> QPCEX_HELD_UP_BY{};  // while it has not failed
+inline constexpr Bit<Qpc, 3920> QPCEX_STATUS_EN{};
+inline constexpr Field<Qpc, 3951, 3936> QPCEX_COUNTER_SET{};
 // With Extension::HostNetwork: unless 0, the QP may use only the addresses of this namespace.
 inline constexpr Field<Qpc, 4031, 3968> QPCEX_NETNS{};
 // The QP has the SQD state, and if it is unreliable, SQE. Only a change that selects QPC_QP_ST, and

@@ -110,10 +110,17 @@ constexpr u32 big_endian_immediate(const hw::Cqe& cqe) {
   return __builtin_bswap32(hr_reg_read(cqe, hw::CQE_RKEY_IMMTDATA));
 }
 
-// What a device writes for a request that it flushes.
+// Of a CQE that has failed. `has_reason` is false if a card wrote it.
+constexpr u32 vendor_error(const hw::Cqe& cqe, bool has_reason) {
+  return has_reason ? hw::vendor_error_of(hr_reg_read(cqe, hw::CQE_REASON))
+                    : hr_reg_read(cqe, hw::CQE_SUB_STATUS);
+}
+
+// For a request that a lost device can no longer flush.
 constexpr hw::Cqe flush_completion(u32 qpn, bool receive, u32 wqe_index) {
   hw::Cqe cqe{};
   hr_reg_write(cqe, hw::CQE_STATUS, hw::CqeStatus::Flushed);
+  hr_reg_write(cqe, hw::CQE_REASON, hw::Reason::DeviceLost);
   hr_reg_write(cqe, hw::CQE_LCL_QPN, qpn);
   hr_reg_write(cqe, hw::CQE_S_R, receive);
   hr_reg_write(cqe, hw::CQE_WQE_IDX, wqe_index);

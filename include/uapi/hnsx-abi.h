@@ -84,6 +84,7 @@ enum hnsx_context_features {
 	HNSX_FEATURE_RESIZE_SRQ = 1 << 10,
 	HNSX_FEATURE_SEND_STATES = 1 << 11, /* SQD and SQE */
 	HNSX_FEATURE_ZERO_BASED = 1 << 12,
+	HNSX_FEATURE_REASONS = 1 << 13, /* a failed CQE says why */
 };
 
 enum hnsx_congestion {
@@ -226,6 +227,7 @@ struct hnsx_ib_create_ah_resp {
 enum hnsx_ib_objects {
 	HNSX_IB_OBJECT_DCA_MEM = 0x1000,
 	HNSX_IB_OBJECT_IMPORT,
+	HNSX_IB_OBJECT_FAILURES,
 };
 
 /*
@@ -320,6 +322,38 @@ enum hnsx_ib_dca_mem_query_attrs {
 	HNSX_IB_ATTR_DCA_MEM_QUERY_OUT_KEY, /* __u64 */
 	HNSX_IB_ATTR_DCA_MEM_QUERY_OUT_OFFSET, /* in bytes */
 	HNSX_IB_ATTR_DCA_MEM_QUERY_OUT_PAGE_COUNT,
+};
+
+/* What has gone wrong lately on the device, as hnsxdv_query_failures(3) describes it. */
+enum hnsx_ib_failures_methods {
+	HNSX_IB_METHOD_FAILURES_QUERY = 0x1000,
+};
+
+enum hnsx_ib_failures_query_attrs {
+	HNSX_IB_ATTR_FAILURES_QUERY_OUT_LIST = 0x1000, /* HNSX_MAX_FAILURES of them, in no order */
+	HNSX_IB_ATTR_FAILURES_QUERY_OUT_COUNT, /* __u32: how many are in use */
+};
+
+#define HNSX_MAX_FAILURES 129
+#define HNSX_VENDOR_ERR_MEMLOCK 0x104
+
+enum hnsx_failure_kind {
+	HNSX_FAILURE_OF_QP,
+	HNSX_FAILURE_RECURRING,
+	HNSX_FAILURE_TO_PIN,
+};
+
+struct hnsx_ib_failure {
+	__aligned_u64 age_ns;
+	__aligned_u64 duration_ns;
+	__u8 peer[16];
+	__u32 kind;
+	__u32 vendor_err;
+	__u32 qpn;
+	__u32 remote_qpn;
+	__u32 count;
+	__u32 uid;
+	char command[16];
 };
 
 #endif /* HNSX_ABI_H */

@@ -3,6 +3,7 @@
 #include "driver/api.h"
 
 #include "driver/mad/gate.hpp"
+#include "driver/objects/failures.hpp"
 #include "driver/objects/mr.hpp"
 #include "driver/objects/qp.hpp"
 #include "driver/objects/window.hpp"
@@ -86,12 +87,33 @@ int hnsx_device_set_gid(hnsx_device* device, u32 index, const hnsx_gid_entry* en
   return to_kernel(of(device).set_gid(index, entry ? *entry : kEmpty));
 }
 
-int hnsx_device_read_counters(hnsx_device* device, u64* values) {
-  return to_kernel(of(device).read_counters(values));
+int hnsx_counters_read(hnsx_device* device, u32 set, u64* values) {
+  return to_kernel(of(device).statistics.read(set, values));
 }
 
 const char* hnsx_counter_name(hnsx_device* device, u32 index) {
-  return of(device).counter_name(index);
+  return of(device).statistics.name(index);
+}
+
+bool hnsx_counter_is_of_qps(hnsx_device* device, u32 index) {
+  return of(device).statistics.is_of_qps(index);
+}
+
+int hnsx_counter_set_create(hnsx_device* device, u32* set) {
+  return unpack(of(device).statistics.create_set(), set);
+}
+
+void hnsx_counter_set_destroy(hnsx_device* device, u32 set) {
+  of(device).statistics.destroy_set(set);
+}
+
+int hnsx_device_read_traffic(hnsx_device* device, hnsx_traffic kind, u64* value) {
+  return unpack(of(device).statistics.read_traffic(kind), value);
+}
+
+int hnsx_device_read_failures(hnsx_device* device, u64 netns, hnsx_ib_failure* failures,
+                              u32* count) {
+  return unpack(read_failures(of(device), netns, {failures, HNSX_MAX_FAILURES}), count);
 }
 
 const hnsx_parameter* hnsx_parameter_describe(hnsx_device* device, hnsx_congestion algorithm,
@@ -252,6 +274,12 @@ int hnsx_qp_modify(hnsx_qp* qp, u8 from, const hnsx_qp_attr* attr) {
 }
 
 int hnsx_qp_query(hnsx_qp* qp, hnsx_qp_attr* attr) { return unpack(of(qp).query(), attr); }
+
+int hnsx_qp_read_status(hnsx_qp* qp, hnsx_qp_status* status) {
+  return unpack(of(qp).read_status(), status);
+}
+
+int hnsx_qp_count_in(hnsx_qp* qp, u32 set) { return to_kernel(of(qp).count_in(set)); }
 
 int hnsx_qp_attach_group(hnsx_qp* qp, const u8* gid) { return to_kernel(of(qp).attach_group(gid)); }
 int hnsx_qp_detach_group(hnsx_qp* qp, const u8* gid) { return to_kernel(of(qp).detach_group(gid)); }

@@ -41,9 +41,24 @@ int hnsx_device_set_home(struct hnsx_device *device, u64 netns);
 int hnsx_device_read_clock(struct hnsx_device *device, u64 *ticks);
 /* A NULL @entry empties the slot. */
 int hnsx_device_set_gid(struct hnsx_device *device, u32 index, const struct hnsx_gid_entry *entry);
-/* @values has room for all that hnsx_device_get_info() counts. */
-int hnsx_device_read_counters(struct hnsx_device *device, u64 *values);
+
+/*
+ * A QP counts in set 0 until it is given another, and some counters are in set 0 alone. @values has
+ * room for all that hnsx_device_get_info() counts.
+ */
+int hnsx_counters_read(struct hnsx_device *device, u32 set, u64 *values);
 const char *hnsx_counter_name(struct hnsx_device *device, u32 index);
+bool hnsx_counter_is_of_qps(struct hnsx_device *device, u32 index);
+int hnsx_counter_set_create(struct hnsx_device *device, u32 *set);
+void hnsx_counter_set_destroy(struct hnsx_device *device, u32 set);
+int hnsx_device_read_traffic(struct hnsx_device *device, enum hnsx_traffic kind, u64 *value);
+
+/*
+ * @failures has room for HNSX_MAX_FAILURES, and is never filled. Unless @netns is 0, those of other
+ * namespaces are left out.
+ */
+int hnsx_device_read_failures(struct hnsx_device *device, u64 netns,
+			      struct hnsx_ib_failure *failures, u32 *count);
 
 /*
  * The parameters of a congestion algorithm are numbered from 0, and the first call gives NULL past
@@ -144,6 +159,8 @@ u8 hnsx_qp_state(struct hnsx_qp *qp);
 /* The caller has checked the mask for a move from the state @from. */
 int hnsx_qp_modify(struct hnsx_qp *qp, u8 from, const struct hnsx_qp_attr *attr);
 int hnsx_qp_query(struct hnsx_qp *qp, struct hnsx_qp_attr *attr);
+int hnsx_qp_read_status(struct hnsx_qp *qp, struct hnsx_qp_status *status);
+int hnsx_qp_count_in(struct hnsx_qp *qp, u32 set);
 int hnsx_qp_attach_group(struct hnsx_qp *qp, const u8 *gid);
 int hnsx_qp_detach_group(struct hnsx_qp *qp, const u8 *gid);
 

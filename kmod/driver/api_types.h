@@ -113,6 +113,38 @@ struct hnsx_device_info {
 	bool on_demand_paging;
 	bool dmabuf;
 	bool flush;
+	bool counts_packets; /* the first four of enum hnsx_traffic */
+	bool counter_sets; /* and all the rest of that */
+};
+
+/* Of all that has passed the port. Bytes are counted from the IP header on. */
+enum hnsx_traffic {
+	HNSX_TX_PACKETS,
+	HNSX_RX_PACKETS,
+	HNSX_TX_DISCARDS,
+	HNSX_RX_ERRORS,
+	HNSX_RX_DISCARDS,
+	HNSX_TX_BYTES,
+	HNSX_RX_BYTES,
+	HNSX_TX_UNICAST,
+	HNSX_RX_UNICAST,
+	HNSX_TX_MULTICAST,
+	HNSX_RX_MULTICAST,
+};
+
+/* What a QP is doing now. Its names are constants. */
+struct hnsx_qp_status {
+	u8 peer[16];
+	u32 path_mtu; /* in bytes; 0 unless it is connected, and then there is no peer either */
+	const char *dca;
+	bool stash;
+
+	const char *last_error; /* NULL if the device does not tell */
+	const char *held_up_by; /* NULL if nothing is known to */
+	u32 window; /* if 0, the rest is not known */
+	u32 round_trip_us;
+	u32 in_flight;
+	u32 retransmissions;
 };
 
 /* Of a congestion algorithm. */
@@ -331,7 +363,7 @@ struct hnsx_wc {
 	u8 flags; /* enum hnsx_wc_flags */
 	u8 network; /* enum hnsx_network, with HNSX_WC_GRH */
 	u8 service_level;
-	u8 vendor_error;
+	u16 vendor_error;
 };
 
 /* These three hold the attributes of the DCA methods, which hnsx-abi.h describes. */

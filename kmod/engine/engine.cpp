@@ -76,5 +76,9 @@ void hnsx_engine_receive(hnsx_engine* engine, hnsx_arrival* arrival, const hnsx_
 }
 
 void hnsx_engine_arrival_lost(hnsx_engine* engine) {
-  engine->state().counters.count(hnsx::hw::Counter::RxNoMemory);
+  engine->state().count_drop(hnsx::hw::Counter::RxNoMemory);
+}
+
+void hnsx_engine_icmp_error(hnsx_engine* engine, const hnsx_icmp_error* error) {
+  engine->state().on_icmp_error(*error);
 }

@@ -9,12 +9,14 @@ HNSX_C_BEGIN
 
 struct hnsx_arrival;
 struct hnsx_engine;
+struct hnsx_icmp_error;
 struct hnsx_ingress;
 struct hnsx_port;
 struct hnsx_slot_set;
 
 struct hnsx_engine_settings {
 	const bool *local_copy; /* read whenever a QP becomes ready to receive */
+	const char *const *name; /* of the device, for tracing; read under RCU, and may be NULL */
 	u32 log_objects; /* unless 0, it reports no more than 2^this objects of any kind */
 };
 
@@ -64,6 +66,9 @@ void hnsx_engine_receive(struct hnsx_engine *engine, struct hnsx_arrival *arriva
 			 const struct hnsx_ingress *ingress);
 /* For want of memory. */
 void hnsx_engine_arrival_lost(struct hnsx_engine *engine);
+
+/* From a bottom half. Any engine of that namespace may have sent the packet. */
+void hnsx_engine_icmp_error(struct hnsx_engine *engine, const struct hnsx_icmp_error *error);
 
 HNSX_C_END
 

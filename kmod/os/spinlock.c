@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/export.h>
+#include <linux/hash.h>
+#include <linux/mm.h>
 #include <linux/spinlock.h>
 
 #include "os/compat.h"
@@ -64,3 +66,21 @@ void hnsx_spin_unlock_irqrestore(struct hnsx_spinlock *lock, unsigned long flags
 	spin_unlock_irqrestore(hnsx_unwrap(spinlock_t, lock), flags);
 }
 EXPORT_SYMBOL_GPL(hnsx_spin_unlock_irqrestore);
+
+#define LOG_LINE_LOCKS 8
+
+static struct {
+	spinlock_t lock; /* guards the lines that hash to it */
+} ____cacheline_aligned line_locks[BIT(LOG_LINE_LOCKS)] = {
+	[0 ... BIT(LOG_LINE_LOCKS) - 1] = { __SPIN_LOCK_UNLOCKED(line_locks.lock) }
+};
+
+struct hnsx_spinlock *hnsx_lock_of_line(const void *address)
+{
+	u64 physical = is_vmalloc_addr(address) ?
+			       PFN_PHYS(vmalloc_to_pfn(address)) | offset_in_page(address) :
+			       __pa(address);
+
+	return (struct hnsx_spinlock *)&line_locks[hash_64(physical / 64, LOG_LINE_LOCKS)].lock;
+}
+EXPORT_SYMBOL_GPL(hnsx_lock_of_line);

@@ -28,6 +28,9 @@ void hnsx_spin_lock_nested(struct hnsx_spinlock *lock);
 bool hnsx_spin_trylock(struct hnsx_spinlock *lock);
 void hnsx_spin_unlock(struct hnsx_spinlock *lock);
 
+/* One of many, and the same for every mapping of those 64 bytes. No other is taken inside it. */
+struct hnsx_spinlock *hnsx_lock_of_line(const void *address);
+
 /* Through lockdep. */
 void hnsx_spin_assert_held(const struct hnsx_spinlock *lock);
 

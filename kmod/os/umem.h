@@ -5,6 +5,10 @@
 
 #include "os/types.h"
 
+#ifndef __cplusplus
+#include <linux/sched.h>
+#endif
+
 HNSX_C_BEGIN
 
 struct ib_device;
@@ -25,6 +29,17 @@ void hnsx_umem_visit_pages(struct ib_umem *umem, u64 page_size, hnsx_page_visito
 
 /* The addresses of its first system page. */
 void *hnsx_umem_first_page(struct ib_umem *umem, u64 *dma);
+
+#ifndef __cplusplus
+/* The last time that the memlock limit refused hnsx_umem_get(), for any device. */
+struct hnsx_pin_refusal {
+	u64 time; /* by ktime_get_ns(); 0 if that has not happened */
+	kuid_t uid;
+	char command[TASK_COMM_LEN];
+};
+
+void hnsx_last_pin_refusal(struct hnsx_pin_refusal *refusal);
+#endif
 
 HNSX_C_END
 

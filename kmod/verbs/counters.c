@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* "rdma statistic": the port's counters. */
+/*
+ * "rdma statistic": the counters of the port, and of sets of QPs. The core adds those of the sets
+ * to the port's.
+ */
 #include <linux/slab.h>
 
+#include "os/compat.h"
 #include "verbs/verbs.h"
 
 static struct rdma_hw_stats *hnsx_alloc_hw_port_stats(struct ib_device *ibdev, u32 port)
@@ -15,9 +19,79 @@ static struct rdma_hw_stats *hnsx_alloc_hw_port_stats(struct ib_device *ibdev, u
 static int hnsx_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port,
 			     int index)
 {
-	return hnsx_device_read_counters(to_hdev(ibdev)->driver, stats->value) ?:
-										 stats->num_counters;
+	int err = hnsx_counters_read(to_hdev(ibdev)->driver, 0, stats->value);
+
+	return err ?: stats->num_counters;
 }
+
+/* The core adds them up by index, so a set has every counter, and hides those that it lacks. */
+static struct rdma_hw_stats *hnsx_counter_alloc_stats(struct rdma_counter *counter)
+{
+	struct rdma_hw_stats *stats = hnsx_alloc_hw_port_stats(counter->device, counter->port);
+	int i;
+
+	for (i = 0; stats && i < stats->num_counters; i++)
+		assign_bit(i, stats->is_disabled,
+			   !hnsx_counter_is_of_qps(to_hdev(counter->device)->driver, i));
+	return stats;
+}
+
+static int hnsx_counter_update_stats(struct rdma_counter *counter)
+{
+	return hnsx_counters_read(to_hdev(counter->device)->driver, counter->id,
+				  counter->stats->value);
+}
+
+static int hnsx_counter_dealloc(struct rdma_counter *counter)
+{
+	hnsx_counter_set_destroy(to_hdev(counter->device)->driver, counter->id);
+	return 0;
+}
+
+/* A counter gets its number with its first QP. If that fails, the core frees it without a word. */
+static int hnsx_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp HNSX_COUNTER_PORT)
+{
+	bool is_new = !counter->id;
+	int err = 0;
+
+	if (is_new)
+		err = hnsx_counter_set_create(to_hdev(counter->device)->driver, &counter->id);
+	if (err)
+		return err;
+	err = hnsx_qp_count_in(to_hqp(ibqp)->driver, counter->id);
+	if (!err)
+		ibqp->counter = counter;
+	else if (is_new)
+		hnsx_counter_dealloc(counter);
+	return err;
+}
+
+static int hnsx_counter_unbind_qp(struct ib_qp *ibqp HNSX_COUNTER_PORT)
+{
+	int err = hnsx_qp_count_in(to_hqp(ibqp)->driver, 0);
+
+	if (!err)
+		ibqp->counter = NULL;
+	return err;
+}
+
+#ifdef HNSX_HAVE_DRIVER_COUNTERS
+struct hnsx_ib_counter {
+	struct rdma_counter ibcounter;
+};
+#endif
+
+static const struct ib_device_ops hnsx_counter_set_ops = {
+	.counter_alloc_stats = hnsx_counter_alloc_stats,
+	.counter_bind_qp = hnsx_counter_bind_qp,
+	.counter_dealloc = hnsx_counter_dealloc,
+	.counter_unbind_qp = hnsx_counter_unbind_qp,
+	.counter_update_stats = hnsx_counter_update_stats,
+#ifdef HNSX_HAVE_DRIVER_COUNTERS
+
+	INIT_RDMA_OBJ_SIZE(rdma_counter, hnsx_ib_counter, ibcounter),
+#endif
+};
 
 static const struct ib_device_ops hnsx_counter_ops = {
 	.alloc_hw_port_stats = hnsx_alloc_hw_port_stats,
@@ -34,5 +108,7 @@ int hnsx_counters_init(struct hnsx_ib_device *hdev)
 	for (i = 0; i < hdev->info.counters; i++)
 		hdev->counters[i].name = hnsx_counter_name(hdev->driver, i);
 	ib_set_device_ops(&hdev->ibdev, &hnsx_counter_ops);
+	if (hdev->info.counter_sets)
+		ib_set_device_ops(&hdev->ibdev, &hnsx_counter_set_ops);
 	return 0;
 }

@@ -125,13 +125,14 @@ static const struct ib_device_ops hnsx_device_ops = {
 };
 
 static const struct ib_device_ops *const hnsx_all_ops[] = {
-	&hnsx_device_ops,   &hnsx_port_ops, &hnsx_ucontext_ops, &hnsx_pd_ops, &hnsx_ah_ops,
-	&hnsx_mr_ops,	    &hnsx_cq_ops,   &hnsx_srq_ops,	&hnsx_qp_ops, &hnsx_post_ops,
-	&hnsx_restrack_ops, &hnsx_gid_ops,  &hnsx_mmap_ops,
+	&hnsx_device_ops,   &hnsx_port_ops, &hnsx_ucontext_ops, &hnsx_pd_ops,	 &hnsx_ah_ops,
+	&hnsx_mr_ops,	    &hnsx_cq_ops,   &hnsx_srq_ops,	&hnsx_qp_ops,	 &hnsx_post_ops,
+	&hnsx_restrack_ops, &hnsx_gid_ops,  &hnsx_mmap_ops,	&hnsx_sysfs_ops,
 };
 
 static const struct uapi_definition hnsx_definitions[] = {
 	UAPI_DEF_CHAIN(hnsx_dca_definitions),
+	UAPI_DEF_CHAIN(hnsx_failure_definitions),
 	UAPI_DEF_CHAIN(hnsx_import_definitions),
 	{},
 };

@@ -98,6 +98,7 @@ static void hnsx_dealloc_driver(struct ib_device *ibdev)
 	if (hdev->driver)
 		hnsx_device_stop(hdev->driver);
 	kfree(hdev->counters);
+	WRITE_ONCE(hdev->bus->name, NULL); /* the core frees the device after a grace period */
 	hdev->bus->ops->release(hdev->bus);
 	dev_put(hdev->netdev);
 
@@ -148,6 +149,7 @@ int hnsx_bus_attach(struct hnsx_bus *bus, const char *name)
 		return -ENOMEM;
 	}
 	hdev->bus = bus;
+	WRITE_ONCE(bus->name, hdev->ibdev.name);
 	hdev->bus_ops = bus->ops;
 	hdev->netdev = bus->netdev;
 	dev_hold(hdev->netdev);

@@ -65,6 +65,7 @@ void hnsx_port_follow_link(struct hnsx_ib_device *hdev)
 	if (up == hdev->link_up)
 		return;
 	hdev->link_up = up;
+	WRITE_ONCE(hdev->times_downed, hdev->times_downed + !up);
 	ib_dispatch_event(&event);
 }
 

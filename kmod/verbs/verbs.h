@@ -33,6 +33,7 @@ struct hnsx_ib_device {
 	/* Written under the RTNL. */
 	bool netdev_unregistered;
 	bool link_up;
+	u32 times_downed;
 	u32 link_speed; /* Mb/s, or 0 if the netdev does not say */
 };
 
@@ -133,6 +134,7 @@ extern const struct ib_device_ops hnsx_post_ops;
 extern const struct ib_device_ops hnsx_qp_ops;
 extern const struct ib_device_ops hnsx_restrack_ops;
 extern const struct ib_device_ops hnsx_srq_ops;
+extern const struct ib_device_ops hnsx_sysfs_ops;
 extern const struct ib_device_ops hnsx_ucontext_ops;
 
 /* These are for devices that have the feature. */
@@ -177,6 +179,9 @@ int hnsx_check_source(const struct rdma_ah_attr *path, u64 netns);
 
 /* event.c */
 void hnsx_notify(void *owner, enum hnsx_event event);
+
+/* failures.c */
+extern const struct uapi_definition hnsx_failure_definitions[];
 
 /* import.c */
 extern const struct uapi_definition hnsx_import_definitions[];

@@ -20,7 +20,7 @@ namespace hnsx::provider {
 
   if (qp->takes_inline()) [[unlikely]]
     entry = with_data_placed_locked(entry, *qp);
-  describe(entry, qp->retire(entry), wc);
+  describe(entry, qp->retire(entry), context_.has(HNSX_FEATURE_REASONS), wc);
   ring_.pop();
   if (queue::shows_qp_error(entry)) [[unlikely]] {
     publish_consumed_locked();  // the flush needs the room
@@ -81,7 +81,8 @@ int Cq::take_xrc_locked(const hw::Cqe& entry, ibv_wc& wc) {
   poller_lock().assert_held();
   const auto found = xrc_srqs_.find(hr_reg_read(entry, hw::CQE_XRC_SRQN));
   if (found == xrc_srqs_.end() || !queue::is_receive(entry)) return EIO;
-  describe(entry, found->second->retire(hr_reg_read(entry, hw::CQE_WQE_IDX)), wc);
+  describe(entry, found->second->retire(hr_reg_read(entry, hw::CQE_WQE_IDX)),
+           context_.has(HNSX_FEATURE_REASONS), wc);
   ring_.pop();
   return 0;
 }
@@ -93,7 +94,7 @@ int Cq::take_flush_locked(ibv_wc& wc) {
   for (size_t unvisited = sources_.size(); unvisited > 0; unvisited--) {
     Source& source = *sources_.front();
     if (const std::optional entry = source.qp.next_flush(source.receive)) {
-      describe(*entry, source.qp.retire(*entry), wc);
+      describe(*entry, source.qp.retire(*entry), true, wc);
       return 0;
     }
     sources_.remove(source);

@@ -61,14 +61,15 @@ inline void describe_arrival(const hw::Cqe& cqe, ibv_wc& wc) {
   }
 }
 
-inline void describe(const hw::Cqe& cqe, u64 wr_id, ibv_wc& wc) {
+// `has_reason` is as for queue::vendor_error.
+inline void describe(const hw::Cqe& cqe, u64 wr_id, bool has_reason, ibv_wc& wc) {
   wc = {.wr_id = wr_id,
         .status = static_cast<ibv_wc_status>(queue::wc_status(cqe)),
         .opcode = static_cast<ibv_wc_opcode>(queue::wc_opcode(cqe)),
         .byte_len = hr_reg_read(cqe, hw::CQE_BYTE_CNT),
         .qp_num = hr_reg_read(cqe, hw::CQE_LCL_QPN)};
   if (wc.status != IBV_WC_SUCCESS)
-    wc.vendor_err = hr_reg_read(cqe, hw::CQE_SUB_STATUS);
+    wc.vendor_err = queue::vendor_error(cqe, has_reason);
   else if (queue::is_receive(cqe))
     describe_arrival(cqe, wc);
 }

@@ -55,6 +55,8 @@ void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
     hr_reg_enable(change, hw::QPCEX_STASH);
   if (caps.has(hw::Extension::HostNetwork)) hr_reg_write(change, hw::QPCEX_NETNS, qp.netns);
   if (qp.send_states) hr_reg_enable(change, hw::QPCEX_SEND_STATES);
+  if (caps.has(hw::Extension::Reasons)) hr_reg_enable(change, hw::QPCEX_STATUS_EN);
+  if (qp.counter_set != 0) hr_reg_write(change, hw::QPCEX_COUNTER_SET, qp.counter_set);
 }
 
 constexpr bool keeps_a_window(hw::Congestion algorithm) {

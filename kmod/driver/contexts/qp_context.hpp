@@ -20,6 +20,7 @@ struct QpDescription {
   bool rq_inline;
   bool cqe_inline;
   hw::Congestion congestion;
+  u16 counter_set;
   u32 pdn;
   u32 send_cqn;
   u32 recv_cqn;

@@ -11,6 +11,7 @@
 #include "os/log.h"
 #include "os/non_movable.hpp"
 #include "os/result.hpp"
+#include "os/trace.h"
 
 namespace hnsx::driver {
 
@@ -43,6 +44,7 @@ class Bus : os::NonMovable {
 
   hnsx_bus& raw() const { return bus_; }
   const device* log() const { return bus_.parent; }
+  const char* name() const { return bus_.name; }
 
   u32 read32(u32 offset) { return bus_.ops->read32(&bus_, offset); }
   void write32(u32 offset, u32 value) { bus_.ops->write32(&bus_, offset, value); }

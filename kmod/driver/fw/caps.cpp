@@ -203,7 +203,7 @@ hnsx_device_info describe_device(const Caps& caps) {
       .clock_khz = caps.has(hw::Extension::Timestamps) ? hw::kClockKhz : 0,
       .gids = caps.gids,
       .completion_vectors = caps.ceqs,
-      .counters = static_cast<u32>(caps.counter_names().size() + kCounterNames.size()),
+      .counters = static_cast<u32>(caps.counters() + kCounterNames.size()),
       .max_mtu = static_cast<u8>(caps.max_mtu),
       .ack_delay = static_cast<u8>(caps.ack_delay),
       .atomics = caps.has(hw::Capability::Atomic),
@@ -218,6 +218,8 @@ hnsx_device_info describe_device(const Caps& caps) {
       .on_demand_paging = caps.has(hw::Extension::OnDemand),
       .dmabuf = caps.has(hw::Extension::MappedBuffers),
       .flush = caps.has(hw::Extension::Flush),
+      .counts_packets = caps.counters() != 0,
+      .counter_sets = caps.has(hw::Extension::EngineCounters),
   };
 }
 

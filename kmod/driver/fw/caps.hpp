@@ -8,6 +8,7 @@
 #include "driver/api_types.h"
 #include "driver/fw/hem_shape.hpp"
 #include "hw/capabilities.hpp"
+#include "hw/counters.hpp"
 #include "hw/cqc.hpp"
 #include "hw/extensions.hpp"
 #include "hw/integrity.hpp"
@@ -41,10 +42,9 @@ struct Caps {
   constexpr u32 max_cq_period() const { return hw::CQC_CQ_PERIOD.max / cq_period_units(); }
 
   // The counters that the device itself keeps.
-  constexpr std::span<const char* const> counter_names() const {
-    if (has(hw::Extension::EngineCounters)) return hw::kCounterNames;
-    if (hip08 || virtual_function) return {};
-    return hw::kPortCounterNames;
+  constexpr u32 counters() const {
+    if (has(hw::Extension::EngineCounters)) return std::size(hw::kCounterNames);
+    return hip08 || virtual_function ? 0 : hw::kPortCounterNames.size();
   }
 
   bool hip08;

@@ -58,6 +58,14 @@ hw::CommandDescriptor& CommandQueue::descriptor(u32 index) const {
 Errno CommandQueue::execute(hw::Command command, Direction direction,
                             std::span<hw::CommandBody> bodies) {
   const os::MutexGuard guard(lock_);
+  const Errno status = execute_locked(command, direction, bodies);
+  HNSX_TRACE(command, bus_.name(), static_cast<u32>(command), to_kernel(status));
+  return status;
+}
+
+Errno CommandQueue::execute_locked(hw::Command command, Direction direction,
+                                   std::span<hw::CommandBody> bodies) {
+  lock_.assert_held();
   if (!bus_.is_running()) return Errno::NoDevice;
   u32 index = head_;
   for (const hw::CommandBody& body : bodies) {

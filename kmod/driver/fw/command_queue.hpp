@@ -44,6 +44,7 @@ class CommandQueue : os::NonMovable {
   enum class Direction : u8 { Write, Read };
 
   Errno execute(hw::Command command, Direction direction, std::span<hw::CommandBody> bodies);
+  Errno execute_locked(hw::Command command, Direction direction, std::span<hw::CommandBody> bodies);
   Errno submit(hw::Command command);
   void announce(u64 base, u32 depth);
   hw::CommandDescriptor& descriptor(u32 index) const;

@@ -49,16 +49,18 @@ void Mailbox::on_done(u32 token, u32 status) {
 
 // An operation that is not answered may yet be carried out, on memory that the caller will free.
 template <class Step>
-Errno Mailbox::in_turn(Step step) {
+Errno Mailbox::in_turn(Operation operation, Step step) {
   const os::MutexGuard guard(lock_);
   const Result<u32> idle = wait_until_idle();
   const Errno status = idle ? step() : idle.error();
+  HNSX_TRACE(mailbox, bus_.name(), static_cast<u32>(operation.op), operation.tag,
+             to_kernel(status));
   if (status == Errno::NoDevice) bus_.await_reset();
   return status;
 }
 
 Errno Mailbox::send(Operation operation, const void* context, const void* mask, size_t size) {
-  return in_turn([&] {
+  return in_turn(operation, [&] {
     fill(context, mask, size);
     return post(operation, buffer_->dma, 0);
   });
@@ -66,7 +68,7 @@ Errno Mailbox::send(Operation operation, const void* context, const void* mask, 
 
 Errno Mailbox::send_at_once(Operation operation, const void* context, const void* mask,
                             size_t size) {
-  return in_turn([&] {
+  return in_turn(operation, [&] {
     fill(context, mask, size);
     return commands_.write(hw::Command::SyncMailbox, describe(operation, buffer_->dma, 0));
   });
@@ -78,7 +80,7 @@ void Mailbox::fill(const void* context, const void* mask, size_t size) {
 }
 
 Errno Mailbox::query(Operation operation, void* context, size_t size) {
-  return in_turn([&] {
+  return in_turn(operation, [&] {
     RETURN_IF_FAILED(post(operation, 0, buffer_->dma));
     __builtin_memcpy(context, buffer_->cpu, size);
     return Errno::Ok;
@@ -86,22 +88,22 @@ Errno Mailbox::query(Operation operation, void* context, size_t size) {
 }
 
 Errno Mailbox::announce(Operation operation, u64 address) {
-  return in_turn([&] { return post(operation, address, buffer_->dma); });
+  return in_turn(operation, [&] { return post(operation, address, buffer_->dma); });
 }
 
 void Mailbox::withdraw(Operation operation) {
-  insist(operation, in_turn([&] { return post(operation, 0, buffer_->dma); }));
+  insist(operation, in_turn(operation, [&] { return post(operation, 0, buffer_->dma); }));
 }
 
 Errno Mailbox::rewrite_root(const hw::RootAccess& root, u32 tag) {
-  return in_turn([&] {
+  return in_turn({root.write, tag}, [&] {
     RETURN_IF_FAILED(post({root.read, tag}, 0, buffer_->dma));
     return post({root.write, tag}, *buffer_->as<u64>() << root.shift, 0);
   });
 }
 
 void Mailbox::release(Operation operation) {
-  insist(operation, in_turn([&] { return post(operation, 0, 0); }));
+  insist(operation, in_turn(operation, [&] { return post(operation, 0, 0); }));
 }
 
 void Mailbox::insist(Operation teardown, Errno outcome) {

@@ -68,7 +68,7 @@ class Mailbox : os::NonMovable {
   void release(Operation operation);
 
   template <class Step>
-  Errno in_turn(Step step);
+  Errno in_turn(Operation operation, Step step);
   Errno give_up(Errno cause);
 
   // These need the lock.

@@ -34,7 +34,10 @@ Result<os::Box<QpFilter>> MadGate::create(const Setup& setup, const int* window_
 }
 
 MadGate::MadGate(const Setup& setup, const int* window_size)
-    : device_(setup.device), setup_(setup), window_size_(window_size), window_(device_.counters) {
+    : device_(setup.device),
+      setup_(setup),
+      window_size_(window_size),
+      window_(device_.counters, device_.bus.name()) {
   hnsx_timer_init(&tick_, os::call<MadGate, &MadGate::defer_tending>, this);
 }
 

@@ -17,6 +17,12 @@ enum class MadState : u8 {
   Done,
 };
 
+constexpr const char* name_of(MadState state) {
+  constexpr const char* kNames[] = {"new",      "queued",    "requeued", "sent",
+                                    "answered", "cancelled", "done"};
+  return kNames[static_cast<u8>(state)];
+}
+
 enum class MadEvent : u8 {
   Post,      // the CM posts it, for the first time or before the peer has had time to answer
   Timeout,   // the CM posts it again, and the peer has had time

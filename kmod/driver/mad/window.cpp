@@ -158,6 +158,7 @@ void MadWindow::handle(Request& request, MadEvent event, u64 now) {
   enter_state(request);
   counters_.set(Counter::MadOutstanding, outstanding_);
   counters_.set(Counter::MadBacklog, backlog_);
+  HNSX_TRACE(mad_window, device_name_, name_of(next), outstanding_, backlog_);
 }
 
 void MadWindow::leave_state(Request& request) {

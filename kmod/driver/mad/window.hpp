@@ -9,6 +9,7 @@
 #include "driver/common/counters.hpp"
 #include "driver/mad/message.hpp"
 #include "driver/mad/state.hpp"
+#include "os/trace.h"
 #include "os/xarray.hpp"
 #include "util/list.hpp"
 
@@ -34,7 +35,8 @@ class MadWindow : os::NonMovable {
   static constexpr u64 kPatience = 2 * kLease;
   static constexpr u64 kAnswerMemory = 2 * kSecond;
 
-  explicit MadWindow(DriverCounters& counters) : counters_(counters) {}
+  explicit MadWindow(DriverCounters& counters, const char* device_name = nullptr)
+      : counters_(counters), device_name_(device_name) {}
   ~MadWindow() { clear(); }
 
   // A size of 0 lets everything go.
@@ -89,6 +91,7 @@ class MadWindow : os::NonMovable {
   void restart_deadline(Request& request, u64 now);
 
   DriverCounters& counters_;
+  const char* const device_name_;
   u32 size_ = 0;
   u32 requests_ = 0;
   u32 outstanding_ = 0;

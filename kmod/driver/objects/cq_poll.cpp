@@ -21,13 +21,16 @@ void describe_datagram(hnsx_wc& wc, const hw::Cqe& cqe) {
   if (hr_reg_read(cqe, hw::CQE_GID_VLD)) wc.flags |= HNSX_WC_GID;
 }
 
-hnsx_wc completion_of(const hw::Cqe& cqe, const Qp& qp, u64 wr_id) {
+hnsx_wc completion_of(const hw::Cqe& cqe, const Qp& qp, u64 wr_id, bool has_reason) {
   hnsx_wc wc{.wr_id = wr_id,
              .qp_owner = qp.owner(),
              .byte_len = hr_reg_read(cqe, hw::CQE_BYTE_CNT),
              .status = static_cast<u8>(queue::wc_status(cqe)),
-             .opcode = static_cast<u8>(queue::wc_opcode(cqe)),
-             .vendor_error = static_cast<u8>(hr_reg_read(cqe, hw::CQE_SUB_STATUS))};
+             .opcode = static_cast<u8>(queue::wc_opcode(cqe))};
+  if (queue::wc_status(cqe) != queue::WcStatus::Success)
+    wc.vendor_error = queue::vendor_error(cqe, has_reason);
+  HNSX_TRACE(poll, qp.device().bus.name(), qp.number(), wr_id, wc.status, wc.vendor_error,
+             wc.byte_len);
   if (queue::wc_opcode(cqe) == queue::WcOpcode::FastRegister) wc.flags = HNSX_WC_REGISTRATION;
   if (!queue::is_receive(cqe) || queue::wc_status(cqe) != queue::WcStatus::Success) return wc;
 
@@ -62,14 +65,16 @@ u32 Cq::poll(std::span<hnsx_wc> completions) {
       continue;
     }
     if (const auto wr_id = qp->retire(*cqe))
-      completions[count++] = completion_of(*cqe, *qp, *wr_id);
+      completions[count++] =
+          completion_of(*cqe, *qp, *wr_id, device_.caps().has(hw::Extension::Reasons));
     if (queue::shows_qp_error(*cqe)) qp->on_error();
   }
   if (ring_->consumer_index() != tail) publish_tail();
 
   for (std::optional<hw::Cqe> cqe; count < completions.size() && (cqe = next_flush());) {
     Qp& qp = *device_.events.qps.find(hr_reg_read(*cqe, hw::CQE_LCL_QPN));
-    if (const auto wr_id = qp.retire(*cqe)) completions[count++] = completion_of(*cqe, qp, *wr_id);
+    if (const auto wr_id = qp.retire(*cqe))
+      completions[count++] = completion_of(*cqe, qp, *wr_id, true);
   }
   return count;
 }

@@ -10,6 +10,7 @@
 #include "driver/memory/keys.hpp"
 #include "driver/objects/events.hpp"
 #include "driver/objects/qp_filter.hpp"
+#include "driver/objects/statistics.hpp"
 
 struct hnsx_device {};
 
@@ -46,9 +47,6 @@ class Device : public hnsx_device, os::NonMovable {
   Errno set_mac(const Mac& mac);
   Errno set_home(u64 netns);
   Errno set_gid(u32 index, const hnsx_gid_entry& entry);
-  // The device's counters come first, then the driver's.
-  const char* counter_name(u32 index) const;
-  Errno read_counters(u64* values);
   Result<u64> read_clock();
   bool has_gsi_filter();
   void set_gsi_filter(QpFilter* filter);
@@ -64,6 +62,7 @@ class Device : public hnsx_device, os::NonMovable {
   DmaPool pool{bus, hnsx_system_page_size()};
   Events events;
   CongestionTuning tuning{commands};
+  Statistics statistics{caps_, commands, mailbox, counters};
 
   NumberPool pdns{caps_.pds};
   NumberPool xrcdns{caps_.xrcds};

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The device's port: its paths, addresses and counters.
+// The device's port: its paths and addresses.
 #include "driver/contexts/path.hpp"
 #include "driver/objects/device.hpp"
 #include "hw/gmv.hpp"
@@ -59,31 +59,6 @@ Errno Device::set_gid(u32 index, const hnsx_gid_entry& entry) {
     hr_reg_write(b, hw::GMV_TB_B_NETNS, entry.netns);
   }
   return commands.write(hw::Command::ConfigureGmvEntry, a, b);
-}
-
-const char* Device::counter_name(u32 index) const {
-  const std::span names = caps_.counter_names();
-  return index < names.size() ? names[index] : kCounterNames[index - names.size()];
-}
-
-Errno Device::read_counters(u64* values) {
-  const u32 first_own = caps_.counter_names().size();
-  for (u32 index = 0; index < kCounterNames.size(); index++)
-    values[first_own + index] = counters.read(static_cast<Counter>(index));
-
-  if (caps_.has(hw::Extension::EngineCounters)) {
-    for (u32 index = 0; index < first_own; index++) {
-      hw::CounterQuery query{};
-      hr_reg_write(query, hw::COUNTER_INDEX, static_cast<hw::Counter>(index));
-      RETURN_IF_FAILED(commands.read(hw::Command::QueryEngineCounters, query));
-      values[index] = hr_reg_read(query, hw::COUNTER_VALUE);
-    }
-  } else if (first_own > 0) {
-    hw::PortCounterBodies bodies{};
-    RETURN_IF_FAILED(commands.read_all(hw::Command::QueryCounters, bodies));
-    __builtin_memcpy(values, &bodies, first_own * sizeof(u64));
-  }
-  return Errno::Ok;
 }
 
 }  // namespace hnsx::driver

@@ -83,6 +83,9 @@ void PagedMemory::serve(Worker& worker) {
        hnsx_cpu_offer()) {
     if (request->qp) {
       const PageAnswer answer = resolve(*request);
+      constexpr const char* kAnswers[] = {"mapped", "denied", "later"};
+      HNSX_TRACE(page_fault, device_.bus.name(), request->qp->qpn, key_, request->address,
+                 request->length, kAnswers[static_cast<u8>(answer)]);
       const os::BhGuard bh;  // so that the engine goes on now, and not from ksoftirqd
       request->qp->answer(device_.bus, answer);
     } else if (!failed(prefetch_run(*request)) && request->length != 0) {

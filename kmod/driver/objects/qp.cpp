@@ -10,6 +10,11 @@ using hw::QpState;
 
 constexpr hnsx_qp_attr only_state(QpState state) { return {.state = static_cast<u8>(state)}; }
 
+constexpr const char* name_of(QpState state) {
+  constexpr const char* kNames[] = {"RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR", "SQD"};
+  return kNames[static_cast<u8>(state)];
+}
+
 }  // namespace
 
 // A move to RESET is all that destroys a QP in the device.
@@ -54,9 +59,16 @@ Errno Qp::modify(QpState from, const hnsx_qp_attr& attr) {
 
 Errno Qp::move(const hnsx_qp_attr& attr) {
   lock_.assert_held();
-  const auto to = static_cast<QpState>(attr.state);
-  if (to == QpState::Reset && state_ == QpState::Reset) return Errno::Ok;
+  const QpState from = state_, to = static_cast<QpState>(attr.state);
+  if (to == QpState::Reset && from == QpState::Reset) return Errno::Ok;
+  const Errno status = program(attr);
+  HNSX_TRACE(qp_state, device_.bus.name(), number(), name_of(from), name_of(to), to_kernel(status));
+  return status;
+}
 
+Errno Qp::program(const hnsx_qp_attr& attr) {
+  lock_.assert_held();
+  const auto to = static_cast<QpState>(attr.state);
   if (to == QpState::Sqd && state_ != to)
     notifies_drained_ = (attr.mask & HNSX_QP_EN_SQD_ASYNC_NOTIFY) && attr.notify_drained;
 

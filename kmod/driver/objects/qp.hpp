@@ -43,6 +43,7 @@ class Qp : public hnsx_qp, os::NonMovable {
 
   u32 number() const { return description_.qpn; }
   hw::Service service() const { return description_.service; }
+  const Device& device() const { return device_; }
   void* owner() const { return owner_; }
   hw::QpState state() const { return state_.load(std::memory_order_relaxed); }
 
@@ -56,6 +57,8 @@ class Qp : public hnsx_qp, os::NonMovable {
 
   Errno modify(hw::QpState from, const hnsx_qp_attr& attr);
   Result<hnsx_qp_attr> query();
+  Result<hnsx_qp_status> read_status();
+  Errno count_in(u32 set);
 
   // Multicast.
   Errno attach_group(const u8* gid);
@@ -113,6 +116,7 @@ class Qp : public hnsx_qp, os::NonMovable {
 
   // These need the lock.
   Errno move(const hnsx_qp_attr& attr);
+  Errno program(const hnsx_qp_attr& attr);
   ProducerIndices adopt(const hnsx_qp_attr& attr);
   void flush_without_device();
   void forget_work();

@@ -51,11 +51,13 @@ Result<hnsx_dca_attached> Qp::attach(const hnsx_dca_request& request) {
   if (!failed(status)) {
     dca_->show(missing.parts);
     status = announce_buffer(missing);
+    if (!failed(status)) HNSX_TRACE(dca, device_.bus.name(), number(), "attach", missing.parts, 0);
     if (!failed(status)) return hnsx_dca_attached{HNSX_DCA_ATTACH_NEW_BUFFER, pages};
     dca_->hide(missing.parts);
     dca_->give_back(missing.parts);
   }
   dca_->counters().add(Counter::DcaAttachFailures);
+  HNSX_TRACE(dca, device_.bus.name(), number(), "attach", missing.parts, to_kernel(status));
   if (status == Errno::NoSpace) return hnsx_dca_attached{};
   return status;
 }
@@ -76,6 +78,7 @@ Errno Qp::detach(u32 parts, u32 sq_index) {
     dca_->show(parts);
   else
     dca_->give_back(parts);
+  HNSX_TRACE(dca, device_.bus.name(), number(), "detach", parts, to_kernel(status));
   return status;
 }
 

@@ -49,6 +49,7 @@ Errno User::open(const hnsx_ib_alloc_ucontext& request, hnsx_ib_alloc_ucontext_r
   if (caps.has(hw::Extension::ResizeSrq)) response.features |= HNSX_FEATURE_RESIZE_SRQ;
   if (caps.has(hw::Extension::SendStates)) response.features |= HNSX_FEATURE_SEND_STATES;
   if (caps.has(hw::Extension::ZeroBased)) response.features |= HNSX_FEATURE_ZERO_BASED;
+  if (caps.has(hw::Extension::Reasons)) response.features |= HNSX_FEATURE_REASONS;
   response.revision = device_.bus.raw().revision;
   return Errno::Ok;
 }

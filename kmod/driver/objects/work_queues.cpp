@@ -68,6 +68,7 @@ PostOutcome WorkQueues::post_send(Requests<hnsx_send_request> requests) {
   const os::IrqSpinGuard guard(sq_lock_);
   const bool flush = state_ == QpState::Error;
   const auto post = [&](const hnsx_send_request& request) {
+    HNSX_TRACE(post_send, bus_.name(), qp_.qpn, request.wr_id, request.opcode, request.sge_count);
     // It will never run, so what it asks for does not matter: draining posts a WRITE to any QP.
     if (flush) return sq_.post_as_is(queue::begin_wqe(WqeOpcode::Send, 0), request.wr_id);
     if (state_ != QpState::Rts) return Posted::Invalid;
@@ -160,6 +161,7 @@ PostOutcome WorkQueues::post_recv(Requests<hnsx_recv_request> requests) {
   const os::IrqSpinGuard guard(rq_lock_);
   const bool flush = state_ == QpState::Error;
   const auto post = [&](const hnsx_recv_request& request) {
+    HNSX_TRACE(post_recv, bus_.name(), qp_.qpn, request.wr_id, 0, request.sge_count);
     if (state_ == QpState::Reset || qp_.layout.rq_depth == 0) return Posted::Invalid;
     return rq_.post(request.wr_id, segments_of(request));
   };

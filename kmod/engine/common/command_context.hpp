@@ -44,6 +44,7 @@ class CommandContext : os::NonMovable {
     return !failed(status);
   }
 
+  void note_shortage() { short_of_memory_ = true; }
   // Whether one of those has failed for want of memory, since the last call.
   bool take_shortage() { return std::exchange(short_of_memory_, false); }
 

@@ -105,9 +105,17 @@ void Destination::take_report_locked(WindowShare& share, const Report& report) {
   if (report.delivered != 0 && may_grow && report.now <= limited_until_) {
     const u32 segment =
         std::clamp(link_mtu_.load(std::memory_order_relaxed), kEthernetMtu, kLargestSegment);
+    const u64 before = algorithm_.window();
     algorithm_.on_delivery({report.now, report.delivered, round_trip_.smoothed(),
                             round_trip_.least(), segment, round_trip_.shows_a_queue()});
+    trace_window_locked("growth", before);
   }
+}
+
+inline void Destination::trace_window_locked(const char* cause, u64 before) const {
+  if (algorithm_.window() != before)
+    HNSX_TRACE(window, counters_.device(), key.address.data(), cause, algorithm_.window(),
+               in_flight_, round_trip_.smoothed());
 }
 
 // In packets. A power of two, so that whole grants make up a turn.
@@ -205,6 +213,7 @@ void Destination::reduce_locked(u64 sent_at, u64 now, const Mark& mark) {
   }
   before_reduction_ = algorithm_;
   algorithm_.on_congestion(mark);
+  trace_window_locked("congestion", before_reduction_.window());
   reduced_at_ = now;
   reasons_ = 1;
   reductions_++;
@@ -225,7 +234,7 @@ void Destination::on_reordering(std::optional<u8> reduction, u64 late) {
   reordering_delay_.store(std::min(std::max(reordering_delay(), 2 * late), round_trip_.smoothed()),
                           std::memory_order_relaxed);
   if (reduction != reductions_ || reasons_ == 0 || --reasons_ != 0) return;
-  algorithm_ = before_reduction_;
+  trace_window_locked("undo", std::exchange(algorithm_, before_reduction_).window());
   reduced_at_ = 0;
 }
 
@@ -235,7 +244,27 @@ void Destination::on_timeout(u64 waited_since, u64 now) {
   if (!round_trip_.is_known()) return;  // the path may just be long
   const bool silent = last_heard() <= waited_since;
   if (!silent || algorithm_.window() > Cubic::kLeastWindow) reduce_locked(waited_since, now);
+  const u64 before = algorithm_.window();
   if (silent) algorithm_.on_timeout();
+  trace_window_locked("timeout", before);
+}
+
+void Destination::on_icmp_error(const IcmpEvidence& evidence) {
+  const os::SpinGuard guard(lock_);
+  icmp_ = evidence;
+}
+
+// The last error may be about another QP's packet. It then holds for this one if the hop is too
+// narrow for it too, or if the peer has answered nobody since.
+hw::Reason Destination::explain(const Silence& silence) {
+  constexpr u32 kLeastHeaders = 20 + 8 + 12 + 4;  // IPv4, UDP, BTH and ICRC
+  const os::SpinGuard guard(lock_);
+  const bool holds_for_others = icmp_.reason == hw::Reason::HopTooNarrow
+                                    ? silence.path_mtu + kLeastHeaders > icmp_.mtu
+                                    : last_heard() < icmp_.time;
+  if (icmp_.time > silence.since && (icmp_.dest_qpn == silence.dest_qpn || holds_for_others))
+    return icmp_.reason;
+  return last_heard() > silence.last_attempt ? hw::Reason::PeerQpSilent : hw::Reason::PeerSilent;
 }
 
 void Destination::on_congestion_mark(u64 now) {

@@ -13,6 +13,7 @@
 #include "engine/congestion/host_queue_monitor.hpp"
 #include "engine/congestion/round_trip.hpp"
 #include "engine/congestion/wait_queue.hpp"
+#include "hw/reason.hpp"
 #include "os/spinlock.hpp"
 
 namespace hnsx::engine {
@@ -44,6 +45,22 @@ struct Grant {
   u32 packets;
   Ecn ecn;
   u64 retry_at;  // with no packets: when to ask again, or 0 if the QP will be woken
+};
+
+// What ICMP has said last of a packet to the peer.
+struct IcmpEvidence {
+  hw::Reason reason = hw::Reason::None;
+  u32 dest_qpn = 0;  // 0 if that was not quoted
+  u32 mtu = 0;       // with HopTooNarrow
+  u64 time = 0;
+};
+
+// Of a QP that has had no answer.
+struct Silence {
+  u32 dest_qpn;
+  u32 path_mtu;
+  u64 since;         // at the earliest
+  u64 last_attempt;  // when it last sent
 };
 
 // Callers have bottom halves off.
@@ -84,9 +101,18 @@ class Destination : os::NonMovable {
   void on_cnp(u64 now);
   void on_turn(const TurnTotals& totals);
 
+  void on_icmp_error(const IcmpEvidence& evidence);
+
+  // What ICMP has said that fits, or else whether the peer has answered others.
+  hw::Reason explain(const Silence& silence);
+
   u64 window() {
     const os::SpinGuard guard(lock_);
     return algorithm_.window();
+  }
+  u64 smoothed_round_trip() {
+    const os::SpinGuard guard(lock_);
+    return round_trip_.smoothed();
   }
 
   // These take no lock.
@@ -120,6 +146,7 @@ class Destination : os::NonMovable {
   Ecn marking_locked(u64 now, bool bulk);
   void set_probe_delay_locked(u64 delay);
   void take_mark_locked(u64 now);
+  void trace_window_locked(const char* cause, u64 before) const;
   void reduce_locked(u64 sent_at, u64 now, const Mark& mark = {});
 
   Counters& counters_;
@@ -141,6 +168,7 @@ class Destination : os::NonMovable {
   RoundTrip round_trip_;
   BatchMonitor batches_;
   WaitQueue waiters_;
+  IcmpEvidence icmp_;
   u64 in_flight_ = 0;
   u64 limited_until_ = 0;  // the window grows only while it is what limits the senders
   u64 next_send_at_ = 0;   // for pacing

@@ -21,14 +21,15 @@ constexpr u32 kHip09Version = 0x130;
 constexpr u32 kScccRoots = 64;
 constexpr u32 kFlatChunkShift = 18;
 
-constexpr u32 kExtensions = bits_of(
-    Extension::DoorbellSlots, Extension::LocalInvalidate, Extension::RoceV2Only,
-    Extension::EngineCounters, Extension::DcaParts, Extension::AnyBank, Extension::Integrity,
-    Extension::Uc, Extension::Multicast, Extension::ResizeCq, Extension::AtomicWrite,
-    Extension::WindowCount, Extension::FinalReset, Extension::HostNetwork,
-    Extension::ExactReadDepth, Extension::EmptyRegion, Extension::OnDemand,
-    Extension::MappedBuffers, Extension::Flush, Extension::ResizeSrq, Extension::SendStates,
-    Extension::ZeroBased, Extension::Timestamps, Extension::IgnoreOverrun, Extension::ShortTables);
+constexpr u32 kExtensions =
+    bits_of(Extension::DoorbellSlots, Extension::LocalInvalidate, Extension::RoceV2Only,
+            Extension::EngineCounters, Extension::DcaParts, Extension::AnyBank,
+            Extension::Integrity, Extension::Uc, Extension::Multicast, Extension::ResizeCq,
+            Extension::AtomicWrite, Extension::WindowCount, Extension::FinalReset,
+            Extension::HostNetwork, Extension::ExactReadDepth, Extension::EmptyRegion,
+            Extension::OnDemand, Extension::MappedBuffers, Extension::Flush, Extension::ResizeSrq,
+            Extension::SendStates, Extension::ZeroBased, Extension::Timestamps,
+            Extension::IgnoreOverrun, Extension::ShortTables, Extension::Reasons);
 
 u32 log_objects(const hnsx_engine_settings& settings, u32 most) {
   return settings.log_objects != 0 ? std::min(settings.log_objects, most) : most;

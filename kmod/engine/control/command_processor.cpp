@@ -2,6 +2,7 @@
 #include "engine/control/command_processor.hpp"
 
 #include "engine/control/capabilities.hpp"
+#include "hw/extensions.hpp"
 #include "hw/gmv.hpp"
 #include "hw/port_counters.hpp"
 #include "hw/registers.hpp"
@@ -105,8 +106,6 @@ CommandStatus CommandProcessor::execute_locked(const CommandHeader& header,
     case Command::FunctionClear:
       if (!hr_reg_read(header, CMD_FLAG_WR)) clear_function_locked();
       return answer(bodies.first(1), only(FUNC_CLEAR_RST_FUN_DONE, true));
-    case Command::QueryEngineCounters:
-      return read_counter(body);
     case Command::QueryClock:
       return answer(bodies, only(CLOCK_TICKS, hnsx_now()));
     case Command::QueryCounters:
@@ -174,12 +173,6 @@ CommandStatus CommandProcessor::read_port_counters(std::span<CommandBody> bodies
   values[kTxPacketsCounter] = device_.counters.read(Counter::TxPackets);
   std::ranges::copy(std::bit_cast<PortCounterBodies>(values), bodies.begin());
   return CommandStatus::Success;
-}
-
-CommandStatus CommandProcessor::read_counter(CommandBody& body) const {
-  const Counter counter = hr_reg_read(std::bit_cast<CounterQuery>(body), COUNTER_INDEX);
-  if (static_cast<size_t>(counter) >= Counters::kCount) return CommandStatus::BadParameter;
-  return answer({&body, 1}, only(COUNTER_VALUE, device_.counters.read(counter)));
 }
 
 void CommandProcessor::wipe() {

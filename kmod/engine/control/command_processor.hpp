@@ -50,7 +50,6 @@ class CommandProcessor : os::NonMovable {
   hw::CommandStatus post_mailbox_locked(const hw::MailboxPost& post);
   hw::CommandStatus read_mailbox_status_locked(hw::CommandBody& body);
   hw::CommandStatus set_gid_locked(std::span<const hw::CommandBody> bodies);
-  hw::CommandStatus read_counter(hw::CommandBody& body) const;
   hw::CommandStatus read_port_counters(std::span<hw::CommandBody> bodies) const;
   void clear_function_locked();
 

@@ -125,6 +125,16 @@ bool Contexts::execute(const MailboxPost& post) {
       return aeq().open(*translate<const Eqc>(in), eqe_size(sizeof(Aeqe)));
     case MailboxOp::DestroyAeqc:
       return aeq().close();
+    case MailboxOp::CreateCounterSet:
+      return counter_sets_.create(tag);
+    case MailboxOp::QueryCounterSet:
+      return counter_sets_.query(tag, *translate<CounterValues>(out));
+    case MailboxOp::DestroyCounterSet:
+      return counter_sets_.destroy(tag);
+    case MailboxOp::QueryFailures: {
+      const os::BhGuard bh;
+      return device_.failures.read(static_cast<FailureList>(tag), *translate<FailureEntries>(out));
+    }
     case MailboxOp::WriteQpcTimerBt0:
     case MailboxOp::WriteCqcTimerBt0:
     case MailboxOp::WriteScccBt0:
@@ -228,6 +238,7 @@ void Contexts::clear() {
     destroy_qp(*qp);
     command_.offer_cpu();
   }
+  counter_sets_.clear();
   destroy_all(command_, srqs_);
   destroy_all(command_, cqs_);
   destroy_all(command_, regions_);

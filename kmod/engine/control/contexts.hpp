@@ -3,6 +3,7 @@
 // it, in its HEM chunk, and decoded into an object for the data path.
 #pragma once
 
+#include "engine/control/counter_sets.hpp"
 #include "engine/control/hem_table.hpp"
 #include "engine/datapath/qp.hpp"
 #include "hw/mailbox.hpp"
@@ -48,6 +49,7 @@ class Contexts : os::NonMovable {
   }
   QueuePair* create_qp(u32 qpn, const hw::Qpc& qpc);
   void destroy_qp(QueuePair& qp);
+  static void move_counting(QueuePair& qp, Counters& to);
   static void count_users(const QueuePair& qp, int change);
 
   DeviceState& device_;
@@ -63,6 +65,7 @@ class Contexts : os::NonMovable {
   os::XArray<CompletionQueue> cqs_;
   os::XArray<SharedReceiveQueue> srqs_;
   os::XArray<Region> regions_;
+  CounterSets counter_sets_{device_};
 };
 
 }  // namespace hnsx::engine

@@ -29,6 +29,9 @@ bool Contexts::modify_qp(u32 qpn, const u8* mailbox) {
   __builtin_memcpy(&change_.keep, mailbox + size, size);
   change_.apply_to(qpc);
 
+  Counters* const counters = counter_sets_.find(hr_reg_read(qpc, QPCEX_COUNTER_SET));
+  if (counters == nullptr && hr_reg_read(qpc, QPC_QP_ST) != QpState::Reset) return false;
+
   QueuePair* qp = device_.qps.load(qpn);
   switch (hr_reg_read(qpc, QPC_QP_ST)) {
     case QpState::Reset:
@@ -56,8 +59,16 @@ bool Contexts::modify_qp(u32 qpn, const u8* mailbox) {
   __builtin_memcpy(stored, &qpc, size);
   if (const u32 timeout = hr_reg_read(qpc, QPC_AT); fast_clock_ && timeout != 0)
     hr_reg_write(qpc, QPC_AT, std::max(timeout, kHip08TimeoutOffset + 1) - kHip08TimeoutOffset);
-  if (qp) apply_change(*qp, qpc);
+  if (qp == nullptr) return true;
+  if (change_.selects(QPCEX_COUNTER_SET)) move_counting(*qp, *counters);
+  apply_change(*qp, qpc);
   return true;
+}
+
+void Contexts::move_counting(QueuePair& qp, Counters& to) {
+  const os::BhGuard bh;
+  to.users++;
+  qp.count_in(to).users--;
 }
 
 void Contexts::apply_change(QueuePair& qp, const Qpc& qpc) {
@@ -96,9 +107,9 @@ QueuePair* Contexts::create_qp(u32 qpn, const Qpc& qpc) {
 
   EventSource events(command_, aeq(), qpn);
   if (!events) return nullptr;
-  auto qp = QueuePair::create(device_, qpn, qpc,
-                              {regions_, srqs_, send_cq, receive_cq, shared, events,
-                               device_.counters, device_.atomics, device_.traits});
+  auto qp = QueuePair::create(
+      device_, qpn, qpc,
+      {regions_, srqs_, send_cq, receive_cq, shared, events, device_.counters, device_.traits});
   if (!qp || !command_.insert(device_.qps, qpn, qp.get())) return nullptr;
   count_users(*qp, 1);
   return qp.release();
@@ -109,6 +120,7 @@ void Contexts::destroy_qp(QueuePair& qp) {
   // Retired first: once the number is free, a QP that takes it must be the only live one.
   qp.retire();
   qp.release_destination();
+  move_counting(qp, device_.counters);  // its set may go while packets still find it
   device_.qps.erase(qp.endpoint().qpn);
   count_users(qp, -1);
   Scheduler::dispose(qp);

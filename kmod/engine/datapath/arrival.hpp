@@ -7,6 +7,7 @@
 
 #include "engine/net/port.h"
 #include "engine/transport/frame.hpp"
+#include "hw/counters.hpp"
 
 namespace hnsx::engine {
 
@@ -23,6 +24,25 @@ inline Frame frame_of(const hnsx_arrival& arrival) {
 inline Recipient recipient_of(const hnsx_arrival& arrival) {
   if (arrival.to_group) return {arrival.vlan, {}};
   return {arrival.vlan, arrival.gid_index};
+}
+
+// The kernel's monitors then see it go as a drop. A frame for a group may be of use to others.
+inline void mark_dropped(hnsx_arrival& arrival, hw::Counter cause) {
+  using enum hw::Counter;
+  if (arrival.to_group) return;
+  // clang-format off
+  switch (cause) {
+    case RxMalformed:  arrival.drop = HNSX_DROP_MALFORMED; break;
+    case RxIcrcErrors: arrival.drop = HNSX_DROP_CHECKSUM; break;
+    case RxNoAddress:  arrival.drop = HNSX_DROP_NO_ADDRESS; break;
+    case RxNoQp:
+    case RxNotReady:   arrival.drop = HNSX_DROP_NO_QP; break;
+    case RxNoBuffer:
+    case RxNoPage:     arrival.drop = HNSX_DROP_NO_BUFFER; break;
+    case RxTooLong:    arrival.drop = HNSX_DROP_TOO_LONG; break;
+    default:           arrival.drop = HNSX_DROP_REFUSED;
+  }
+  // clang-format on
 }
 
 // How many frames the QPs of a device are keeping for one purpose.

@@ -2,15 +2,35 @@
 #include "engine/datapath/device_state.hpp"
 
 #include "engine/datapath/qp.hpp"
+#include "hw/reason_text.hpp"
 #include "os/cpu.h"
 
 namespace hnsx::engine {
 
 using hw::Counter;
+using hw::Reason;
 
 namespace {
 
 constinit std::atomic<u32> next_seniority{~0U};
+
+void count_arrival(const hnsx_arrival& arrival, Counters& set) {
+  set.count(Counter::RxPackets);
+  set.count(Counter::RxBytes, arrival.outer_length + arrival.inner_length);
+}
+
+Reason reason_of(hnsx_icmp_kind kind) {
+  // clang-format off
+  switch (kind) {
+    case HNSX_ICMP_PORT_CLOSED: return Reason::PeerNotListening;
+    case HNSX_ICMP_PROHIBITED:  return Reason::RemoteFirewall;
+    case HNSX_ICMP_TOO_BIG:     return Reason::HopTooNarrow;
+    case HNSX_ICMP_HOP_LIMIT:   return Reason::HopLimitExceeded;
+    case HNSX_ICMP_UNREACHABLE: break;
+  }
+  // clang-format on
+  return Reason::PeerUnreachable;
+}
 
 }  // namespace
 
@@ -35,30 +55,71 @@ u64 DeviceState::claim(const hnsx_arrival& arrival, const hnsx_ingress& ingress)
 }
 
 void DeviceState::receive(Arrival arrival, const hnsx_ingress& ingress) {
-  counters.count(Counter::RxPackets);
   const Frame frame = frame_of(*arrival);
   const std::optional<Path> path = parse_outer(frame.outer);
   const std::optional<Label> label = label_of(frame.inner);
-  if (!path || !label) return counters.count(Counter::RxMalformed);
+  if (!path || !label) return drop(*arrival, Counter::RxMalformed);
   if (is_multicast(path->destination)) return receive_for_group(*arrival, ingress);
 
   const OwnAddress* address = gids.find(path->destination, ingress);
-  if (address == nullptr) return counters.count(Counter::RxNoAddress);
+  const u64 netns = ingress.location.netns;
+  if (address == nullptr)
+    return drop(*arrival, Counter::RxNoAddress, Reason::UnknownAddress, netns);
   QueuePair* qp = qps.load(label->dest_qpn);
-  if (qp == nullptr) return counters.count(Counter::RxNoQp);
+  if (qp == nullptr) return drop(*arrival, Counter::RxNoQp, Reason::NoSuchQp, netns);
   arrival->vlan = address->vlan_for(ingress.vlan);
   arrival->gid_index = address->index;
   qp->receive(std::move(arrival), label->mid_message);
 }
 
-std::optional<Packet> DeviceState::admit(const hnsx_arrival& arrival) {
+std::optional<Packet> DeviceState::admit(hnsx_arrival& arrival, Counters& set) {
+  count_arrival(arrival, set);
   const Frame frame = frame_of(arrival);
   std::optional<Packet> packet = parse_frame(frame);
-  if (!packet || !icrc_matches(frame)) {
-    counters.count(packet ? Counter::RxIcrcErrors : Counter::RxMalformed);
+  if (!packet) [[unlikely]] {
+    note_drop(arrival, set, Counter::RxMalformed, Reason::None, 0);
+  } else if (!icrc_matches(frame)) [[unlikely]] {
+    const OwnAddress* const to = arrival.to_group ? nullptr : gids.at(arrival.gid_index);
+    note_drop(arrival, set, Counter::RxIcrcErrors, Reason::BadIcrc, to ? to->location().netns : 0);
     packet.reset();
+  } else {
+    const Header& header = packet->header;
+    HNSX_TRACE(rx, set.device(), header.dest_qpn, packet->path.source.data(),
+               name_of(header.operation), header.dest_qpn, header.psn, header.length,
+               header.syndrome);
   }
   return packet;
+}
+
+void DeviceState::drop(hnsx_arrival& arrival, Counter cause, Reason reason, u64 netns) {
+  count_arrival(arrival, counters);
+  note_drop(arrival, counters, cause, reason, netns);
+}
+
+void DeviceState::note_drop(hnsx_arrival& arrival, Counters& set, Counter cause, Reason reason,
+                            u64 netns) {
+  const Frame frame = frame_of(arrival);
+  const Gid peer = parse_outer(frame.outer).value_or(Path{}).source;
+  const u32 qpn = label_of(frame.inner).value_or(Label{}).dest_qpn;
+  set.count(cause);
+  mark_dropped(arrival, cause);
+  HNSX_TRACE(drop, set.device(), qpn, peer.data(), name_of(cause), 1);
+  if (reason != Reason::None) failures.add_recurring({reason, qpn, 0, peer, netns});
+}
+
+void DeviceState::count_drop(Counter cause, u32 packets) {
+  counters.count(cause, packets);
+  HNSX_TRACE(drop, counters.device(), 0, Gid{}.data(), name_of(cause), packets);
+}
+
+void DeviceState::on_icmp_error(const hnsx_icmp_error& error) {
+  const Gid peer = gid_at(error.destination);
+  const IcmpEvidence evidence{reason_of(error.kind), label_of(error.bth).value_or(Label{}).dest_qpn,
+                              error.mtu, hnsx_now()};
+  if (!destinations.on_icmp_error(peer, error.netns, evidence)) return;
+  counters.count(Counter::RxIcmpErrors);
+  HNSX_TRACE(icmp, counters.device(), peer.data(), evidence.dest_qpn, name_of(evidence.reason),
+             error.kind == HNSX_ICMP_TOO_BIG ? error.mtu : 0);
 }
 
 void DeviceState::release_routes() {
@@ -76,9 +137,11 @@ void DeviceState::release_routes() {
 [[gnu::noinline]] void DeviceState::receive_for_group(hnsx_arrival& arrival,
                                                       const hnsx_ingress& ingress) {
   constexpr u32 kMulticastQpn = 0xffffff;
-  const std::optional<Packet> packet = admit(arrival);
+  counters.count(Counter::RxMulticast);
+  const std::optional<Packet> packet = admit(arrival, counters);
   if (!packet) return;
-  if (packet->header.dest_qpn != kMulticastQpn) return counters.count(Counter::RxNoQp);
+  if (packet->header.dest_qpn != kMulticastQpn)
+    return note_drop(arrival, counters, Counter::RxNoQp, Reason::None, 0);
 
   arrival.vlan = ingress.vlan == HNSX_OTHER_LINK ? u16{hw::kNoVlan} : ingress.vlan;
   arrival.to_group = true;
@@ -88,10 +151,11 @@ void DeviceState::release_routes() {
     QueuePair* qp = qps.load(qpn);
     if (qp == nullptr || !(qp->netns ? qp->netns == ingress.location.netns : ingress.in_port_netns))
       continue;
-    qp->receive_unconnected(arrival, *packet);
+    qp->receive_for_group(arrival, *packet);
     delivered = true;
   }
-  if (!delivered) counters.count(Counter::RxNoQp);
+  arrival.to_group = delivered;
+  if (!delivered) note_drop(arrival, counters, Counter::RxNoQp, Reason::None, 0);
 }
 
 }  // namespace hnsx::engine

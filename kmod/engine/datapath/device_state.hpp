@@ -6,11 +6,11 @@
 #include "engine/common/traits.hpp"
 #include "engine/congestion/destination_table.hpp"
 #include "engine/datapath/arrival.hpp"
+#include "engine/datapath/failure_log.hpp"
 #include "engine/datapath/gid_table.hpp"
 #include "engine/datapath/group_table.hpp"
 #include "engine/datapath/transmit_sockets.hpp"
 #include "engine/engine.h"
-#include "engine/memory/atomic_unit.hpp"
 #include "engine/scheduling/scheduler.hpp"
 
 namespace hnsx::engine {
@@ -22,11 +22,18 @@ class DeviceState : os::NonMovable {
   DeviceState(hnsx_port* ethernet, const hnsx_engine_settings& chosen, const Traits& behaviour)
       : port(ethernet), settings(chosen), traits(behaviour) {}
 
-  // These three need bottom halves off. The first two are as in engine.h.
+  // These need bottom halves off. The first two are as in engine.h.
   u64 claim(const hnsx_arrival& arrival, const hnsx_ingress& ingress);
   void receive(Arrival arrival, const hnsx_ingress& ingress);
-  // Counts a frame that is not sound.
-  std::optional<Packet> admit(const hnsx_arrival& arrival);
+  // Counts the frame in that set, and drops it unless it is sound.
+  std::optional<Packet> admit(hnsx_arrival& arrival, Counters& set);
+  void on_icmp_error(const hnsx_icmp_error& error);
+
+  // For a frame that reaches no QP. With a reason, it is logged too.
+  void drop(hnsx_arrival& arrival, hw::Counter cause, hw::Reason reason = hw::Reason::None,
+            u64 netns = 0);
+  // For packets of which nothing more is known.
+  void count_drop(hw::Counter cause, u32 packets = 1);
 
   void set_home(u64 netns);
   // May sleep.
@@ -40,11 +47,11 @@ class DeviceState : os::NonMovable {
   CommandContext command_context{traits.atomic_commands};
   Tally waiting_frames{0};
   Tally early_frames{0};
-  // Members are destroyed from the last up. QPs are freed by RCU and update the two tallies above
-  // as they go, so this waits for RCU after the QPs' owners are gone and before the tallies are.
+  Counters counters{settings.name};  // set 0
+  // Members are destroyed from the last up. QPs are freed by RCU and update the three above as
+  // they go, so this waits for RCU after the QPs' owners are gone and before those are.
   os::RcuBarrier barrier;
-  Counters counters;
-  AtomicUnit atomics;
+  FailureLog failures;
   GidTable gids{command_context, port};
   GroupTable groups;
   DestinationTable destinations{command_context, counters};
@@ -54,6 +61,8 @@ class DeviceState : os::NonMovable {
 
  private:
   void receive_for_group(hnsx_arrival& arrival, const hnsx_ingress& ingress);
+  void note_drop(hnsx_arrival& arrival, Counters& set, hw::Counter cause, hw::Reason reason,
+                 u64 netns);
 
   std::atomic<u64> home_{0};
   std::atomic<u32> seniority_{0};  // more for a device that came to its home earlier

@@ -33,7 +33,7 @@ class EarlyFrames : os::NonMovable {
   // limit.
   bool append(Arrival arrival, Tally& of_device);
   // Unless empty.
-  const hnsx_arrival& nearest() const { return *furthest_->next; }
+  hnsx_arrival& nearest() const { return *furthest_->next; }
   Arrival pop(Tally& of_device);
 
   // The frame that is now due, if it is here. Drops those that have been passed.

@@ -10,19 +10,24 @@ namespace hnsx::engine {
 class LocalWire final : public Wire {
  public:
   // The caller holds the locks of both QPs. With no peer, all is lost.
-  LocalWire(Counters& counters, u32 sender, QueuePair* peer, const Path& path, Recipient to)
-      : counters_(counters), sender_(sender), peer_(peer), path_(path), to_(to) {}
+  LocalWire(Endpoint& sender, QueuePair* peer, const Path& path, Recipient to)
+      : sender_(sender), peer_(peer), path_(path), to_(to) {}
 
   bool has_drained() override { return true; }
 
   bool send(const Header& header, Cursor& payload) override {
     // As with a packet, a bad local key shows before anything that the peer might say.
     if (header.length != 0 && payload.peek(header.length).empty()) return true;
-    if (peer_ && !peer_->deliver_locked(sender_, path_, to_, header, payload)) {
+    if (peer_ == nullptr) return lose(header);
+    HNSX_TRACE(local_copy, sender_.counters().device(), sender_.qpn, path_.destination.data(),
+               name_of(header.operation), header.dest_qpn, header.psn, header.length,
+               header.syndrome);
+    if (!peer_->deliver_locked(sender_.qpn, path_, to_, header, payload)) {
       was_deferred_ = true;
       return false;
     }
-    counters_.count(peer_ ? hw::Counter::LocalCopies : hw::Counter::RxNoQp);
+    sender_.count(hw::Counter::LocalCopies);
+    if (header.length != 0) sender_.count(hw::Counter::LocalBytes, header.length);
     return true;
   }
 
@@ -36,8 +41,14 @@ class LocalWire final : public Wire {
 
   bool reserve() override { return true; }
 
-  Counters& counters_;
-  const u32 sender_;
+  bool lose(const Header& header) {
+    sender_.count(hw::Counter::RxNoQp);
+    HNSX_TRACE(drop, sender_.counters().device(), header.dest_qpn, path_.source.data(),
+               name_of(hw::Counter::RxNoQp), 1);
+    return true;
+  }
+
+  Endpoint& sender_;
   bool was_deferred_ = false;
   QueuePair* peer_;
   const Path& path_;

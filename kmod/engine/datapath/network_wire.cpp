@@ -10,18 +10,18 @@ static_assert(HNSX_UNTAGGED == hw::kNoVlan);
 
 namespace {
 
-constexpr hw::Counter cause_of(hnsx_tx_result failure) {
+constexpr std::pair<hw::Counter, hw::Reason> cause_of(hnsx_tx_result failure) {
   switch (failure) {
     case HNSX_TX_NO_INTERFACE:
-      return hw::Counter::TxNoAddress;
+      return {hw::Counter::TxNoAddress, hw::Reason::NoAddress};
     case HNSX_TX_NO_ROUTE:
-      return hw::Counter::TxNoRoute;
+      return {hw::Counter::TxNoRoute, hw::Reason::NoRoute};
     case HNSX_TX_TOO_LONG:
-      return hw::Counter::TxTooLong;
+      return {hw::Counter::TxTooLong, hw::Reason::RouteTooNarrow};
     case HNSX_TX_FILTERED:
-      return hw::Counter::TxFiltered;
+      return {hw::Counter::TxFiltered, hw::Reason::LocalFirewall};
     default:
-      return hw::Counter::TxNoRoom;
+      return {hw::Counter::TxNoRoom, hw::Reason::HostQueueFull};
   }
 }
 
@@ -69,7 +69,8 @@ bool NetworkWire::has_drained() {
 
 bool NetworkWire::send(const Header& header, Cursor& payload) {
   if (ends_.from == nullptr || is_ipv4(path_.source) != is_ipv4(path_.destination)) {
-    count_failure(ends_.from ? hw::Counter::TxNoRoute : hw::Counter::TxNoAddress);
+    const auto [cause, reason] = cause_of(ends_.from ? HNSX_TX_NO_ROUTE : HNSX_TX_NO_INTERFACE);
+    count_failure(cause, reason);
     return true;
   }
   const u32 size = inner_size(header);
@@ -77,7 +78,7 @@ bool NetworkWire::send(const Header& header, Cursor& payload) {
   std::span<u8> inner = room_in_batch(header, size);
   if (inner.empty()) inner = start_batch(header, size);
   if (inner.empty()) {
-    count_failure(hw::Counter::TxNoMemory);
+    count_failure(hw::Counter::TxNoMemory, hw::Reason::None);
     return !unreliable || accept(HNSX_TX_NO_ROOM, size);
   }
 
@@ -89,6 +90,10 @@ bool NetworkWire::send(const Header& header, Cursor& payload) {
   }
   write_icrc({outer_, inner}, packets_, header.rxe_icrc);
   if (packets_++ != 0) hnsx_gso_append(batch_, size);
+  HNSX_TRACE(tx, endpoint_.counters().device(), endpoint_.qpn, path_.destination.data(),
+             name_of(header.operation), header.dest_qpn, header.psn, header.length,
+             header.syndrome);
+  bytes_ += outer_.size() + size;
   load_.bytes += size;
   totals_.packets += header.length != 0;
   totals_.resent += header.length != 0 && header.resent;
@@ -155,16 +160,32 @@ hnsx_tx_result NetworkWire::flush() {
     load_.memory += hnsx_frame_memory(batch_);
   const hnsx_tx_result result = transmit(std::exchange(batch_, nullptr));
   const u32 packets = std::exchange(packets_, 0);
-  if (result == HNSX_TX_SENT)
-    device_.counters.count(hw::Counter::TxPackets, packets);
-  else
-    count_failure(cause_of(result), packets);
+  const u32 bytes = std::exchange(bytes_, 0);
+  if (result == HNSX_TX_SENT) {
+    endpoint_.count(hw::Counter::TxPackets, packets);
+    endpoint_.count(hw::Counter::TxBytes, bytes);
+    if (!reliable_ && is_multicast(path_.destination))
+      endpoint_.count(hw::Counter::TxMulticast, packets);
+  } else {
+    const auto [cause, reason] = cause_of(result);
+    count_failure(cause, reason, packets);
+  }
   return result;
 }
 
-void NetworkWire::count_failure(hw::Counter cause, u32 packets) {
-  device_.counters.count(cause, packets);
-  device_.counters.count(hw::Counter::TxErrors, packets);
+// No completion will tell of a lost datagram or answer, so the log does. A full queue is mere
+// congestion.
+void NetworkWire::count_failure(hw::Counter cause, hw::Reason reason, u32 packets) {
+  endpoint_.count(cause, packets);
+  endpoint_.count(hw::Counter::TxErrors, packets);
+  HNSX_TRACE(drop, endpoint_.counters().device(), endpoint_.qpn, path_.destination.data(),
+             name_of(cause), packets);
+  if (reason == hw::Reason::None) return;
+  if (reliable_ && endpoint_.sq.oldest())
+    endpoint_.evidence = reason;
+  else if (reason != hw::Reason::HostQueueFull)
+    device_.failures.add_recurring({reason, endpoint_.qpn, 0, path_.destination,
+                                    ends_.from ? ends_.from->location().netns : 0});
 }
 
 u64 NetworkWire::finish() {

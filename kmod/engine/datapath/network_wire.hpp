@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/datapath/device_state.hpp"
+#include "engine/transport/endpoint.hpp"
 #include "engine/transport/frame.hpp"
 
 namespace hnsx::engine {
@@ -44,14 +45,15 @@ struct Ends {
 class NetworkWire final : public Wire, os::NonMovable {
  public:
   // `destination` is null for a QP that keeps no state about its peer.
-  NetworkWire(DeviceState& device, Egress& egress, const Ends& ends, hw::Service service,
+  NetworkWire(DeviceState& device, Egress& egress, const Ends& ends, Endpoint& endpoint,
               Destination* destination)
       : device_(device),
         egress_(egress),
         path_(egress.path),
         ends_(ends),
+        endpoint_(endpoint),
         destination_(destination),
-        reliable_(service != hw::Service::Ud && service != hw::Service::Uc) {}
+        reliable_(is_reliable(endpoint.service)) {}
 
   bool has_drained() override;
   bool send(const Header& header, Cursor& payload) override;
@@ -69,13 +71,14 @@ class NetworkWire final : public Wire, os::NonMovable {
   std::span<u8> start_batch(const Header& header, u32 size);
   hnsx_tx_result flush();
   hnsx_tx_result transmit(sk_buff* frame);
-  void count_failure(hw::Counter cause, u32 packets = 1);
+  void count_failure(hw::Counter cause, hw::Reason reason, u32 packets = 1);
   bool accept(hnsx_tx_result result, u32 size);
 
   DeviceState& device_;
   Egress& egress_;
   const Path& path_;
   const Ends& ends_;
+  Endpoint& endpoint_;
   Destination* const destination_;
   const bool reliable_;
 
@@ -89,6 +92,7 @@ class NetworkWire final : public Wire, os::NonMovable {
   std::span<u8> outer_;
   u32 first_size_ = 0;
   u32 packets_ = 0;
+  u32 bytes_ = 0;  // that they will have as packets
   u32 limit_ = 0;  // of packets; 0 until a second one asks
   Ecn ecn_ = Ecn::NotCapable;
 };

@@ -22,8 +22,8 @@ QueuePair::QueuePair(DeviceState& device, u32 qpn, const Qpc& qpc, const Attachm
 }
 
 QueuePair::~QueuePair() {
-  while (backlog_.pop(device_.waiting_frames)) {
-  }
+  while (const Arrival arrival = backlog_.pop(device_.waiting_frames))
+    device_.drop(*arrival, Counter::RxNoQp);
 }
 
 // Only commands change the state from INIT, and they come one at a time.
@@ -74,11 +74,10 @@ void QueuePair::modify(const Change<Qpc>& change, const Qpc& qpc) {
 
 bool QueuePair::flush_slice(const Change<Qpc>& change, const Qpc& qpc) {
   const os::SpinGuard guard(lock_);
-  bool more = false;
-  if (change.selects(QPC_SQ_PRODUCER_IDX))
-    more |= endpoint_.sq.flush_up_to(hr_reg_read(qpc, QPC_SQ_PRODUCER_IDX));
-  if (change.selects(QPC_RQ_PRODUCER_IDX))
-    more |= endpoint_.rq.flush_up_to(hr_reg_read(qpc, QPC_RQ_PRODUCER_IDX));
+  const auto index = [&](auto field) {
+    return change.selects(field) ? std::optional<u32>(hr_reg_read(qpc, field)) : std::nullopt;
+  };
+  const bool more = endpoint_.flush_up_to(index(QPC_SQ_PRODUCER_IDX), index(QPC_RQ_PRODUCER_IDX));
   if (!more && endpoint_.is_flushing()) ask_for_turn();
   return more;
 }
@@ -123,6 +122,7 @@ void QueuePair::report(Qpc& qpc) {
                is_connected(endpoint_.service) ? requester_.next_psn() : endpoint_.datagram_psn);
   endpoint_.sq.report(qpc);
   endpoint_.rq.report(qpc);
+  if (hr_reg_read(qpc, QPCEX_STATUS_EN)) report_status_locked(qpc);
 }
 
 void QueuePair::retire() {

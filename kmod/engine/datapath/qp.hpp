@@ -31,6 +31,8 @@ class QueuePair final : public Runnable {
   // not reached them yet.
   bool flush_slice(const hw::Change<hw::Qpc>& change, const hw::Qpc& qpc);
   void report(hw::Qpc& qpc);
+  // For a command. Gives the set that it counted in before.
+  Counters& count_in(Counters& set);
   // After this the QP touches no memory of the driver's or the user's.
   void retire();
   // For a command, after retire().
@@ -48,7 +50,7 @@ class QueuePair final : public Runnable {
   // Whether packets on that path may be meant for it. Takes no lock.
   bool expects(const Path& path) const;
   void receive(Arrival arrival, bool mid_message);
-  void receive_unconnected(const hnsx_arrival& arrival, const Packet& packet);
+  void receive_for_group(hnsx_arrival& arrival, const Packet& packet);
   // From a QP of this device. False if that must try again, since this one waits for a page.
   bool deliver_locked(u32 sender, const Path& path, Recipient to, const Header& header,
                       Cursor& payload);
@@ -80,12 +82,14 @@ class QueuePair final : public Runnable {
   }
 
   bool receive_at_once(Arrival& arrival);
+  void receive_unconnected_locked(hnsx_arrival& arrival, const Packet& packet);
   void drain_backlog_locked(Budget& budget);
   // These are true if the QP now needs a turn.
   bool receive_locked(Arrival arrival);
   bool receive_kept_locked();
-  bool receive_unreliable_locked(const hnsx_arrival& arrival, const Packet& packet);
-  bool accept_locked(const Packet& packet, Recipient to);
+  bool receive_unreliable_locked(hnsx_arrival& arrival, const Packet& packet);
+  bool accept_locked(hnsx_arrival& arrival, const Packet& packet);
+  bool refuse_oversized_locked(const Packet& packet, Recipient to);
   bool dispatch_locked(const Path& path, Recipient to, const Header& header, Cursor& payload);
   void note_congestion_locked(const Header& header);
   void note_marked_datagram_locked(const Packet& packet, Recipient to);
@@ -98,14 +102,20 @@ class QueuePair final : public Runnable {
     return netns == 0 || netns == address.location().netns;
   }
   bool listens_at(Recipient to) const;
-  std::optional<hw::Counter> reason_to_drop(const Path& path, Recipient to,
-                                            const Header& header) const;
+  bool drops_locked(const Path& path, Recipient to, const Header& header);
+
+  // In qp_diagnosis.cpp. The first is for a packet, whose `arrival` is null if it is a local copy.
+  void log_trouble_locked(const Path& path, const Header& header, hnsx_arrival* arrival);
+  void log_failure_locked();
+  u64 netns_in_use() const;
+  void report_status_locked(hw::Qpc& qpc) const;
 
   // In qp_paging.cpp.
   bool lacks_page_for(const Header& header) const {
     return header.operation != Operation::Ack &&
            endpoint_.paging.holds(header.is_response() ? PageWait::Responses : PageWait::Requests);
   }
+  void drop_for_want_of_page_locked(u32 packets);
   bool defers_copy_locked(u32 sender, const Header& header);
   void resume_after_fault_locked();
   bool receive_waiting_locked(Budget& budget);

@@ -17,8 +17,9 @@ bool QueuePair::expects(const Path& path) const {
 void QueuePair::receive(Arrival arrival, bool mid_message) {
   constexpr u32 kMostWaitingPerCpu = 128;
   if (!is_connected(endpoint_.service)) {
-    if (const std::optional<Packet> packet = device_.admit(*arrival))
-      receive_unconnected(*arrival, *packet);
+    const os::SpinGuard guard(lock_);
+    if (const std::optional<Packet> packet = device_.admit(*arrival, endpoint_.counters()))
+      receive_unconnected_locked(*arrival, *packet);
     return;
   }
   if (!mid_message && receive_at_once(arrival)) return;
@@ -45,8 +46,13 @@ bool QueuePair::receive_at_once(Arrival& arrival) {
   return is_next;
 }
 
-void QueuePair::receive_unconnected(const hnsx_arrival& arrival, const Packet& packet) {
+void QueuePair::receive_for_group(hnsx_arrival& arrival, const Packet& packet) {
   const os::SpinGuard guard(lock_);
+  receive_unconnected_locked(arrival, packet);
+}
+
+void QueuePair::receive_unconnected_locked(hnsx_arrival& arrival, const Packet& packet) {
+  lock_.assert_held();
   if (packet.header.operation == Operation::Cnp) return endpoint_.count(Counter::RxCnps);
   if (receive_unreliable_locked(arrival, packet)) ask_for_turn();
   if (packet.header.ecn == Ecn::Congested) [[unlikely]]
@@ -57,6 +63,8 @@ bool QueuePair::deliver_locked(u32 sender, const Path& path, Recipient to, const
                                Cursor& payload) {
   lock_.assert_held();
   if (dispatch_locked(path, to, header, payload)) ask_for_turn();
+  if (!endpoint_.trouble.is_empty()) [[unlikely]]
+    log_trouble_locked(path, header, nullptr);
   return !defers_copy_locked(sender, header);
 }
 
@@ -68,20 +76,25 @@ void QueuePair::drain_backlog_locked(Budget& budget) {
 
 bool QueuePair::receive_locked(Arrival arrival) {
   lock_.assert_held();
-  const std::optional<Packet> packet = device_.admit(*arrival);
+  const std::optional<Packet> packet = device_.admit(*arrival, endpoint_.counters());
   if (!packet) return false;
   const Header& header = packet->header;
   const Recipient to = recipient_of(*arrival);
   const bool from_peer = endpoint_.can_receive() && is_from_peer(packet->path) && listens_at(to);
   if (header.operation == Operation::Cnp) {
-    endpoint_.count(from_peer ? Counter::RxCnps : Counter::RxWrongPeer);
-    if (from_peer) slow_down_locked();
+    if (from_peer) {
+      endpoint_.count(Counter::RxCnps);
+      slow_down_locked();
+    } else {
+      endpoint_.drop(Counter::RxWrongPeer);
+      log_trouble_locked(packet->path, header, arrival.get());
+    }
     return false;
   }
 
   bool needs_turn = from_peer && endpoint_.service == Service::Uc
                         ? receive_unreliable_locked(*arrival, *packet)
-                        : accept_locked(*packet, to);
+                        : accept_locked(*arrival, *packet);
   if (!from_peer || !endpoint_.can_receive()) return needs_turn;
   if (header.ecn == Ecn::Congested || arrival->overloaded) [[unlikely]] {
     note_congestion_locked(header);
@@ -111,7 +124,7 @@ bool QueuePair::receive_kept_locked() {
     Arrival kept = early.take(psn, device_.early_frames);
     if (!kept) return false;
     if (const std::optional<Packet> due = parse_frame(frame_of(*kept)))
-      needs_turn |= accept_locked(*due, recipient_of(*kept));
+      needs_turn |= accept_locked(*kept, *due);
     if (endpoint_.paging.holds(part)) early.keep(std::move(kept), psn, psn, device_.early_frames);
     return true;
   };
@@ -148,7 +161,7 @@ void QueuePair::note_marked_datagram_locked(const Packet& packet, Recipient to) 
   back.aim({path.destination, path.source, path.flow_label, path.source_port,
             static_cast<u8>(path.traffic_class & ~kEcnMask), kHopLimit});
   const Ends ends(device_.gids, *to.gid_index, to.vlan, path.source);
-  NetworkWire wire(device_, back, ends, Service::Ud, nullptr);
+  NetworkWire wire(device_, back, ends, endpoint_, nullptr);
   responder_.send_cnp(wire, header.source_qpn);
   wire.finish();
   hnsx_flow_release(&back);
@@ -161,17 +174,29 @@ void QueuePair::slow_down_locked() {
   paused_until_ = now + kPauseAfterCnpNs;
 }
 
-bool QueuePair::accept_locked(const Packet& packet, Recipient to) {
+bool QueuePair::accept_locked(hnsx_arrival& arrival, const Packet& packet) {
   lock_.assert_held();
   Cursor payload(packet.payload);
+  const Recipient to = recipient_of(arrival);
   const u32 mtu = is_connected(endpoint_.service) ? endpoint_.settings.mtu : bytes_of(Mtu::B4096);
-  if (packet.header.length <= mtu) return dispatch_locked(packet.path, to, packet.header, payload);
+  const bool needs_turn = packet.header.length <= mtu
+                              ? dispatch_locked(packet.path, to, packet.header, payload)
+                              : refuse_oversized_locked(packet, to);
+  if (!endpoint_.trouble.is_empty()) [[unlikely]]
+    log_trouble_locked(packet.path, packet.header, &arrival);
+  return needs_turn;
+}
 
-  // A request that is too long earns a NAK, and must not pass for a run of packets.
-  endpoint_.count(Counter::RxMalformed);
+// A request that is too long earns a NAK, and must not pass for a run of packets.
+bool QueuePair::refuse_oversized_locked(const Packet& packet, Recipient to) {
+  lock_.assert_held();
+  if (drops_locked(packet.path, to, packet.header)) return false;
+  endpoint_.drop(Counter::RxMalformed);
+  if (packet.header.is_response()) endpoint_.evidence = Reason::PathMtusDiffer;
   if (packet.header.is_response() || packet.header.operation == Operation::Datagram) return false;
   Header refused = packet.header;
-  refused.operation = Operation::Unsupported;
+  refused.operation = Operation::Oversized;
+  Cursor payload(packet.payload);
   return dispatch_locked(packet.path, to, refused, payload);
 }
 
@@ -188,25 +213,27 @@ bool QueuePair::listens_at(Recipient to) const {
   return own && own->serves(address->location());
 }
 
-std::optional<Counter> QueuePair::reason_to_drop(const Path& path, Recipient to,
-                                                 const Header& header) const {
+bool QueuePair::drops_locked(const Path& path, Recipient to, const Header& header) {
   lock_.assert_held();
   const bool ready = header.is_response() ? endpoint_.can_send()
                                           : endpoint_.can_receive() && endpoint_.takes_requests();
-  if (header.service() != endpoint_.service) return Counter::RxNoQp;
-  if (!ready) return Counter::RxNotReady;
-  if (header.operation != Operation::Datagram && !is_from_peer(path)) return Counter::RxWrongPeer;
-  if (!listens_at(to)) return Counter::RxWrongNamespace;
-  return {};
+  if (header.service() != endpoint_.service)
+    endpoint_.drop(Counter::RxNoQp, Reason::NoSuchQp);
+  else if (!ready)
+    endpoint_.drop(Counter::RxNotReady, Reason::QpNotReady);
+  else if (header.operation != Operation::Datagram && !is_from_peer(path))
+    endpoint_.drop(Counter::RxWrongPeer, Reason::WrongPeer);
+  else if (!listens_at(to))
+    endpoint_.drop(Counter::RxWrongNamespace, Reason::WrongNamespace);
+  else
+    return false;
+  return true;
 }
 
 bool QueuePair::dispatch_locked(const Path& path, Recipient to, const Header& header,
                                 Cursor& payload) {
   lock_.assert_held();
-  if (const std::optional<Counter> reason = reason_to_drop(path, to, header)) {
-    endpoint_.count(*reason);
-    return false;
-  }
+  if (drops_locked(path, to, header)) return false;
 
   // Nothing may overtake the packet that waits.
   if (lacks_page_for(header) && !is_reliable(endpoint_.service)) return false;

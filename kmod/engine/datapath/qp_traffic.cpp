@@ -50,6 +50,8 @@ bool QueuePair::take_turn(Budget& budget) {
   const bool more = take_turn_locked(peer, budget);
   device_.sockets.end_turn(egress_.client);
   if (!endpoint_.can_receive()) stop_traffic_locked();
+  if (endpoint_.trouble.has_failed) [[unlikely]]
+    log_failure_locked();
   return more;
 }
 
@@ -82,7 +84,7 @@ bool QueuePair::take_turn_locked(QueuePair* peer, Budget& budget) {
     streaming_.store(done >= kStreamingTurn, std::memory_order_relaxed);
   if (endpoint_.can_receive() && endpoint_.lost_a_completion()) {
     endpoint_.raise(Event::QpFatal);
-    endpoint_.fail();
+    endpoint_.fail(Reason::CqOverrun);
   }
   return more || budget.spent() || endpoint_.is_flushing() || resume_sending();
 }
@@ -92,7 +94,7 @@ void QueuePair::expire_kept_locked(EarlyFrames& kept) {
   lock_.assert_held();
   if (hnsx_now() < kept.deadline()) return arm_timer(kept.deadline());
   const u32 dropped = kept.clear(device_.early_frames);
-  if (!is_reliable(endpoint_.service)) device_.counters.count(Counter::RxNoPage, dropped);
+  if (!is_reliable(endpoint_.service)) drop_for_want_of_page_locked(dropped);
 }
 
 // No ACK will bring back a QP that has posted work and none in flight. True if it can go on now.
@@ -111,11 +113,11 @@ void QueuePair::connected_turn(QueuePair* peer, Budget& budget) {
   const Ends ends(device_.gids, gid_index_, vlan_, egress_.path.destination);
   // Both sides count the packets of a run, so they must agree on the size of one.
   if ((ends.to || loopback_) && peer && peer->endpoint_.settings.mtu == endpoint_.settings.mtu) {
-    LocalWire wire(device_.counters, endpoint_.qpn, peer, egress_.path, ends.recipient());
+    LocalWire wire(endpoint_, peer, egress_.path, ends.recipient());
     transmit(wire, budget);
     if (wire.was_deferred()) arm_timer(hnsx_now() + kWaitForPeerNs);
   } else {
-    NetworkWire wire(device_, egress_, ends, endpoint_.service, requester_.destination);
+    NetworkWire wire(device_, egress_, ends, endpoint_, requester_.destination);
     transmit(wire, budget);
     arm_timer(wire.finish());
   }
@@ -177,7 +179,7 @@ bool QueuePair::datagram_turn(QueuePair* peer, Budget& budget) {
     const Path path = datagram_path(wqe, ends.from);
     if (!ends.to || !local_copy_ || is_ipv4(path.source) != is_ipv4(path.destination)) {
       egress_.aim(path);
-      NetworkWire wire(device_, egress_, ends, Service::Ud, nullptr);
+      NetworkWire wire(device_, egress_, ends, endpoint_, nullptr);
       const bool sent = send_datagram(endpoint_, *work, wire, budget);
       arm_timer(wire.finish());
       if (!sent) return false;
@@ -189,7 +191,7 @@ bool QueuePair::datagram_turn(QueuePair* peer, Budget& budget) {
       local_peer_.store(target->endpoint_.qpn, std::memory_order_relaxed);
       return true;
     }
-    LocalWire wire(device_.counters, endpoint_.qpn, target, path, ends.recipient());
+    LocalWire wire(endpoint_, target, path, ends.recipient());
     if (send_datagram(endpoint_, *work, wire, budget)) continue;
     if (wire.was_deferred()) arm_timer(hnsx_now() + kWaitForPeerNs);
     return false;

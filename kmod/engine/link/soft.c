@@ -94,6 +94,7 @@ struct hnsx_soft *hnsx_soft_alloc(const struct hnsx_bus_ops *ops)
 	kref_init(&soft->holders);
 	mutex_init(&soft->attach_lock);
 	soft->settings.local_copy = &local_copy;
+	soft->settings.name = &soft->bus.name;
 	soft->settings.log_objects = READ_ONCE(log_objects);
 	soft->bus = (struct hnsx_bus){
 		.ops = ops,

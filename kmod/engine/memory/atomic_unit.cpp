@@ -4,10 +4,12 @@
 
 #include <atomic>
 
+#include "os/spinlock.hpp"
+
 namespace hnsx::engine {
 
-AtomicValue AtomicUnit::fetch_add(std::span<u64> target, const u64* addend) {
-  const os::SpinGuard guard(lock_);
+AtomicValue fetch_add(std::span<u64> target, const u64* addend) {
+  const os::SpinGuard guard(*hnsx_lock_of_line(target.data()));
   AtomicValue original{};
   bool carry = false;
   for (size_t i = 0; i < target.size(); i++) {
@@ -18,8 +20,8 @@ AtomicValue AtomicUnit::fetch_add(std::span<u64> target, const u64* addend) {
   return original;
 }
 
-AtomicValue AtomicUnit::compare_swap(std::span<u64> target, const u64* compare, const u64* swap) {
-  const os::SpinGuard guard(lock_);
+AtomicValue compare_swap(std::span<u64> target, const u64* compare, const u64* swap) {
+  const os::SpinGuard guard(*hnsx_lock_of_line(target.data()));
   AtomicValue original{compare[0]};
   if (target.size() == 1) {
     std::atomic_ref(target[0]).compare_exchange_strong(original[0], swap[0]);

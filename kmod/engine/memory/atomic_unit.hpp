@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Where a device's atomics run, one at a time. An operand is one little-endian integer.
+// Atomics. Those on the same 64 bytes run one at a time. An operand is one little-endian integer.
 #pragma once
 
 #include <span>
 
 #include "hw/atomics.hpp"
-#include "os/spinlock.hpp"
 
 namespace hnsx::engine {
 
@@ -13,13 +12,7 @@ namespace hnsx::engine {
 using AtomicValue = std::array<u64, hw::kWidestAtomicBytes / sizeof(u64)>;
 
 // With bottom halves off. Both return the value that `target` had.
-class AtomicUnit : os::NonMovable {
- public:
-  AtomicValue fetch_add(std::span<u64> target, const u64* addend);
-  AtomicValue compare_swap(std::span<u64> target, const u64* compare, const u64* swap);
-
- private:
-  os::SpinLock<AtomicUnit> lock_{"hnsx_soft atomics"};  // held for one atomic, and innermost
-};
+AtomicValue fetch_add(std::span<u64> target, const u64* addend);
+AtomicValue compare_swap(std::span<u64> target, const u64* compare, const u64* swap);
 
 }  // namespace hnsx::engine

@@ -41,6 +41,15 @@ std::span<u8> Cursor::peek(u32 limit) {
   return run;
 }
 
+hw::Reason Cursor::reason() const {
+  Refusal refusal = absent_ ? Refusal::Unmapped : Refusal::OutOfRange;
+  if (!absent_ && domain_ && !segments_.empty())
+    refusal = domain_->explain({segments_.front().address, usable_length(), segments_.front().key},
+                               access_);
+  const bool local = access_ == Access::LocalRead || access_ == Access::LocalWrite;
+  return reason_for(refusal, local ? Side::Local : Side::Remote);
+}
+
 // Nobody knows how long a SEND will be, so a receive asks for as much again as it has had.
 void Cursor::note_absent_page() {
   const u32 wanted = std::max(usable_length() - offset_, offset_);

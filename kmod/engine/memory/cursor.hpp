@@ -35,6 +35,8 @@ class Cursor : os::NonMovable {
   bool faulted() const { return faulted_; }
   // In that last case, what to ask the driver for.
   const hw::PageFault* absent_page() const { return faulted_ && absent_ ? &*absent_ : nullptr; }
+  // Of a cursor over registered memory that has faulted.
+  hw::Reason reason() const;
   bool writes() const { return direction() == Direction::ToMemory; }
 
  private:

@@ -18,6 +18,11 @@ Region* Domain::find(u32 key) const {
   return region && region->pd() == pd ? region : nullptr;
 }
 
+Refusal Domain::explain(const Segment& segment, Access access) const {
+  Region* const region = regions->load(mpt_index_of(segment.key));
+  return region ? region->explain(segment, access, *this) : Refusal::KeyUnknown;
+}
+
 Region::Region(const Mpt& mpt, Counters& counters)
     : hnsx_rcu_head{},
       counters_(counters),
@@ -36,6 +41,23 @@ Pin Region::pin(const Segment& segment, Access access, const Domain& domain) {
   Pin pin = pins_.take();
   if (live_key_.load() != segment.key || !allows(segment, access, domain)) pin.drop();
   return pin;
+}
+
+// If nothing else is wrong with a window, the region behind it has gone.
+Refusal Region::explain(const Segment& segment, Access access, const Domain& domain) {
+  const auto first_fault = [&] {
+    if (live_key_.load() != segment.key || (physical_ && !domain.privileged))
+      return Refusal::KeyUnknown;
+    if (pd_ != domain.pd) return Refusal::WrongPd;
+    if (serves_one_qp_ && domain.qpn != qpn_) return Refusal::OtherQp;
+    if (!has(access)) return Refusal::RightMissing;
+    return window_ && covers(segment.address, segment.length) ? Refusal::KeyUnknown
+                                                              : Refusal::OutOfRange;
+  };
+  Pin pin = pins_.take();
+  const Refusal refusal = first_fault();
+  pin.drop();
+  return refusal;
 }
 
 bool Region::allows_flush(u32 key, std::optional<Segment> range, const Domain& domain) {

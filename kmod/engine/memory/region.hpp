@@ -10,6 +10,7 @@
 #include "engine/memory/pins.hpp"
 #include "engine/memory/serial.hpp"
 #include "hw/mpt.hpp"
+#include "hw/reason.hpp"
 #include "hw/wqe.hpp"
 #include "os/rcu.h"
 #include "os/spinlock.hpp"
@@ -28,6 +29,18 @@ enum class Access : u8 {
 };
 enum class Side : u8 { Local, Remote };
 
+// Why a key does not give an access.
+enum class Refusal : u8 { KeyUnknown, WrongPd, RightMissing, OutOfRange, Unmapped, OtherQp };
+
+constexpr hw::Reason reason_for(Refusal refusal, Side side) {
+  using enum hw::Reason;
+  constexpr hw::Reason kLocal[] = {LkeyUnknown,    LkeyWrongPd,  LkeyRightMissing,
+                                   LkeyOutOfRange, LkeyUnmapped, LkeyRightMissing};
+  constexpr hw::Reason kRemote[] = {RkeyUnknown,    RkeyWrongPd,  RkeyRightMissing,
+                                    RkeyOutOfRange, RkeyUnmapped, WindowOfOtherQp};
+  return (side == Side::Local ? kLocal : kRemote)[static_cast<u8>(refusal)];
+}
+
 struct Segment {
   u64 address;
   u32 length;
@@ -45,6 +58,8 @@ struct Domain {
 
   // The region in this protection domain that has the key's index. Valid for the RCU reader.
   Region* find(u32 key) const;
+  // For an access that has just been refused.
+  Refusal explain(const Segment& segment, Access access) const;
 };
 
 // region.cpp has what all entries do, window.cpp what only windows do.
@@ -57,6 +72,7 @@ class Region : public hnsx_rcu_head, os::NonMovable {
   // A pinned region keeps its key and its pages. Pins last for one bounded copy, with bottom
   // halves off, and their holder waits for no QP or region: revoking spins until they are gone.
   Pin pin(const Segment& segment, Access access, const Domain& domain);
+  Refusal explain(const Segment& segment, Access access, const Domain& domain);
   // Waits for the copies that may have read an entry of the page table before this call.
   void wait_for_copies() { pins_.wait(); }
 

@@ -2,6 +2,7 @@
 #include <linux/slab.h>
 #include <rdma/ib_verbs.h>
 
+#include "engine/net/icmp.h"
 #include "engine/net/listener.h"
 #include "os/compat.h"
 
@@ -47,6 +48,7 @@ static int open_socket(struct hnsx_listener *listener, int family, udp_tunnel_en
 		.sk_user_data = &listener->subscriptions,
 		.encap_type = 1,
 		.encap_rcv = receive,
+		.encap_err_lookup = hnsx_note_icmp_error,
 	};
 	struct socket *socket;
 	int err;

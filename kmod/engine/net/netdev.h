@@ -24,6 +24,7 @@ struct hnsx_port {
 	struct hnsx_interface *interface; /* of that netdev, so that it listens with no address */
 	struct list_head link;
 	struct hnsx_tx_socket sockets[HNSX_TX_SOCKETS];
+	struct socket *without_path_mtu; /* its frames are limited by their netdev's MTU alone */
 
 	struct sk_buff_head looped;
 	struct tasklet_struct loop_tasklet;

@@ -105,6 +105,35 @@ enum hnsx_tx_result hnsx_port_transmit(struct hnsx_port *port, struct hnsx_sourc
 enum hnsx_tx_result hnsx_port_loop(struct hnsx_port *port, struct sk_buff *frame,
 				   const struct hnsx_ingress *ingress);
 
+enum hnsx_icmp_kind {
+	HNSX_ICMP_UNREACHABLE,
+	HNSX_ICMP_PORT_CLOSED,
+	HNSX_ICMP_PROHIBITED,
+	HNSX_ICMP_TOO_BIG,
+	HNSX_ICMP_HOP_LIMIT,
+};
+
+/* About a packet to the RoCEv2 port. Anybody can forge one. */
+struct hnsx_icmp_error {
+	enum hnsx_icmp_kind kind;
+	u32 mtu; /* with HNSX_ICMP_TOO_BIG */
+	u64 netns;
+	u8 destination[16]; /* of that packet, as a GID */
+	u8 bth[12]; /* all zero if it was not quoted */
+};
+
+/* Why an arrival was of no use, as near as the kernel's drop reasons can say. */
+enum hnsx_drop {
+	HNSX_NOT_DROPPED,
+	HNSX_DROP_MALFORMED,
+	HNSX_DROP_CHECKSUM,
+	HNSX_DROP_NO_ADDRESS,
+	HNSX_DROP_NO_QP,
+	HNSX_DROP_REFUSED,
+	HNSX_DROP_NO_BUFFER,
+	HNSX_DROP_TOO_LONG,
+};
+
 /* A packet to the RoCEv2 port. Whoever is given one frees it. */
 struct hnsx_arrival {
 	struct hnsx_arrival *next;
@@ -118,6 +147,7 @@ struct hnsx_arrival {
 	u8 gid_index;
 	bool overloaded : 1;
 	bool to_group : 1; /* and so to no GID */
+	u8 drop : 3; /* enum hnsx_drop, for hnsx_arrival_free */
 	u32 psn;
 	u64 deadline;
 };

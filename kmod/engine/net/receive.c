@@ -31,7 +31,7 @@ static bool make_arrival(struct hnsx_port *port, struct sk_buff *skb)
 
 	if (!payload) {
 		hnsx_engine_arrival_lost(port->engine);
-		kfree_skb(skb);
+		kfree_skb_reason(skb, SKB_DROP_REASON_NOMEM);
 		return false;
 	}
 	/* The engine may keep it for a while, and must not keep the netdev with it. */
@@ -55,7 +55,21 @@ struct hnsx_arrival *hnsx_arrival_clone(const struct hnsx_arrival *arrival)
 
 void hnsx_arrival_free(struct hnsx_arrival *arrival)
 {
-	consume_skb(container_of((void *)arrival, struct sk_buff, cb));
+	static const enum skb_drop_reason reasons[] = {
+		[HNSX_DROP_MALFORMED] = SKB_DROP_REASON_INVALID_PROTO,
+		[HNSX_DROP_CHECKSUM] = SKB_DROP_REASON_SKB_CSUM,
+		[HNSX_DROP_NO_ADDRESS] = SKB_DROP_REASON_OTHERHOST,
+		[HNSX_DROP_NO_QP] = SKB_DROP_REASON_NO_SOCKET,
+		[HNSX_DROP_REFUSED] = SKB_DROP_REASON_SOCKET_FILTER,
+		[HNSX_DROP_NO_BUFFER] = SKB_DROP_REASON_SOCKET_RCVBUFF,
+		[HNSX_DROP_TOO_LONG] = SKB_DROP_REASON_PKT_TOO_BIG,
+	};
+	struct sk_buff *skb = container_of((void *)arrival, struct sk_buff, cb);
+
+	if (arrival->drop)
+		kfree_skb_reason(skb, reasons[arrival->drop]);
+	else
+		consume_skb(skb);
 }
 
 /* In a VRF, skb->dev is the VRF's own netdev. */
@@ -155,7 +169,7 @@ int hnsx_receive_from_socket(struct sock *sk, struct sk_buff *skb)
 	if (subscriptions)
 		first = list_first_or_null_rcu(subscriptions, struct hnsx_subscription, link);
 	if (!first)
-		kfree_skb(skb); /* the socket is closing */
+		kfree_skb_reason(skb, SKB_DROP_REASON_NO_SOCKET); /* the socket is closing */
 	else if (is_for_group(skb))
 		receive_for_group(subscriptions, skb);
 	else
@@ -187,7 +201,8 @@ enum hnsx_tx_result hnsx_port_loop(struct hnsx_port *port, struct sk_buff *frame
 	bool attached = rcu_access_pointer(port->netdev);
 
 	if (!attached || skb_queue_len_lockless(&port->looped) > MAX_LOOPED) {
-		kfree_skb(frame);
+		kfree_skb_reason(frame, attached ? SKB_DROP_REASON_CPU_BACKLOG :
+						   SKB_DROP_REASON_DEV_READY);
 		return attached ? HNSX_TX_NO_ROOM : HNSX_TX_NO_INTERFACE;
 	}
 	*LOOPED_TO(frame) = *ingress;

@@ -97,3 +97,23 @@ bool hnsx_flow_route(struct hnsx_flow *flow, struct net *net, struct net_device 
 		flow->mtu = min_t(u32, dst_mtu(flow->route), U16_MAX);
 	return flow->route;
 }
+
+/* The first packet of a frame is its linear part, and none is longer. */
+bool hnsx_meets_learnt_mtu(const struct dst_entry *route, const struct sk_buff *skb)
+{
+	const struct rt6_info *ipv6 = container_of(route, struct rt6_info, dst);
+	const struct fib6_info *origin;
+	u32 configured;
+
+	if (hnsx_is_ipv4(skb)) {
+		if (!container_of(route, struct rtable, dst)->rt_pmtu)
+			return false;
+		configured = dst_metric_raw(route, RTAX_MTU);
+	} else {
+		origin = ipv6->rt6i_flags & RTF_CACHE ? rcu_dereference(ipv6->from) : NULL;
+		if (!origin)
+			return false;
+		configured = origin->fib6_pmtu;
+	}
+	return !configured || skb_headlen(skb) <= configured;
+}

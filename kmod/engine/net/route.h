@@ -9,4 +9,7 @@
 bool hnsx_flow_route(struct hnsx_flow *flow, struct net *net, struct net_device *netdev,
 		     struct sk_buff *skb);
 
+/* For an RCU reader. Whether only a path MTU that ICMP has taught the route may stop the frame. */
+bool hnsx_meets_learnt_mtu(const struct dst_entry *route, const struct sk_buff *skb);
+
 #endif /* HNSX_ENGINE_NET_ROUTE_H */

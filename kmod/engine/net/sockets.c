@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/ipv6.h>
 #include <net/sch_generic.h>
 #include <net/sock.h>
 
@@ -71,16 +72,34 @@ static void release_sockets(struct hnsx_port *port, unsigned int count)
 {
 	while (count--)
 		sock_release(port->sockets[count].socket);
+	sock_release(port->without_path_mtu);
+}
+
+/* An IPv6 socket has the settings of both families. */
+static int open_without_path_mtu(struct net *net, struct socket **socket)
+{
+	int family = ipv6_mod_enabled() ? AF_INET6 : AF_INET;
+	int err = sock_create_kern(net, family, SOCK_DGRAM, IPPROTO_UDP, socket);
+
+	if (err)
+		return err;
+	inet_sk((*socket)->sk)->pmtudisc = IP_PMTUDISC_PROBE;
+	if (family == AF_INET6)
+		inet6_sk((*socket)->sk)->pmtudisc = IPV6_PMTUDISC_PROBE;
+	return 0;
 }
 
 int hnsx_sockets_open(struct hnsx_port *port, struct net *net)
 {
+	int err = open_without_path_mtu(net, &port->without_path_mtu);
 	unsigned int i;
 
+	if (err)
+		return err;
 	for (i = 0; i < HNSX_TX_SOCKETS; i++) {
 		struct hnsx_tx_socket *each = &port->sockets[i];
-		int err = sock_create_kern(net, AF_INET, SOCK_DGRAM, IPPROTO_UDP, &each->socket);
 
+		err = sock_create_kern(net, AF_INET, SOCK_DGRAM, IPPROTO_UDP, &each->socket);
 		if (err) {
 			release_sockets(port, i);
 			return err;

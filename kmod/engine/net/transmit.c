@@ -27,7 +27,7 @@ struct sk_buff *hnsx_frame_alloc(u32 outer, u32 inner, u8 **bytes)
 
 void hnsx_frame_free(struct sk_buff *frame)
 {
-	kfree_skb(frame);
+	consume_skb(frame);
 }
 
 /* Otherwise the frame waits for ARP, perhaps for seconds, and must hold up no QP meanwhile. */
@@ -43,16 +43,29 @@ static bool has_neighbour(struct sk_buff *skb)
 	return resolved;
 }
 
-static int send_routed(struct net *net, const struct hnsx_flow *flow, struct sk_buff *skb,
-		       struct sock *sk)
+/*
+ * A QP cannot make its packets smaller, so a path MTU that was learnt is of no use to it. Obeying
+ * one would let a single forged ICMP message end every connection to that peer.
+ */
+static int send_routed(struct hnsx_port *port, struct net *net, const struct hnsx_flow *flow,
+		       struct sk_buff *skb, struct sock *sk)
 {
+	struct sock *unlimited = NULL;
+
 	skb_dst_set(skb, dst_clone(flow->route));
 	skb->priority = flow->priority;
 	if (skb_is_nonlinear(skb))
 		hnsx_gso_finish(skb);
-	if (sk && has_neighbour(skb))
+	if (unlikely(hnsx_meets_learnt_mtu(flow->route, skb)))
+		unlimited = port->without_path_mtu->sk;
+
+	/* IPv6 goes by the frame's owner, and IPv4 by the socket that is passed. */
+	if (unlimited && !hnsx_is_ipv4(skb))
+		skb_set_owner_w(skb, unlimited);
+	else if (sk && has_neighbour(skb))
 		skb_set_owner_w(skb, sk);
-	return hnsx_is_ipv4(skb) ? ip_local_out(net, NULL, skb) : ip6_local_out(net, NULL, skb);
+	return hnsx_is_ipv4(skb) ? ip_local_out(net, unlimited, skb) :
+				   ip6_local_out(net, NULL, skb);
 }
 
 static enum hnsx_tx_result result_of(int status)
@@ -96,10 +109,11 @@ enum hnsx_tx_result hnsx_port_transmit(struct hnsx_port *port, struct hnsx_sourc
 	if (netdev && hnsx_flow_route(flow, net, netdev, frame)) {
 		if (sender.socket != HNSX_NO_SOCKET)
 			sk = port->sockets[sender.socket].socket->sk;
-		result = result_of(send_routed(net, flow, frame, sk));
+		result = result_of(send_routed(port, net, flow, frame, sk));
 	} else {
 		result = netdev ? HNSX_TX_NO_ROUTE : HNSX_TX_NO_INTERFACE;
-		kfree_skb(frame);
+		kfree_skb_reason(frame, netdev ? SKB_DROP_REASON_IP_OUTNOROUTES :
+						 SKB_DROP_REASON_DEV_READY);
 	}
 	rcu_read_unlock();
 	return result;

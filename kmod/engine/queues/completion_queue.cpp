@@ -2,6 +2,7 @@
 #include "engine/queues/completion_queue.hpp"
 
 #include "hw/ownership.hpp"
+#include "hw/reason_text.hpp"
 
 namespace hnsx::engine {
 
@@ -32,6 +33,10 @@ CompletionQueue::CompletionQueue(const Cqc& cqc, EventSource completions, EventS
 }
 
 void CompletionQueue::post(const Cqe& cqe, bool solicited, const CqeData* data) {
+  HNSX_TRACE(cqe, device(), hr_reg_read(cqe, CQE_LCL_QPN),
+             hr_reg_read(cqe, CQE_S_R) ? "receive" : "send", hr_reg_read(cqe, CQE_WQE_IDX),
+             static_cast<u32>(hr_reg_read(cqe, CQE_STATUS)), hr_reg_read(cqe, CQE_BYTE_CNT),
+             name_of(hr_reg_read(cqe, CQE_REASON)));
   const os::IrqSpinGuard guard(lock_);
   if (overflowed()) return;
   if (unpolled_locked() >= depth_) {

@@ -12,6 +12,12 @@
 
 namespace hnsx::engine {
 
+// What one slice of a queue's flush has done.
+struct Flushed {
+  u32 requests;
+  bool more;
+};
+
 class CompletionQueue : public hnsx_rcu_head, os::NonMovable {
  public:
   CompletionQueue(const hw::Cqc& cqc, EventSource completions, EventSource errors,
@@ -32,6 +38,8 @@ class CompletionQueue : public hnsx_rcu_head, os::NonMovable {
 
   // A completion was lost, so the QPs that feed this queue must fail.
   bool overflowed() const { return state_.load(std::memory_order_relaxed) != hw::CqState::Valid; }
+
+  const char* device() const { return counters_.device(); }
 
   u32 users = 0;  // QPs and XRC SRQs; under the command lock
 

@@ -49,13 +49,17 @@ SharedReceiveQueue* ReceiveQueue::selected() const {
 
 const ReceiveWork* ReceiveQueue::claim() {
   if (claimed_) return &work_;
-  if (SharedReceiveQueue* const shared = srq_ ? srq_ : selected()) {
+  SharedReceiveQueue* const shared = srq_ ? srq_ : selected();
+  if (shared) {
     claimed_ = shared->take(work_);
   } else if (has_posted_work()) {
     work_.copy_from(ring_, work_.room.size(), consumer_++ & (depth_ - 1));
     claimed_ = true;
   }
-  return claimed_ ? &work_ : nullptr;
+  if (!claimed_) return nullptr;
+  HNSX_TRACE(wqe, (cq_ ? cq_ : shared->xrc_cq())->device(), qpn_, "receive", work_.slot, 0,
+             work_.capacity);
+  return &work_;
 }
 
 std::span<u8> ReceiveQueue::claimed_wqe() const {
@@ -75,22 +79,24 @@ void ReceiveQueue::complete(Cqe cqe, bool solicited, const CqeData* data) {
   claimed_ = false;
 }
 
-void ReceiveQueue::complete_in_error(CqeStatus status) {
+void ReceiveQueue::complete_in_error(CqeStatus status, Reason reason) {
   Cqe cqe{};
   hr_reg_write(cqe, CQE_RECV_OPCODE, RecvOpcode::Send);
   hr_reg_write(cqe, CQE_STATUS, status);
+  hr_reg_write(cqe, CQE_REASON, reason);
   complete(cqe, false);
 }
 
-bool ReceiveQueue::flush_up_to(u32 producer) {
-  if (claimed_) complete_in_error(CqeStatus::Flushed);
-  const u32 posted = entries_between(consumer_, producer, depth_);
+Flushed ReceiveQueue::flush(Reason reason, std::optional<u32> producer) {
+  const u32 posted = entries_between(consumer_, producer.value_or(producer_.load()), depth_);
+  const Flushed flushed{claimed_ + std::min(posted, kFlushSlice), posted > kFlushSlice};
+  if (claimed_) complete_in_error(CqeStatus::Flushed, reason);
   for (u32 left = std::min(posted, kFlushSlice); left > 0; left--) {
     work_.slot = consumer_++ & (depth_ - 1);
-    complete_in_error(CqeStatus::Flushed);
+    complete_in_error(CqeStatus::Flushed, reason);
   }
   producer_.catch_up(consumer_);
-  return posted > kFlushSlice;
+  return flushed;
 }
 
 void ReceiveQueue::report(Qpc& qpc) const {

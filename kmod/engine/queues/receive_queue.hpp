@@ -41,11 +41,10 @@ class ReceiveQueue : os::NonMovable {
 
   // Completes the claimed receive. `cqe` says what arrived; this adds where.
   void complete(hw::Cqe cqe, bool solicited, const hw::CqeData* data = nullptr);
-  void complete_in_error(hw::CqeStatus status);
+  void complete_in_error(hw::CqeStatus status, hw::Reason reason);
 
-  void flush() { flush_up_to(producer_.load()); }
-  // Flushes one slice. True if there is more before `producer`.
-  bool flush_up_to(u32 producer);
+  // Flushes one slice of what lies before `producer`, or has been rung.
+  Flushed flush(hw::Reason reason, std::optional<u32> producer);
   void report(hw::Qpc& qpc) const;
 
   CompletionQueue* cq() const { return cq_; }

@@ -58,7 +58,10 @@ SendWork* SendQueue::fetch() {
   lacked_memory_ = work == nullptr;
   if (work == nullptr) return nullptr;
   trailer_bytes_ += work->trailer_bytes;
-  if (tagged_ && tagged_qpn(work->wqe) != qpn_) work->status = CqeStatus::LocalQpOperation;
+  if (tagged_ && tagged_qpn(work->wqe) != qpn_)
+    work->fail(CqeStatus::LocalQpOperation, Reason::BadRequest);
+  HNSX_TRACE(wqe, cq_->device(), qpn_, "send", fetched_ & (depth_ - 1),
+             static_cast<u32>(work->opcode()), work->length);
   fetched_++;
   in_flight_.push(work);
   return work;
@@ -68,32 +71,36 @@ void SendQueue::complete_oldest() {
   const os::Box<SendWork> work(in_flight_.pop());
   trailer_bytes_ -= work->trailer_bytes;
   if (!work->ok() || signal_all_ || hr_reg_read(work->wqe, WQE_CQE))
-    post_completion(work->opcode(), work->status, work->length);
+    post_completion(work->opcode(), work->status, work->reason, work->length);
   completed_++;
 }
 
-bool SendQueue::flush_up_to(u32 producer) {
+Flushed SendQueue::flush(Reason reason, std::optional<u32> producer) {
+  const u32 before = completed_;
   while (SendWork* work = oldest()) {
-    work->status = CqeStatus::Flushed;
+    work->fail(CqeStatus::Flushed, reason);
     complete_oldest();
   }
-  const u32 posted = entries_between(completed_, producer, depth_);
+  const u32 posted = entries_between(completed_, producer.value_or(producer_.load()), depth_);
   for (u32 left = std::min(posted, kFlushSlice); left > 0; left--) {
-    post_completion(WqeOpcode::Send, CqeStatus::Flushed, 0);
+    post_completion(WqeOpcode::Send, CqeStatus::Flushed, reason, 0);
     fetched_ = ++completed_;
   }
   producer_.catch_up(completed_);
-  return posted > kFlushSlice;
+  return {completed_ - before, posted > kFlushSlice};
 }
 
-void SendQueue::post_completion(WqeOpcode opcode, CqeStatus status, u32 length) {
+void SendQueue::post_completion(WqeOpcode opcode, CqeStatus status, Reason reason, u32 length) {
   Cqe cqe{};
   hr_reg_write(cqe, CQE_SEND_OPCODE, opcode);
   hr_reg_write(cqe, CQE_STATUS, status);
   hr_reg_write(cqe, CQE_WQE_IDX, completed_ & (depth_ - 1));
   hr_reg_write(cqe, CQE_LCL_QPN, qpn_);
   hr_reg_write(cqe, CQE_BYTE_CNT, length);
-  if (status != CqeStatus::Success) hr_reg_write(cqe, CQE_SQ_ERROR, fails_alone_);
+  if (status != CqeStatus::Success) {
+    hr_reg_write(cqe, CQE_REASON, reason);
+    hr_reg_write(cqe, CQE_SQ_ERROR, fails_alone_);
+  }
   cq_->post(cqe, false);
 }
 

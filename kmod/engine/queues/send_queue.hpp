@@ -31,9 +31,8 @@ class SendQueue : os::NonMovable {
   SendWork* newest() const { return in_flight_.back(); }
   void complete_oldest();
 
-  void flush() { flush_up_to(producer_.load()); }
-  // Flushes the work in flight, and one slice. True if there is more before `producer`.
-  bool flush_up_to(u32 producer);
+  // Flushes the work in flight, and one slice of what lies before `producer`, or has been rung.
+  Flushed flush(hw::Reason reason, std::optional<u32> producer);
   void report(hw::Qpc& qpc) const;
 
   // While this holds, an error stops only the sends, as their completions then say.
@@ -47,7 +46,7 @@ class SendQueue : os::NonMovable {
     return wqes_.at<const hw::SendWqe>((index & (depth_ - 1)) * sizeof(hw::SendWqe));
   }
   bool may_copy_more() const;
-  void post_completion(hw::WqeOpcode opcode, hw::CqeStatus status, u32 length);
+  void post_completion(hw::WqeOpcode opcode, hw::CqeStatus status, hw::Reason reason, u32 length);
 
   const u32 qpn_;
   const u32 depth_;

@@ -102,7 +102,7 @@ os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& e
   if (!work) return work;
 
   if (!attachment.valid)
-    work->status = CqeStatus::LocalQpOperation;
+    work->fail(CqeStatus::LocalQpOperation, Reason::BadRequest);
   else if (attachment.inline_bytes != 0)
     work->copy_inline(attachment.inline_bytes, extended, service);
   else
@@ -110,7 +110,7 @@ os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& e
   work->copy_extended(work->operands(), attachment.operand_bytes, extended);
   if (work->ok() && work->has_empty_response() &&
       work->length != (work->opcode() == WqeOpcode::Flush ? 0 : kPlainAtomicBytes))
-    work->status = CqeStatus::LocalLength;
+    work->fail(CqeStatus::LocalLength, Reason::BadLength);
   return work;
 }
 
@@ -128,7 +128,8 @@ void SendWork::copy_segments(u32 count, const ExtendedSges& extended, Service se
 
   const u32 longest = is_connected(service) ? kMaxMessageSize : bytes_of(Mtu::B4096);
   const bool is_operand = count == 1 && (total == kPlainAtomicBytes || hw::is_wide_atomic(total));
-  if (total > longest || (is_atomic() && !is_operand)) status = CqeStatus::LocalLength;
+  if (total > longest || (is_atomic() && !is_operand))
+    fail(CqeStatus::LocalLength, Reason::BadLength);
 }
 
 void SendWork::copy_inline(u32 bytes, const ExtendedSges& extended, Service service) {

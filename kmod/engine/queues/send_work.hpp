@@ -31,6 +31,10 @@ class SendWork : os::NonMovable {
 
   hw::WqeOpcode opcode() const { return hr_reg_read(wqe, hw::WQE_OPCODE); }
   bool ok() const { return status == hw::CqeStatus::Success; }
+  void fail(hw::CqeStatus new_status, hw::Reason why) {
+    status = new_status;
+    reason = why;
+  }
   bool is_fenced() const { return hr_reg_read(wqe, hw::WQE_FENCE) || hr_reg_read(wqe, hw::WQE_SO); }
   bool is_local() const;
   bool is_atomic() const;
@@ -57,6 +61,8 @@ class SendWork : os::NonMovable {
   bool started = false;
   u64 first = 0;
   u64 end = 0;
+
+  hw::Reason reason = hw::Reason::None;  // unless it is ok
 
  private:
   u8* trailer() { return reinterpret_cast<u8*>(this + 1); }

@@ -39,8 +39,8 @@ class Runnable : public Wakeable, public hnsx_rcu_head, os::NonMovable {
 
   std::atomic<u8> flags_{0};
   // Where and when the last turn was. Written by whoever has marked the object as queued.
-  std::atomic<u32> last_cpu_{0};
-  u64 pass_ = 0;
+  std::atomic<u16> last_cpu_{0};
+  u32 pass_ = 0;
 };
 
 // On which CPU the next turn should be.
@@ -89,7 +89,7 @@ class Scheduler : os::NonMovable {
     const u32 cpu_;
     os::SpinLock<CpuQueue> lock_{"hnsx_soft run queue"};  // guards the next three
     util::Fifo<Runnable> queue_;
-    u64 pass_ = 0;
+    u32 pass_ = 0;
     bool active_ = false;  // the tasklet will look at the queue again
     os::Tasklet tasklet_{os::call<CpuQueue, &CpuQueue::run>, this};
   };

@@ -47,6 +47,7 @@ const char* check_qp(u32 qpn, const u8* mailbox, bool at_once, const hnsx_imitat
 
   if (!card.hip08 &&
       (hr_reg_read(value, QPCEX_NETNS) != 0 || hr_reg_read(value, QPCEX_SEND_STATES) ||
+       hr_reg_read(value, QPCEX_STATUS_EN) || hr_reg_read(value, QPCEX_COUNTER_SET) != 0 ||
        hr_reg_read(value, QPCEX_FLUSH_EN) || hr_reg_read(value, QPCEX_SR_DEPTH) != 0))
     return kExtension;
   if (at_once && !selects(QPC_WQE_SGE_BA, QPC_RQ_CUR_BLK_ADDR, QPC_SQ_CUR_BLK_ADDR,

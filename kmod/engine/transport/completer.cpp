@@ -10,16 +10,16 @@ using namespace hw;
 
 namespace {
 
-CqeStatus status_of(NakCode code) {
+std::pair<CqeStatus, Reason> meaning_of(NakCode code) {
   switch (code) {
     case NakCode::InvalidRequest:
-      return CqeStatus::RemoteInvalidRequest;
+      return {CqeStatus::RemoteInvalidRequest, Reason::PeerFoundInvalid};
     case NakCode::RemoteAccess:
-      return CqeStatus::RemoteAccess;
+      return {CqeStatus::RemoteAccess, Reason::PeerDeniedAccess};
     case NakCode::RemoteOperation:
-      return CqeStatus::RemoteOperation;
+      return {CqeStatus::RemoteOperation, Reason::PeerFailed};
     default:
-      return CqeStatus::BadResponse;
+      return {CqeStatus::BadResponse, Reason::BadResponse};
   }
 }
 
@@ -36,12 +36,22 @@ void Requester::set_nearest_early(std::optional<u32> psn) {
   nearest_early_ = psn ? psn_distance(awaited_psn(), *psn) : 0;
 }
 
+// An answer about nothing that is outstanding. If no other follows, it may show why.
+void Requester::receive_stale(const Header& header) {
+  endpoint_.count(Counter::RxDuplicates);
+  if (destination && probed_at_ != 0)
+    destination->on_needless_resend(hnsx_now() - std::exchange(probed_at_, 0));
+  if (header.operation != Operation::Ack || unacknowledged_ == highest_) return;
+
+  const u64 sequence = unwrap(header.psn, unacknowledged_);
+  if (sequence >= highest_ || header.syndrome == syndrome_of(NakCode::Sequence))
+    endpoint_.evidence = Reason::PsnsDiffer;
+  else if (sent_small_probe_ && endpoint_.evidence == Reason::None)
+    endpoint_.evidence = Reason::LargePacketsLost;
+}
+
 void Requester::receive(const Header& header, Cursor& payload) {
-  if (!awaits(header.psn)) {
-    if (destination && probed_at_ != 0)
-      destination->on_needless_resend(hnsx_now() - std::exchange(probed_at_, 0));
-    return endpoint_.count(Counter::RxDuplicates);
-  }
+  if (!awaits(header.psn)) return receive_stale(header);
 
   const u64 sequence = unwrap(header.psn, unacknowledged_);
   if (probed_at_ != 0 && !heard_ && destination && !destination->has_round_trip())
@@ -76,14 +86,16 @@ void Requester::receive_ack(const Header& header, u64 sequence) {
       return;
     case AckKind::Nak:
       if (static_cast<NakCode>(detail) == NakCode::Sequence) {
+        endpoint_.count(Counter::SequenceNaksReceived);
         if (acknowledge(sequence)) judge_repair(false);
         nak_ |= sequence == unacknowledged_ + executed_;
       } else if (acknowledge(sequence)) {
-        give_up(status_of(static_cast<NakCode>(detail)));
+        const auto [status, reason] = meaning_of(static_cast<NakCode>(detail));
+        give_up(status, reason);
       }
       return;
   }
-  endpoint_.count(Counter::RxMalformed);
+  endpoint_.drop(Counter::RxMalformed);
 }
 
 void Requester::receive_response(const Header& header, u64 sequence, Cursor& payload) {
@@ -91,7 +103,7 @@ void Requester::receive_response(const Header& header, u64 sequence, Cursor& pay
   if (endpoint_.paging.holds(PageWait::Responses)) return;
   if (work.has_empty_response()) {
     const bool empty = header.operation == Operation::ReadResponse && header.length == 0;
-    return empty ? progress_to(work.end) : give_up(CqeStatus::BadResponse);
+    return empty ? progress_to(work.end) : give_up(CqeStatus::BadResponse, Reason::BadResponse);
   }
 
   const u32 mtu = endpoint_.settings.mtu;
@@ -106,7 +118,12 @@ void Requester::receive_response(const Header& header, u64 sequence, Cursor& pay
   if (atomic) expected = work.is_atomic() && !work.is_wide_atomic() && header.length == 0;
   if (header.operation == Operation::WideAtomicAck)
     expected = work.is_wide_atomic() && header.length == work.length;
-  if (!expected) return give_up(CqeStatus::BadResponse);
+  if (!expected) {
+    const bool is_smaller_mtu =
+        work.opcode() == WqeOpcode::Read && !header.last && header.length < mtu;
+    return give_up(CqeStatus::BadResponse,
+                   is_smaller_mtu ? Reason::PathMtusDiffer : Reason::BadResponse);
+  }
 
   u64 original = header.original;
   Cursor result({reinterpret_cast<u8*>(&original), sizeof(original)});
@@ -115,7 +132,7 @@ void Requester::receive_response(const Header& header, u64 sequence, Cursor& pay
              : transfer(target, payload, header.length))
     progress_to(end);
   else if (target.faulted() && !endpoint_.waits_for(target, PageWait::Responses))
-    give_up(CqeStatus::LocalProtection);
+    give_up(CqeStatus::LocalProtection, target.reason());
 }
 
 // The peer has executed every packet before `end`. True if we now agree, and the QP lives.
@@ -126,7 +143,10 @@ bool Requester::acknowledge(u64 end) {
     progress_through_executed();
   }
   if (!endpoint_.can_send()) return false;
-  if (unacknowledged_ < end && !waits_for_page()) endpoint_.count(Counter::RxOutOfSequence);
+  if (unacknowledged_ < end && !waits_for_page()) {
+    endpoint_.count(Counter::RxOutOfSequence);
+    endpoint_.count(Counter::EarlyResponses);
+  }
   return unacknowledged_ == end;
 }
 
@@ -158,7 +178,8 @@ void Requester::progress_to(u64 end) {
   timer_.reset();
   wait_ = Wait::Answer;
   departure_ = Departure::Assumed;
-  after_rnr_ = false;
+  after_rnr_ = sent_small_probe_ = false;
+  endpoint_.evidence = Reason::None;
   rnr_retries_used_ = 0;
   retire();
 }
@@ -172,8 +193,8 @@ void Requester::retire() {
   }
 }
 
-void Requester::give_up(CqeStatus status) {
-  endpoint_.sq.oldest()->status = status;
+void Requester::give_up(CqeStatus status, Reason reason) {
+  endpoint_.sq.oldest()->fail(status, reason);
   retire();
 }
 

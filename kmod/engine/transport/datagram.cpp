@@ -41,21 +41,23 @@ bool send_datagram(Endpoint& endpoint, SendWork& work, Wire& wire, Budget& budge
   endpoint.datagram_psn++;
   // A QP that sends to itself may have failed as the receiver, and flushed this work.
   if (!endpoint.can_send()) return true;
-  if (payload.faulted()) work.status = CqeStatus::LocalProtection;
+  if (payload.faulted()) work.fail(CqeStatus::LocalProtection, payload.reason());
   work.started = true;
   return true;
 }
 
 void receive_datagram(Endpoint& endpoint, const Path& path, Recipient to, const Header& header,
                       Cursor& payload) {
-  if (header.qkey != endpoint.settings.qkey) return endpoint.count(Counter::RxWrongQkey);
+  if (header.qkey != endpoint.settings.qkey)
+    return endpoint.drop(Counter::RxWrongQkey, Reason::WrongQkey);
   if (endpoint.qpn == kGsiQpn && !is_mad(header, payload))
-    return endpoint.count(Counter::RxMalformed);
+    return endpoint.drop(Counter::RxMalformed, Reason::MalformedRequest);
   // Anybody can send a datagram, so one that is too long must not cost the QP anything.
   const ReceiveWork* work = endpoint.rq.claim();
   if (work == nullptr || kGrhSize + header.length > work->capacity) {
     if (work == nullptr && endpoint.qpn == kGsiQpn) endpoint.count(Counter::GsiRxDropped);
-    return endpoint.count(work ? Counter::RxTooLong : Counter::RxNoBuffer);
+    return work ? endpoint.drop(Counter::RxTooLong, Reason::ReceiveTooShort)
+                : endpoint.drop(Counter::RxNoBuffer, Reason::NoReceivePosted);
   }
 
   std::array<u8, kGrhSize> grh = grh_of(path, header);
@@ -63,8 +65,9 @@ void receive_datagram(Endpoint& endpoint, const Path& path, Recipient to, const 
   Cursor target = endpoint.receive_buffer(*work, 0, kGrhSize + header.length);
   if (!transfer(target, prefix, kGrhSize) || !transfer(target, payload, header.length)) {
     if (!target.faulted() || endpoint.waits_for(target, PageWait::Requests)) return;
-    endpoint.rq.complete_in_error(CqeStatus::LocalProtection);
-    return endpoint.fail();
+    const Reason reason = target.reason();
+    endpoint.complete_receive_in_error(CqeStatus::LocalProtection, reason);
+    return endpoint.fail(reason);
   }
 
   Cqe cqe = Endpoint::receive_completion(header, kGrhSize + header.length);

@@ -8,6 +8,25 @@ namespace hnsx::engine {
 
 using namespace hw;
 
+namespace {
+
+std::optional<Counter> counter_of(CqeStatus of_send) {
+  switch (of_send) {
+    case CqeStatus::RemoteAccess:
+      return Counter::SendsDenied;
+    case CqeStatus::RemoteInvalidRequest:
+      return Counter::SendsInvalid;
+    case CqeStatus::RnrRetryExceeded:
+      return Counter::RnrRetriesExceeded;
+    case CqeStatus::RetryExceeded:
+      return Counter::RetriesExceeded;
+    default:
+      return {};
+  }
+}
+
+}  // namespace
+
 Endpoint::Endpoint(u32 number, const Qpc& qpc, const Attachments& attachments,
                    Segment* receive_room)
     : qpn(number),
@@ -18,13 +37,12 @@ Endpoint::Endpoint(u32 number, const Qpc& qpc, const Attachments& attachments,
              hr_reg_read(qpc, QPC_FRE) && !xrc_target, number},
       receive_domain{domain.regions, attachments.srq ? attachments.srq->pd() : domain.pd,
                      domain.privileged, number},
-      atomics(attachments.atomics),
       sq(number, qpc, attachments.send_cq, attachments.traits.wqes),
       rq(number, qpc, attachments.receive_cq, attachments.srq, attachments.all_srqs,
          {receive_room, attachments.receive_sges(qpc)}),
       checks_whole_sges_(attachments.traits.checks_whole_sges),
       events_(std::move(attachments.events)),
-      counters_(attachments.counters) {}
+      counters_(&attachments.counters) {}
 
 void Endpoint::configure(const Qpc& qpc, bool names_state) {
   const u32 exact_reads = hr_reg_read(qpc, QPCEX_SR_DEPTH);
@@ -48,7 +66,7 @@ void Endpoint::configure(const Qpc& qpc, bool names_state) {
   };
 
   const QpState wanted = hr_reg_read(qpc, QPC_QP_ST);
-  if (wanted == QpState::Error || state_ == QpState::Error) return fail();
+  if (wanted == QpState::Error || state_ == QpState::Error) return fail(Reason::MovedToError);
   draining_ = wanted == QpState::Sqd && (draining_ || (names_state && state_ != QpState::Sqd));
   if (state_ != QpState::Sqe || (names_state && wanted == QpState::Rts)) state_ = wanted;
   if (can_receive()) attach_buffer(qpc);
@@ -68,18 +86,51 @@ void Endpoint::attach_buffer(const Qpc& qpc) {
   rq.attach(ring(sges.root_after(layout.sge_bytes()), hr_reg_read(qpc, QPC_RQ_HOP_NUM)));
 }
 
-void Endpoint::fail() {
-  const bool entering = std::exchange(state_, QpState::Error) != QpState::Error;
+void Endpoint::fail(Reason reason) {
+  const QpState before = std::exchange(state_, QpState::Error);
+  // The move that follows a failed send is part of that failure.
+  if (before != QpState::Error && (before != QpState::Sqe || reason != Reason::MovedToError))
+    record_failure(reason);
   draining_ = false;
   sq.fail_with_qp();
-  sq.flush();
-  rq.flush();
-  if (entering && (rq.srq() || xrc_target)) raise(Event::LastWqeReached);
+  flush_sends();
+  flush_receives();
+  if (before != QpState::Error && (rq.srq() || xrc_target)) raise(Event::LastWqeReached);
+}
+
+void Endpoint::record_failure(Reason reason) {
+  last_error_ = reason;
+  trouble.has_failed |= reason != Reason::MovedToError;
+}
+
+void Endpoint::complete_receive_in_error(CqeStatus status, Reason reason) {
+  count(Counter::ReceiveErrors);
+  if (status == CqeStatus::LocalLength) count(Counter::ReceivesTooShort);
+  rq.complete_in_error(status, reason);
+}
+
+bool Endpoint::flush_sends(std::optional<u32> index) {
+  const auto [requests, more] = sq.flush(last_error_, index);
+  for (const Counter counter : {Counter::SendErrors, Counter::SendFlushes})
+    count(counter, requests);
+  return more;
+}
+
+bool Endpoint::flush_receives(std::optional<u32> index) {
+  const auto [requests, more] = rq.flush(last_error_, index);
+  for (const Counter counter : {Counter::ReceiveErrors, Counter::ReceiveFlushes})
+    count(counter, requests);
+  return more;
+}
+
+bool Endpoint::flush_up_to(std::optional<u32> send_index, std::optional<u32> receive_index) {
+  const bool more_sends = send_index && flush_sends(send_index);
+  return (receive_index && flush_receives(receive_index)) || more_sends;
 }
 
 void Endpoint::go_on_flushing() {
-  if (state_ == QpState::Error) fail();
-  if (state_ == QpState::Sqe) sq.flush();
+  if (state_ == QpState::Error) fail(last_error_);
+  if (state_ == QpState::Sqe) flush_sends();
 }
 
 bool Endpoint::report_if_drained() {
@@ -90,18 +141,25 @@ bool Endpoint::report_if_drained() {
 
 // An XRC SRQ may be another process's, which has no other way to get its receive back.
 void Endpoint::reset() {
-  if (xrc_target) rq.flush();
+  if (state_ != QpState::Error) record_failure(Reason::MovedToError);
+  if (xrc_target) flush_receives();
   state_ = QpState::Reset;
   events_.close();
 }
 
 void Endpoint::complete_oldest_send() {
-  const bool ok = sq.oldest()->ok();
+  const CqeStatus status = sq.oldest()->status;
+  const Reason reason = sq.oldest()->reason;
   sq.complete_oldest();
-  if (ok) return;
-  if (!sq.fails_alone()) return fail();
+  if (status == CqeStatus::Success) [[likely]]
+    return;
+
+  count(Counter::SendErrors);
+  if (const std::optional<Counter> counter = counter_of(status)) count(*counter);
+  if (!sq.fails_alone()) return fail(reason);
+  record_failure(reason);
   state_ = QpState::Sqe;
-  sq.flush();
+  flush_sends();
 }
 
 Cqe Endpoint::receive_completion(const Header& header, u32 bytes) {

@@ -20,7 +20,6 @@ struct Attachments {
   SharedReceiveQueue* srq;
   EventSource& events;  // the endpoint takes it over
   Counters& counters;
-  AtomicUnit& atomics;
   const Traits& traits;
 
   u32 receive_sges(const hw::Qpc& qpc) const {
@@ -47,6 +46,17 @@ struct Settings {
   bool cqe_inline : 1;
 };
 
+// What has gone wrong since the QP last asked, for it to log.
+struct alignas(u32) Trouble {
+  bool is_empty() const { return std::bit_cast<u32>(*this) == 0; }
+
+  bool has_failed = false;
+  // The rest are about the packet that has just been received.
+  bool was_dropped = false;
+  hw::Counter counter{};                    // of that drop
+  hw::Reason recurring = hw::Reason::None;  // worth telling the user, if it goes on
+};
+
 // All under the QP's lock.
 class Endpoint : os::NonMovable {
  public:
@@ -67,7 +77,9 @@ class Endpoint : os::NonMovable {
   bool report_if_drained();
 
   // Enters the error state and flushes a slice of each queue. No SendWork survives this.
-  void fail();
+  void fail(hw::Reason reason);
+  // True if there is more before those indices.
+  bool flush_up_to(std::optional<u32> send_index, std::optional<u32> receive_index);
   // Flushes the next slice, in the error state or in SQE.
   void go_on_flushing();
   bool is_flushing() const {
@@ -82,6 +94,8 @@ class Endpoint : os::NonMovable {
 
   // Completes the oldest work, and if that work failed, fails the QP or its send queue.
   void complete_oldest_send();
+  // For the claimed receive, before the QP fails.
+  void complete_receive_in_error(hw::CqeStatus status, hw::Reason reason);
 
   // Where `length` bytes of a message go, from `offset` on.
   Cursor receive_buffer(const ReceiveWork& work, u32 offset, u32 length) const {
@@ -98,7 +112,16 @@ class Endpoint : os::NonMovable {
   }
 
   void raise(hw::Event event) { events_.post(event); }
-  void count(hw::Counter counter) { counters_.count(counter); }
+  void count(hw::Counter counter, u32 times = 1) { counters_->count(counter, times); }
+  Counters& counters() const { return *counters_; }
+  void count_in(Counters& set) { counters_ = &set; }
+
+  // For the packet that is being received.
+  void drop(hw::Counter counter, hw::Reason reason = hw::Reason::None) {
+    count(counter);
+    trouble = {trouble.has_failed, true, counter, reason};
+  }
+  hw::Reason last_error() const { return last_error_; }
 
   const u32 qpn;
   const hw::Service service;
@@ -106,21 +129,27 @@ class Endpoint : os::NonMovable {
   // An SRQ has a protection domain of its own. An XRC target takes both from each request's SRQ.
   Domain domain;
   Domain receive_domain;
-  AtomicUnit& atomics;
   Settings settings{};
   SendQueue sq;
   ReceiveQueue rq;
   PageWait paging;
   u32 datagram_psn = 0;
+  Trouble trouble;
+  // Why the oldest work may not be getting through. Progress clears it.
+  hw::Reason evidence = hw::Reason::None;
 
  private:
   void attach_buffer(const hw::Qpc& qpc);
+  void record_failure(hw::Reason reason);
+  bool flush_sends(std::optional<u32> index = {});
+  bool flush_receives(std::optional<u32> index = {});
 
   hw::QpState state_ = hw::QpState::Init;
   const bool checks_whole_sges_;
-  bool draining_ = false;  // in SQD, until the event is raised
+  bool draining_ = false;                     // in SQD, until the event is raised
+  hw::Reason last_error_ = hw::Reason::None;  // which flushed work carries too
   EventSource events_;
-  Counters& counters_;
+  Counters* counters_;
 };
 
 }  // namespace hnsx::engine

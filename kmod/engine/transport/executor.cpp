@@ -8,7 +8,7 @@ namespace hnsx::engine {
 using namespace hw;
 
 Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
-  if (!is_well_formed(header)) return Verdict::InvalidRequest;
+  if (const Reason fault = fault_of_form(header); fault != Reason::None) return because(fault);
   if (endpoint_.xrc_target)
     if (const Verdict found = select_srq(header.srqn); found != Verdict::Accepted) return found;
   if (header.first) received_ = 0;
@@ -20,12 +20,12 @@ Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
     verdict = execute_send(header, payload);
   else if (header.operation == Operation::Write)
     verdict = execute_write(header, payload);
+  else if (const Reason fault = fault_of_reply(header); fault != Reason::None)
+    verdict = because(fault);
   else if (header.operation == Operation::AtomicWrite)
     verdict = execute_atomic_write(header, payload);
   else if (is_wide(header.operation))
     verdict = execute_wide_atomic(header, payload);
-  else if (header.length != 0 || !replies_.has_room())
-    verdict = Verdict::InvalidRequest;
   else if (header.operation == Operation::Flush)
     verdict = execute_flush(header);
   else
@@ -41,30 +41,59 @@ Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
 
 Responder::Verdict Responder::select_srq(u32 srqn) {
   const SharedReceiveQueue* const srq = endpoint_.rq.select(srqn);
-  if (srq == nullptr || srq->xrc_cq()->overflowed()) return Verdict::NoSuchSrq;
-  if (srq->xrcd() != endpoint_.settings.qkey) return Verdict::ForeignSrq;
+  if (srq == nullptr) return because(Reason::SrqUnknown, Verdict::NoSuchSrq);
+  if (srq->xrc_cq()->overflowed()) return because(Reason::CqOverrun, Verdict::NoSuchSrq);
+  if (srq->xrcd() != endpoint_.settings.qkey)
+    return because(Reason::SrqUnknown, Verdict::ForeignSrq);
   endpoint_.domain.pd = endpoint_.receive_domain.pd = srq->pd();
   return Verdict::Accepted;
 }
 
-bool Responder::is_well_formed(const Header& header) const {
-  if (header.operation == Operation::Unsupported) return false;
-  if (header.first ? unfinished_.has_value() : unfinished_ != header.operation) return false;
-  if (header.length == 0) return header.first && header.last;
-  return header.last || header.length % endpoint_.settings.mtu == 0;
+Reason Responder::fault_of_form(const Header& header) const {
+  if (header.operation == Operation::Oversized) return Reason::PathMtusDiffer;
+  if (header.operation == Operation::Unsupported ||
+      (header.first ? unfinished_.has_value() : unfinished_ != header.operation) ||
+      (header.length == 0 && !(header.first && header.last)))
+    return Reason::MalformedRequest;
+  return header.last || header.length % endpoint_.settings.mtu == 0 ? Reason::None
+                                                                    : Reason::PathMtusDiffer;
+}
+
+// Of a request that takes more than an ACK to answer.
+Reason Responder::fault_of_reply(const Header& header) const {
+  const Settings& settings = endpoint_.settings;
+  bool is_allowed = settings.remote_atomic;
+  bool fits = header.length == 0;
+  if (header.operation == Operation::Read) {
+    is_allowed = settings.remote_read;
+    fits &= header.dma_length <= kMaxMessageSize;
+  } else if (header.operation == Operation::Flush) {
+    is_allowed = settings.remote_flush;
+  } else if (header.operation == Operation::AtomicWrite) {
+    is_allowed = settings.remote_write;
+    fits = header.length == kPlainAtomicBytes && header.dma_length == header.length;
+  } else if (is_wide(header.operation)) {
+    is_allowed = settings.remote_wide_atomic;
+    fits = is_wide_atomic(header.dma_length) &&
+           header.length == operand_bytes(header.operation, header.dma_length);
+  }
+  if (!is_allowed) return Reason::QpRightMissing;
+  if (!fits) return Reason::MalformedRequest;
+  return replies_.has_room() ? Reason::None : Reason::TooManyReads;
 }
 
 // For a transfer that has failed, at this end or at the sender's.
 Responder::Verdict Responder::verdict_for(const Cursor& memory, Verdict error) {
   if (!memory.faulted()) return Verdict::Lost;
-  return endpoint_.waits_for(memory, PageWait::Requests) ? Verdict::NoPage : error;
+  return endpoint_.waits_for(memory, PageWait::Requests) ? Verdict::NoPage
+                                                         : because(memory.reason(), error);
 }
 
 Responder::Verdict Responder::execute_send(const Header& header, Cursor& payload) {
   const ReceiveWork* work = endpoint_.rq.claim();
   if (work == nullptr) return Verdict::NotReady;
   if (u64{received_} + header.length > std::min<u64>(work->capacity, kMaxMessageSize))
-    return Verdict::ReceiveTooShort;
+    return because(Reason::ReceiveTooShort, Verdict::ReceiveTooShort);
 
   Cursor target = endpoint_.receive_buffer(*work, received_, header.length);
   if (!transfer(target, payload, header.length))
@@ -103,28 +132,29 @@ Responder::Verdict Responder::invalidate(const Header& header) {
   if (header.suffix == OpcodeSuffix::Invalidate) {
     Region* region = endpoint_.domain.find(header.immediate_or_key);
     if (!region || !region->invalidate(header.immediate_or_key, Side::Remote, endpoint_.domain))
-      return Verdict::InvalidationDenied;
+      return because(Reason::InvalidationDenied, Verdict::InvalidationDenied);
   }
   return Verdict::Accepted;
 }
 
 Responder::Verdict Responder::execute_write(const Header& header, Cursor& payload) {
-  if (!endpoint_.settings.remote_write) return Verdict::InvalidRequest;
+  if (!endpoint_.settings.remote_write) return because(Reason::QpRightMissing);
   if (header.first) write_target_ = {header.address, header.dma_length, header.rkey};
   const u32 remaining = write_target_.length - received_;
   if (header.last ? header.length != remaining : header.length >= remaining)
-    return Verdict::InvalidRequest;
+    return because(Reason::MalformedRequest);
   if (header.suffix == OpcodeSuffix::Immediate && !endpoint_.rq.claim()) return Verdict::NotReady;
 
   Cursor target(endpoint_.domain, {&write_target_, 1}, Access::RemoteWrite, received_);
-  if (transfer(target, payload, header.length)) return Verdict::Accepted;
+  if (transfer(target, payload, header.length)) {
+    if (header.last) endpoint_.count(Counter::RxWrites);
+    return Verdict::Accepted;
+  }
   const bool immediate = header.suffix == OpcodeSuffix::Immediate;
   return verdict_for(target, immediate ? Verdict::WriteWithImmediateDenied : Verdict::AccessError);
 }
 
 Responder::Verdict Responder::execute_read(const Header& header) {
-  if (!endpoint_.settings.remote_read || header.dma_length > kMaxMessageSize)
-    return Verdict::InvalidRequest;
   // Checked now as well as for each response, so that no later request runs after a bad one.
   const Segment memory{header.address, header.dma_length, header.rkey};
   Cursor source(endpoint_.domain, {&memory, 1}, Access::RemoteRead);
@@ -132,19 +162,15 @@ Responder::Verdict Responder::execute_read(const Header& header) {
     return verdict_for(source, Verdict::AccessError);
   replies_.add_read(header, expected_, expected_ + packets_of(header), msn_ + 1,
                     endpoint_.domain.pd);
+  endpoint_.count(Counter::RxReads);
   return Verdict::Accepted;
 }
 
 Responder::Verdict Responder::execute_atomic(const Header& header) {
-  if (!endpoint_.settings.remote_atomic) return Verdict::InvalidRequest;
   return run_atomic(header, kPlainAtomicBytes, &header.swap_add, &header.compare);
 }
 
 Responder::Verdict Responder::execute_atomic_write(const Header& header, Cursor& payload) {
-  if (!endpoint_.settings.remote_write || header.length != kPlainAtomicBytes ||
-      header.dma_length != header.length || !replies_.has_room())
-    return Verdict::InvalidRequest;
-
   u64 value;
   Cursor copy({reinterpret_cast<u8*>(&value), sizeof(value)});
   if (!transfer(copy, payload, sizeof(value))) return Verdict::Lost;
@@ -164,25 +190,25 @@ Responder::Verdict Responder::execute_atomic_write(const Header& header, Cursor&
 Responder::Verdict Responder::execute_flush(const Header& header) {
   const u32 placement = header.flush % (1U << kSelectivityShift);
   const u32 selectivity = header.flush >> kSelectivityShift & FLUSH_SELECTIVITY.max;
-  if (!endpoint_.settings.remote_flush || placement == 0 ||
-      placement > (kFlushGlobal | kFlushPersistent) || selectivity > kFlushWholeRegion)
-    return Verdict::InvalidRequest;
+  if (placement == 0 || placement > (kFlushGlobal | kFlushPersistent) ||
+      selectivity > kFlushWholeRegion)
+    return because(Reason::MalformedRequest);
 
   std::optional<Segment> range;
   if (selectivity != kFlushWholeRegion) range = {header.address, header.dma_length, header.rkey};
   Region* const region = endpoint_.domain.find(header.rkey);
-  if (placement != kFlushGlobal || !region ||
-      !region->allows_flush(header.rkey, range, endpoint_.domain))
-    return Verdict::AccessError;
+  if (!region || !region->allows_flush(header.rkey, range, endpoint_.domain)) {
+    const Refusal refusal =
+        endpoint_.domain.explain({header.address, header.dma_length, header.rkey}, Access::Flush);
+    return because(reason_for(refusal, Side::Remote), Verdict::AccessError);
+  }
+  if (placement != kFlushGlobal) return because(Reason::RkeyRightMissing, Verdict::AccessError);
   replies_.add_atomic(header, expected_, msn_ + 1, {});
   return Verdict::Accepted;
 }
 
 Responder::Verdict Responder::execute_wide_atomic(const Header& header, Cursor& payload) {
   const u32 width = header.dma_length;
-  if (!endpoint_.settings.remote_wide_atomic || !is_wide_atomic(width) ||
-      header.length != operand_bytes(header.operation, width) || !replies_.has_room())
-    return Verdict::InvalidRequest;
   u64 operands[2 * kWidestAtomicBytes / sizeof(u64)];
   Cursor copy({reinterpret_cast<u8*>(operands), sizeof(operands)});
   if (!transfer(copy, payload, header.length)) return Verdict::Lost;
@@ -193,12 +219,13 @@ Responder::Verdict Responder::execute_wide_atomic(const Header& header, Cursor& 
 // one that is not.
 Responder::Verdict Responder::reach_word(const Header& header, Cursor& target, u32 width,
                                          std::span<u64>& words) {
-  if (header.address % width != 0) return Verdict::InvalidRequest;
+  if (header.address % width != 0) return because(Reason::Misaligned);
   const std::span<u8> bytes = target.peek(width);
   if (bytes.empty()) return verdict_for(target, Verdict::AccessError);
-  if (reinterpret_cast<uintptr_t>(bytes.data()) % width != 0) return Verdict::InvalidRequest;
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % width != 0) return because(Reason::Misaligned);
   words = {reinterpret_cast<u64*>(bytes.data()), width / sizeof(u64)};
-  return bytes.size() == width ? Verdict::Accepted : Verdict::AccessError;
+  return bytes.size() == width ? Verdict::Accepted
+                               : because(Reason::RkeyOutOfRange, Verdict::AccessError);
 }
 
 Responder::Verdict Responder::run_atomic(const Header& header, u32 width, const u64* swap_add,
@@ -209,11 +236,11 @@ Responder::Verdict Responder::run_atomic(const Header& header, u32 width, const 
   const Verdict verdict = reach_word(header, target, width, words);
   if (verdict != Verdict::Accepted) return verdict;
 
+  endpoint_.count(Counter::RxAtomics);
   const bool adds =
       header.operation == Operation::FetchAdd || header.operation == Operation::WideFetchAdd;
   replies_.add_atomic(header, expected_, msn_ + 1,
-                      adds ? endpoint_.atomics.fetch_add(words, swap_add)
-                           : endpoint_.atomics.compare_swap(words, compare, swap_add));
+                      adds ? fetch_add(words, swap_add) : compare_swap(words, compare, swap_add));
   return Verdict::Accepted;
 }
 

@@ -77,7 +77,7 @@ constexpr u32 meaning_of(const auto& packet) {
 }
 
 constexpr auto kCodeByMeaning = [] {
-  std::array<u8, 256> codes{};
+  std::array<u8, (static_cast<size_t>(Cnp) + 1) << 4> codes{};
   codes.fill(kUnknown);
   for (const Opcode& opcode : kOpcodes) codes[meaning_of(opcode)] = opcode.code;
   return codes;

@@ -21,6 +21,7 @@ enum class Operation : u8 {
   AtomicWrite,
   Flush,
   Unsupported,  // a reliable request that we do not know
+  Oversized,    // one that is longer than the path MTU; in no packet
   ReadResponse,
   Ack,
   AtomicAck,
@@ -28,6 +29,28 @@ enum class Operation : u8 {
   Datagram,
   Cnp,  // a congestion notification, which belongs to no service and has no PSN
 };
+
+constexpr const char* name_of(Operation operation) {
+  constexpr const char* kNames[] = {"send",
+                                    "write",
+                                    "read",
+                                    "compare_swap",
+                                    "fetch_add",
+                                    "wide_compare_swap",
+                                    "wide_fetch_add",
+                                    "atomic_write",
+                                    "flush",
+                                    "unsupported",
+                                    "oversized",
+                                    "read_response",
+                                    "ack",
+                                    "atomic_ack",
+                                    "wide_atomic_ack",
+                                    "datagram",
+                                    "cnp"};
+  static_assert(std::size(kNames) == static_cast<size_t>(Operation::Cnp) + 1);
+  return kNames[static_cast<u8>(operation)];
+}
 
 constexpr bool is_wide(Operation request) {
   return request == Operation::WideCompareSwap || request == Operation::WideFetchAdd;

@@ -185,7 +185,8 @@ void Requester::wait_for_receive(u8 rnr_code) {
   if (wait_ == Wait::Rnr) return;
   const u8 retries = endpoint_.settings.rnr_retries;
   if (retries != kEndlessRnrRetries && rnr_retries_used_++ >= retries)
-    return give_up(CqeStatus::RnrRetryExceeded);
+    return give_up(CqeStatus::RnrRetryExceeded, Reason::PeerHasNoReceive);
+  endpoint_.trouble.recurring = Reason::PeerHasNoReceive;
   rewind();
   // The gaps that follow are the peer's doing, not the network's.
   recovering_ = highest_ - unacknowledged_;
@@ -265,12 +266,44 @@ void Requester::probe(Turn& turn) {
 
 void Requester::time_out(Turn& turn) {
   endpoint_.count(Counter::AckTimeouts);
-  if (timer_.timeouts() >= endpoint_.settings.retries) return give_up(CqeStatus::RetryExceeded);
+  if (timer_.timeouts() >= endpoint_.settings.retries)
+    return give_up(CqeStatus::RetryExceeded, explain_silence(turn.now));
   if (destination) destination->on_timeout(timer_.started(), turn.now);
   recovering_ = highest_ - unacknowledged_;
   rewind();
   timer_.count_timeout();
   resend(unacknowledged_, turn);
+  if (destination && timer_.timeouts() == endpoint_.settings.retries) send_small_probe(turn);
+}
+
+// Beside the last retry of a large packet: an empty WRITE that the peer takes for a duplicate, and
+// acknowledges. That tells a hop that drops large packets in silence from a peer that is gone.
+void Requester::send_small_probe(Turn& turn) {
+  constexpr u32 kLarge = 512;
+  const SendWork* const work = endpoint_.sq.oldest();
+  if (!endpoint_.can_send() || std::min(work->length, endpoint_.settings.mtu) < kLarge) return;
+  Header header = header_for(*work, unacknowledged_ - 1);
+  header.operation = Operation::Write;
+  header.ack_request = true;
+  header.address = header.dma_length = header.rkey = 0;
+  Cursor nothing;
+  turn.wire.send(header, nothing);
+  sent_small_probe_ = true;
+}
+
+// What this host has seen for itself counts most, and then what ICMP says.
+Reason Requester::explain_silence(u64 now) const {
+  const Settings& settings = endpoint_.settings;
+  const Reason seen = endpoint_.evidence;
+  if (seen != Reason::None && seen != Reason::LargePacketsLost) return seen;
+  if (!destination) return Reason::PeerQpSilent;
+
+  const u64 longest =
+      (settings.retries + 1) * RetryTimer::kLongestStretch * ack_timeout(settings.timeout);
+  const Reason told = destination->explain(
+      {settings.dest_qpn, settings.mtu, now - std::min(now, longest), timer_.started()});
+  const bool is_a_guess = told == Reason::PeerSilent || told == Reason::PeerQpSilent;
+  return is_a_guess && seen != Reason::None ? seen : told;
 }
 
 u64 Requester::set_timer(const Turn& turn) {

@@ -67,7 +67,8 @@ u64 Replies::next_packet(u32 mtu) const {
   return reply.next_packet(reply.next_range(), mtu);
 }
 
-std::optional<u64> Replies::transmit(Endpoint& endpoint, Wire& wire, Budget& budget) {
+std::optional<Replies::Unreadable> Replies::transmit(Endpoint& endpoint, Wire& wire,
+                                                     Budget& budget) {
   if (!pending() || endpoint.paging.holds(PageWait::Replies) || !wire.has_room()) return {};
   for (u32 age = 0; age < kMaxReads && pending(); age++) {
     const u32 index = (added_ + age) % kMaxReads;
@@ -75,14 +76,13 @@ std::optional<u64> Replies::transmit(Endpoint& endpoint, Wire& wire, Budget& bud
     while ((pending_ & 1U << index) != 0) {
       if (budget.spent() || !endpoint.can_receive()) return {};
       const u32 range = reply.next_range();
-      const Outcome outcome = send_next(reply, range, endpoint, wire, budget);
-      if (outcome == Outcome::Later) return {};
-      const bool sent = outcome == Outcome::Sent;
+      const auto [sent, fault] = send_next(reply, range, endpoint, wire, budget);
+      if (!sent && fault == hw::Reason::None) return {};
       const bool reads = reply.request == Operation::Read;
       // A late duplicate may name memory that is rightly gone by now: that is no error.
       if (!sent && reply.owed && range == kMain) {
         pending_ = 0;
-        return reply.next_packet(kMain, endpoint.settings.mtu);
+        return Unreadable{reply.next_packet(kMain, endpoint.settings.mtu), fault};
       }
       if (sent && reads && reply.ranges[range].sent < reply.ranges[range].memory.length) continue;
       reply.pending[range] = false;
@@ -117,7 +117,7 @@ Replies::Outcome Replies::send_next(Reply& reply, u32 range, Endpoint& endpoint,
   }
   Cursor payload({reinterpret_cast<u8*>(&reply.original), header.length});
   budget.spend(1);
-  return wire.send(header, payload) ? Outcome::Sent : Outcome::Later;
+  return {wire.send(header, payload)};
 }
 
 Replies::Outcome Replies::send_read_response(const Reply& reply, Range& range, Header& header,
@@ -135,10 +135,10 @@ Replies::Outcome Replies::send_read_response(const Reply& reply, Range& range, H
   const bool taken = wire.send(header, payload);
   budget.spend_on_bytes(header.length);
   if (payload.faulted())
-    return endpoint.waits_for(payload, PageWait::Replies) ? Outcome::Later : Outcome::Unreadable;
-  if (!taken) return Outcome::Later;
-  range.sent += header.length;
-  return Outcome::Sent;
+    return {false,
+            endpoint.waits_for(payload, PageWait::Replies) ? hw::Reason::None : payload.reason()};
+  if (taken) range.sent += header.length;
+  return {taken};
 }
 
 }  // namespace hnsx::engine

@@ -28,9 +28,14 @@ class Replies {
   // While any is pending.
   u64 next_packet(u32 mtu) const;
 
+  struct Unreadable {
+    u64 sequence;
+    hw::Reason reason;
+  };
+
   // Sends what is pending, oldest first, while the wire has room. If a READ's memory went away
   // before it was answered, drops all that is pending and gives the packet that could not be sent.
-  std::optional<u64> transmit(Endpoint& endpoint, Wire& wire, Budget& budget);
+  std::optional<Unreadable> transmit(Endpoint& endpoint, Wire& wire, Budget& budget);
 
  private:
   // A range of a READ's responses that is being sent.
@@ -66,7 +71,10 @@ class Replies {
   };
   static_assert(sizeof(Reply) <= hw::kWideResponderEntrySize);
 
-  enum class Outcome : u8 { Sent, Later, Unreadable };
+  struct Outcome {
+    bool sent;
+    hw::Reason fault = hw::Reason::None;  // with neither, it is to be tried again
+  };
 
   Reply& add(const Header& request, u64 first, u64 end, u32 msn);
   static Outcome send_next(Reply& reply, u32 range, Endpoint& endpoint, Wire& wire, Budget& budget);

@@ -59,6 +59,37 @@ void Requester::restart() {
 
 u32 Requester::next_psn() const { return next_ & kPsnMask; }
 
+void Requester::report(Qpc& qpc) const {
+  constexpr u64 kMicrosecond = 1000;
+  const u32 mtu = endpoint_.settings.mtu;
+  const u64 window = destination ? destination->window() : kFixedWindow * mtu;
+  hr_reg_write(qpc, QPCEX_WINDOW, std::min(window, QPCEX_WINDOW.max));
+  if (destination)
+    hr_reg_write(qpc, QPCEX_ROUND_TRIP,
+                 div_round_up(destination->smoothed_round_trip(), kMicrosecond));
+  hr_reg_write(qpc, QPCEX_IN_FLIGHT, endpoint_.can_send() ? bytes_in_flight() : 0);
+  hr_reg_write(qpc, QPCEX_RETRANSMISSIONS, retransmissions_);
+
+  Reason held_up_by = after_rnr_ ? Reason::PeerHasNoReceive : endpoint_.evidence;
+  if (timer_.timeouts() != 0) held_up_by = explain_silence(hnsx_now());
+  if (endpoint_.can_send() && endpoint_.sq.oldest())
+    hr_reg_write(qpc, QPCEX_HELD_UP_BY, held_up_by);
+}
+
+// Of payload that has been sent or asked for, and is not acknowledged.
+u32 Requester::bytes_in_flight() const {
+  const u64 mtu = endpoint_.settings.mtu;
+  u64 bytes = 0;
+  for (const SendWork* work = endpoint_.sq.oldest(); work && work->first < highest_;
+       work = work->next) {
+    const auto bytes_before = [&](u64 sequence) {
+      return std::min<u64>(work->length, (std::max(sequence, work->first) - work->first) * mtu);
+    };
+    bytes += bytes_before(highest_) - bytes_before(unacknowledged_);
+  }
+  return bytes;
+}
+
 u64 Requester::transmit(Wire& wire, Budget& budget) {
   if (endpoint_.sq.idle() && share_.in_flight == 0 && !share_.is_waiting()) return 0;
   Turn turn{wire, budget, is_reliable() ? hnsx_now() : 0};
@@ -146,7 +177,7 @@ void Requester::execute_locally(SendWork& work) const {
     return domain.privileged && region.fast_register(work.wqe);
   };
   Region* const region = domain.find(key);
-  if (!region || !change(*region)) work.status = CqeStatus::MwBind;
+  if (!region || !change(*region)) work.fail(CqeStatus::MwBind, Reason::KeyChangeRefused);
 }
 
 // Sends the packet at next_, or a run or a request that begins there. False if it cannot.
@@ -204,8 +235,13 @@ u64 Requester::send(SendWork& work, u64 from, u64 limit, Turn& turn) {
   const u64 end = work.expects_response() ? send_request(work, from, limit, turn)
                                           : send_data(work, from, limit, turn);
   if (end == from) return from;
-  if (from < highest_) endpoint_.count(Counter::Retransmissions);
-  if (from < highest_ && next_ == unacknowledged_) covered_ = std::max<u16>(executed_, 1);
+  if (from < highest_) [[unlikely]] {
+    retransmissions_++;
+    endpoint_.count(Counter::Retransmissions);
+    HNSX_TRACE(retransmit, endpoint_.counters().device(), endpoint_.qpn, from & kPsnMask,
+               end - from);
+    if (next_ == unacknowledged_) covered_ = std::max<u16>(executed_, 1);
+  }
   turn.credit -= std::min<u64>(turn.credit, end - from);
   turn.sent += end - from;
   return end;
@@ -255,7 +291,8 @@ u64 Requester::send_data(SendWork& work, u64 from, u64 limit, Turn& turn) {
 
 bool Requester::was_sent(SendWork& work, bool taken, const Cursor& payload) {
   if (!payload.faulted()) return taken && work.ok();
-  if (!endpoint_.waits_for(payload, PageWait::Sends)) work.status = CqeStatus::LocalProtection;
+  if (!endpoint_.waits_for(payload, PageWait::Sends))
+    work.fail(CqeStatus::LocalProtection, payload.reason());
   return false;
 }
 

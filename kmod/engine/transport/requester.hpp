@@ -23,6 +23,8 @@ class Requester : os::NonMovable {
   // On the way back from SQE, whose flush has taken all the work.
   void restart();
   u32 next_psn() const;
+  // In any state. The fields of QPCEX_STATUS_EN that are the requester's.
+  void report(hw::Qpc& qpc) const;
 
   // Sends until the work, the window, the wire or the budget runs out. Gives the time at which it
   // needs another turn even if nothing arrives; 0 for never.
@@ -112,9 +114,11 @@ class Requester : os::NonMovable {
   void retire();
   void receive_ack(const Header& header, u64 sequence);
   void receive_response(const Header& header, u64 sequence, Cursor& payload);
-  void give_up(hw::CqeStatus status);
+  void receive_stale(const Header& header);
+  void give_up(hw::CqeStatus status, hw::Reason reason);
 
   u32 packets_in_flight() const;
+  u32 bytes_in_flight() const;
   Report take_report(u64 now, u32 sent);
   bool has_gap() const;
   void repair(Turn& turn);
@@ -131,6 +135,8 @@ class Requester : os::NonMovable {
   void check_timer(Turn& turn);
   void probe(Turn& turn);
   void time_out(Turn& turn);
+  void send_small_probe(Turn& turn);
+  hw::Reason explain_silence(u64 now) const;
   u64 set_timer(const Turn& turn);
 
   Endpoint& endpoint_;
@@ -162,7 +168,8 @@ class Requester : os::NonMovable {
   bool heard_ = false;      // since the last report
   bool nak_ = false;        // the peer lacks the packet after the executed ones
   bool after_rnr_ = false;  // only the oldest message may go, until the peer takes it
-  bool flushes_as_rxe_ = false;
+  bool flushes_as_rxe_ : 1 = false;
+  bool sent_small_probe_ : 1 = false;  // since the last progress
   Wait wait_ = Wait::Answer;
   Departure departure_ = Departure::Assumed;
   u8 rnr_retries_used_ = 0;
@@ -170,6 +177,7 @@ class Requester : os::NonMovable {
   u64 timed_at_ = 0;   // when the timed packet was sent
   u64 probed_at_ = 0;  // when the last probe or retry was; 0 once there has been a sample
   [[no_unique_address]] RetryTimer timer_;  // in an RNR wait, it starts when that ends
+  u32 retransmissions_ = 0;
   Repair repair_;
 };
 

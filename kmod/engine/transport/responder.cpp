@@ -49,11 +49,12 @@ void Responder::receive(const Header& header, Cursor& payload) {
       gap_reported_ = false;
       return;
     case Verdict::NotReady:
-      endpoint_.count(Counter::RxNoBuffer);
+      endpoint_.drop(Counter::RxNoBuffer, Reason::NoReceivePosted);
       answer_ = Answer::RnrNak;
       gap_reported_ = true;
       return;
     default:
+      endpoint_.drop(Counter::RxRefused);
       return refuse(verdict, sequence);
   }
 }
@@ -62,7 +63,7 @@ void Responder::receive(const Header& header, Cursor& payload) {
 // next takes over its receive.
 void Responder::receive_unreliable(const Header& header, Cursor& payload) {
   const bool in_sequence = header.psn == expected_psn();
-  if (!in_sequence) endpoint_.count(Counter::RxOutOfSequence);
+  if (!in_sequence) count_early();
   if (header.first || !in_sequence) unfinished_.reset();
   expected_ = first_sequence(header.psn) + packets_of(header);
   if (!header.first && !unfinished_) return;
@@ -75,13 +76,23 @@ void Responder::receive_unreliable(const Header& header, Cursor& payload) {
     return;
   }
   unfinished_.reset();
-  if (verdict == Verdict::ReceiveInaccessible) return refuse(verdict, expected_);
+  if (verdict == Verdict::ReceiveInaccessible) {
+    endpoint_.drop(Counter::RxRefused);
+    return refuse(verdict, expected_);
+  }
+  if (verdict == Verdict::NotReady) reason_ = Reason::NoReceivePosted;
   const bool no_room = verdict == Verdict::NotReady || verdict == Verdict::ReceiveTooShort;
-  if (verdict != Verdict::Lost) endpoint_.count(no_room ? Counter::RxNoBuffer : Counter::RxRefused);
+  if (verdict != Verdict::Lost)
+    endpoint_.drop(no_room ? Counter::RxNoBuffer : Counter::RxRefused, reason_);
+}
+
+void Responder::count_early() {
+  endpoint_.count(Counter::RxOutOfSequence);
+  endpoint_.count(Counter::EarlyRequests);
 }
 
 void Responder::receive_early(u64 sequence) {
-  endpoint_.count(Counter::RxOutOfSequence);
+  count_early();
   early_until_ = std::max(early_until_, sequence + 1);
   if (!std::exchange(gap_reported_, true)) answer_ = Answer::SequenceNak;
 }
@@ -92,6 +103,7 @@ void Responder::receive_without_page(u64 sequence) {
 
 void Responder::receive_duplicate(const Header& header, u64 sequence) {
   endpoint_.count(Counter::RxDuplicates);
+  endpoint_.count(Counter::DuplicateRequests);
   if (!header.needs_reply()) {
     if (answer_ == Answer::None) answer_ = Answer::Ack;
   } else if (header.operation != Operation::Read || endpoint_.settings.remote_read) {
@@ -118,7 +130,6 @@ void Responder::accept(const Header& header) {
 }
 
 void Responder::refuse(Verdict verdict, u64 sequence) {
-  endpoint_.count(Counter::RxRefused);
   answer_ = Answer::Refusal;
   refusal_ = verdict;
   expected_ = sequence;
@@ -134,8 +145,10 @@ bool Responder::may_send_cnp() {
 void Responder::transmit(Wire& wire, Budget& budget) {
   if (owes_cnp_) send_cnp(wire, endpoint_.settings.dest_qpn);
   owes_cnp_ = false;
-  if (const std::optional<u64> unreadable = replies_.transmit(endpoint_, wire, budget))
-    refuse(Verdict::AccessError, *unreadable);
+  if (const std::optional unreadable = replies_.transmit(endpoint_, wire, budget)) {
+    endpoint_.count(Counter::RxRefused);
+    refuse(because(unreadable->reason, Verdict::AccessError), unreadable->sequence);
+  }
   if (owes_pause_) [[unlikely]]
     send_pause(wire);
   // An answer speaks for every earlier packet, so it may not overtake a reply.
@@ -225,12 +238,13 @@ void Responder::send_refusal(Wire& wire) {
     default:
       break;
   }
+  if (code == NakCode::RemoteAccess) endpoint_.count(Counter::RequestsDenied);
   if (status)
-    endpoint_.rq.complete_in_error(*status);
+    endpoint_.complete_receive_in_error(*status, reason_);
   else
     endpoint_.raise(event);
   if (endpoint_.service != Service::Uc) send_answer(wire, syndrome_of(code), expected_);
-  endpoint_.fail();
+  endpoint_.fail(reason_);
 }
 
 }  // namespace hnsx::engine

@@ -56,15 +56,22 @@ class Responder : os::NonMovable {
   enum class Answer : u8 { None, Ack, SequenceNak, RnrNak, Refusal };
 
   void receive_unreliable(const Header& header, Cursor& payload);
+  void count_early();
   void receive_early(u64 sequence);
   void receive_duplicate(const Header& header, u64 sequence);
   void receive_without_page(u64 sequence);
   void accept(const Header& header);
   void refuse(Verdict verdict, u64 sequence);
+  // For a verdict that refuses. The peer is not told the reason, which would help it to guess keys.
+  Verdict because(hw::Reason reason, Verdict verdict = Verdict::InvalidRequest) {
+    reason_ = reason;
+    return verdict;
+  }
 
   Verdict execute(const Header& header, Cursor& payload);
   Verdict select_srq(u32 srqn);
-  bool is_well_formed(const Header& header) const;
+  hw::Reason fault_of_form(const Header& header) const;
+  hw::Reason fault_of_reply(const Header& header) const;
   Verdict execute_send(const Header& header, Cursor& payload);
   Verdict execute_inline_send(const Header& header, Cursor& payload);
   Verdict invalidate(const Header& header);
@@ -102,6 +109,7 @@ class Responder : os::NonMovable {
 
   Answer answer_ = Answer::None;
   Verdict refusal_ = Verdict::Accepted;
+  hw::Reason reason_ = hw::Reason::None;
   bool gap_reported_ = false;  // the requester knows of the gap, so early packets need no NAK
   u32 last_cnp_ = 0;           // the number of the interval
   u64 early_until_ = 0;        // one past the furthest early packet

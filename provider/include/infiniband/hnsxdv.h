@@ -84,6 +84,33 @@ struct hnsxdv_device_attr {
 
 int hnsxdv_query_device(struct ibv_context *context, struct hnsxdv_device_attr *attr);
 
+/* The vendor_err of a failed completion, in words. Never NULL. */
+const char *hnsxdv_strerror(uint32_t vendor_err);
+
+enum hnsxdv_failure_kind {
+	HNSXDV_FAILURE_OF_QP, /* the QP, or its send queue, has failed */
+	HNSXDV_FAILURE_RECURRING, /* packets were dropped or put off, and the QP goes on */
+	HNSXDV_FAILURE_TO_PIN, /* the memlock limit has refused a program */
+};
+
+struct hnsxdv_failure {
+	uint64_t age_ns; /* since it last happened */
+	uint64_t duration_ns; /* from the first time to the last */
+	union ibv_gid peer; /* all zero if there is none */
+	uint32_t kind; /* enum hnsxdv_failure_kind */
+	uint32_t vendor_err;
+	uint32_t qp_num;
+	uint32_t remote_qp_num; /* 0 if it is not known */
+	uint32_t count;
+	/* With HNSXDV_FAILURE_TO_PIN. */
+	uint32_t uid;
+	char command[16];
+};
+
+/* The newest first. *count is the room on the way in, and how much of it is used on the way out. */
+int hnsxdv_query_failures(struct ibv_context *context, struct hnsxdv_failure *failures,
+			  size_t *count);
+
 /* Between ibv_wr_start and ibv_wr_complete. Follow each with ibv_wr_set_sge, of the same width. */
 void hnsxdv_wr_atomic_fetch_add(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t remote_addr,
 				const void *add, size_t width);

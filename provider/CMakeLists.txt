@@ -43,6 +43,7 @@ endforeach()
 configure_file(libhnsx.pc.in libhnsx.pc @ONLY)
 
 add_subdirectory(examples)
+add_subdirectory(../doctor doctor)
 
 install(TARGETS hnsx_provider LIBRARY)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/libibverbs TYPE LIB)

@@ -91,7 +91,7 @@ endif
 
 demo: guest
 	scripts/install-packages demo
-	scripts/build-cmake tests cm-storm qp-memory
+	scripts/build-cmake tests cm-storm qp-memory stage-fault
 	selftests/vm/run selftests/demo
 
 bench: guest

@@ -9,6 +9,8 @@ build_for_scripts() {
   shift
   "$TOP/scripts/build-cmake" provider
   if grep -qE 'lib/(verbs|storm)' "$@"; then "$TOP/scripts/build-cmake" tests hnsx-verbs-test cm-storm; fi
+  if grep -q lib/diagnosis "$@"; then "$TOP/scripts/build-cmake" tests stage-fault; fi
+  if [[ $* == */metrics.sh* ]]; then "$TOP/scripts/fetch-node-exporter"; fi
   if grep -q lib/links "$@"; then "$TOP/scripts/build-cmake" tests link-load; fi
   if [[ $* == */rdma_core.sh* ]]; then "$TOP/scripts/build-cmake" tests fake-gpu; fi
   if [[ $* == */newer_verbs.sh* ]]; then fetch_newer_verbs; fi

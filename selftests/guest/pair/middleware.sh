@@ -10,12 +10,17 @@
 readonly FABRIC_PORT=47592 UCX_PORT=13337 MPI=$TOP/selftests/guest/pair/mpi
 export LAUNCH_PORT=9001
 
+packets_so_far() {
+  local counters=/sys/class/infiniband/roce0/ports/1/counters
+  echo $(($(<$counters/port_xmit_packets) + $(<$counters/port_rcv_packets)))
+}
+
 # over_hnsx PACKETS COMMAND [ARGUMENT...]: at least so many packets pass, in and out together.
 over_hnsx() {
   local before moved
-  before=$(($(counter server tx_packets) + $(counter server rx_packets)))
+  before=$(packets_so_far)
   "${@:2}"
-  moved=$(($(counter server tx_packets) + $(counter server rx_packets) - before))
+  moved=$(($(packets_so_far) - before))
   echo "hnsx moved $moved packets"
   ((moved >= $1)) || fail "that is fewer than $1"
 }
@@ -50,7 +55,13 @@ await_own() {
   local status=0
   wait "${PID[server]}" || status=$?
   tail -n 40 "$SCRATCH/server"
-  return $status
+  ((status == 0)) || crashed_closing_its_implicit_region
+}
+
+# Once all is done, UCX 1.13 frees that region through a pointer of the wrong type, on any device.
+crashed_closing_its_implicit_region() {
+  [[ ${UCX_IB_REG_METHODS-} == odp && $(ucx_info -v) == *1.13* ]] &&
+    grep -q '(uct_ib_md_close+' "$SCRATCH/server"
 }
 
 # benchmark PORT PROGRAM [OPTION...]: the first guest is the server.
@@ -104,7 +115,7 @@ for test in tag_bw ucp_put_bw ucp_get; do
     over_hnsx 320 benchmark $UCX_PORT "${ucx_perftest[@]}" -t $test -w 10 -n 20 -s 65536
 done
 check_ucx "guest $OWN: ucx_perftest, with on-demand paging" \
-  on_demand over_hnsx 320 benchmark $UCX_PORT "${ucx_perftest[@]}" -t tag_bw -w 10 -n 20 -s 65536
+  on_demand over_hnsx 320 benchmark $UCX_PORT "${ucx_perftest[@]}" -t ucp_get -w 10 -n 20 -s 65536
 
 # Debian's file of settings turns off every RDMA transport. Without it, Open MPI takes libfabric,
 # since it gives UCX only devices named mlx*.

@@ -12,7 +12,7 @@ namespace hnsx::test {
 using namespace hw;
 
 hnsx_engine* create_engine(hnsx_port& port, const bool& local_copy) {
-  const hnsx_engine_settings settings{.local_copy = &local_copy, .log_objects = 0};
+  const hnsx_engine_settings settings{.local_copy = &local_copy, .name = nullptr, .log_objects = 0};
   return hnsx_engine_create(&port, &settings);
 }
 
@@ -78,12 +78,16 @@ bool Device::mailbox(MailboxOp op, u32 tag, const void* in, void* out) {
   return hr_reg_read(std::bit_cast<MailboxStatus>(status), MB_ST_COMPLETE) == kMailboxSuccess;
 }
 
-u64 Device::counter(Counter counter) {
-  CounterQuery query{};
-  hr_reg_write(query, COUNTER_INDEX, counter);
-  auto body = std::bit_cast<CommandBody>(query);
-  command(Command::QueryEngineCounters, {&body, 1});
-  return hr_reg_read(std::bit_cast<CounterQuery>(body), COUNTER_VALUE);
+u64 Device::counter(Counter counter, u32 set) {
+  return query<CounterValues>(MailboxOp::QueryCounterSet, set).of(counter);
+}
+
+std::vector<FailureEntry> Device::failures(FailureList list) {
+  const auto entries = query<FailureEntries>(MailboxOp::QueryFailures, static_cast<u32>(list));
+  std::vector<FailureEntry> used(entries.begin(), entries.end());
+  std::erase_if(
+      used, [](const auto& entry) { return hr_reg_read(entry, FAILURE_REASON) == Reason::None; });
+  return used;
 }
 
 void Device::ring(u64 doorbell) { hnsx_engine_write64(engine_, kRegDoorbell, doorbell); }

@@ -6,8 +6,10 @@
 
 #include "engine/engine.h"
 #include "hw/command.hpp"
+#include "hw/counters.hpp"
 #include "hw/eq.hpp"
 #include "hw/extensions.hpp"
+#include "hw/failure_log.hpp"
 #include "hw/mailbox.hpp"
 #include "hw/paging.hpp"
 #include "rig/pages.hpp"
@@ -51,7 +53,8 @@ class Device : os::NonMovable {
   // On that netdev, or as a card has it. The zero GID empties the entry.
   void set_address(u8 index, const Gid& gid, const hnsx_location& netdev = {});
   void set_home(u64 netns);
-  u64 counter(hw::Counter counter);
+  u64 counter(hw::Counter counter, u32 set = hw::kAllCounterSets);
+  std::vector<hw::FailureEntry> failures(hw::FailureList list = hw::FailureList::FailedQps);
   void ring(u64 doorbell);
   void answer(const Fault& fault, hw::PageAnswer answer);
   void mask_interrupts(bool masked);

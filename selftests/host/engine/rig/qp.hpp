@@ -16,6 +16,7 @@ using Sges = std::vector<UserSge>;
 
 struct Completion {
   hw::CqeStatus status() const { return hr_reg_read(cqe, hw::CQE_STATUS); }
+  hw::Reason reason() const { return hr_reg_read(cqe, hw::CQE_REASON); }
   u32 bytes() const { return hr_reg_read(cqe, hw::CQE_BYTE_CNT); }
   u32 immediate_or_key() const { return hr_reg_read(cqe, hw::CQE_RKEY_IMMTDATA); }
 

@@ -183,6 +183,11 @@ void hnsx_spin_unlock(hnsx_spinlock* spinlock) {
   locks_held--;
 }
 
+hnsx_spinlock* hnsx_lock_of_line(const void* /*address*/) {
+  static hnsx_spinlock only;
+  return &only;
+}
+
 void hnsx_spin_assert_held(const hnsx_spinlock* spinlock) {
   require(spinlock->storage[0] == 1, "a function that needs a spinlock has it");
 }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "os/memory.h"
+#include "os/percpu.h"
 #include "os/result.hpp"
 #include "os/xarray.h"
 #include "sim/kernel.hpp"
@@ -55,6 +56,19 @@ void* hnsx_alloc(size_t size) {
 void hnsx_free(void* memory) {
   if (memory) live_blocks--;
   std::free(memory);
+}
+
+hnsx_percpu* hnsx_percpu_alloc(u32 count) {
+  return static_cast<hnsx_percpu*>(hnsx_alloc(count * sizeof(u64)));
+}
+void hnsx_percpu_free(hnsx_percpu* counters) { hnsx_free(counters); }
+
+void hnsx_percpu_add(hnsx_percpu* counters, size_t index, u64 amount) {
+  reinterpret_cast<u64*>(counters)[index] += amount;
+}
+
+u64 hnsx_percpu_sum(hnsx_percpu* counters, size_t index) {
+  return reinterpret_cast<u64*>(counters)[index];
 }
 
 // Nothing is reclaimed here.

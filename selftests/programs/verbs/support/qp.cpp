@@ -117,6 +117,7 @@ void Qp::to_rtr(const Qp& peer, const Path& path) {
       qp_->qp_type == IBV_QPT_UC ? 0 : IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
   ibv_qp_attr attributes{};
   attributes.ah_attr = node_->route_to(peer.node());
+  if (path.peer_gid) attributes.ah_attr.grh.dgid = *path.peer_gid;
   attributes.path_mtu = path.mtu;
   attributes.dest_qp_num = peer.number();
   attributes.rq_psn = peer.first_psn();

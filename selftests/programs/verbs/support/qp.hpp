@@ -65,6 +65,8 @@ struct Path {
   uint8_t rnr_retries = kRetryForEver;
   // 0.64 ms
   uint8_t rnr_timer = 12;
+  // In place of the peer's own.
+  std::optional<ibv_gid> peer_gid{};
 };
 
 class Qp {

@@ -5,11 +5,14 @@
 #include "os/memory.h"
 #include "os/percpu.h"
 
-#define VALUES(counters) ((u64 __percpu __force *)(counters))
+/* The compiler may keep per-CPU pointers in an address space of their own. */
+#define VALUES(counters) ((u64 __percpu __force *)(unsigned long)(counters))
 
 struct hnsx_percpu *hnsx_percpu_alloc(u32 count)
 {
-	return (__force void *)__alloc_percpu_gfp(count * sizeof(u64), __alignof__(u64), HNSX_GFP);
+	u64 __percpu *values = __alloc_percpu_gfp(count * sizeof(u64), __alignof__(u64), HNSX_GFP);
+
+	return (void *)(__force unsigned long)values;
 }
 EXPORT_SYMBOL_GPL(hnsx_percpu_alloc);
 

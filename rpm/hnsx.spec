@@ -18,6 +18,7 @@ BuildRequires:  pkgconfig(libibverbs)
 hnsx drives HiSilicon's hip08 and hip09 RoCE devices, and has a software
 engine that speaks RoCEv2 over any network interface.}
 %global module_source %{_usrsrc}/%{name}-%{version}
+%global service /usr/libexec/hnsx/service
 
 %description %{introduction}
 
@@ -35,7 +36,7 @@ Recommends:     libhnsx
 %description dkms %{introduction}
 
 This package holds the source of the kernel modules, which DKMS builds for
-Linux 6.1 and later.
+Linux 6.1 and later, and hnsx@.service, which adds a link at boot.
 
 %package -n libhnsx
 Summary:        Verbs provider for hnsx RDMA devices
@@ -69,14 +70,20 @@ DESTDIR=%{buildroot} cmake --install build --strip
 gzip -9n %{buildroot}%{_mandir}/man*/*
 scripts/copy-module-source %{buildroot}%{module_source}
 sed 's/#MODULE_VERSION#/%{version}/' scripts/dkms.conf >%{buildroot}%{module_source}/dkms.conf
+scripts/copy-service %{buildroot}
 
 # After the old package has gone, so that it does not remove what this builds. DKMS says why it
 # passes a kernel over, and that must not fail the installation.
 %posttrans dkms
 dkms add %{name}/%{version} || :
 dkms install %{name}/%{version} || :
+%{service} installed || :
 
 %preun dkms
+# Not on an upgrade: file systems may be mounted over the links.
+if [ "$1" -eq 0 ]; then
+  %{service} uninstalling || :
+fi
 dkms remove %{name}/%{version} --all || :
 
 %post -n libhnsx -p /sbin/ldconfig
@@ -87,6 +94,10 @@ dkms remove %{name}/%{version} --all || :
 %license LICENSE
 %doc CHANGELOG.md CONTRIBUTING.md README.md docs
 %{module_source}
+/usr/lib/systemd/system/hnsx@.service
+/usr/lib/udev/rules.d/90-hnsx.rules
+%dir /usr/libexec/hnsx
+%{service}
 
 %files -n libhnsx
 %license LICENSE

@@ -30,6 +30,7 @@ stays_inside_destdir() {
   run_make install DESTDIR="$SCRATCH/staged root"
   ls "$SCRATCH/staged root"/{"$modules"/updates/hnsx{,_soft}.ko,etc/libibverbs.d/hnsx.driver}
   ls "$SCRATCH/staged root"/usr/lib/*/libibverbs/libhnsx-rdmav*.so
+  ls "$SCRATCH/staged root"/usr/{lib/{systemd/system/hnsx@.service,udev/rules.d/90-hnsx.rules},libexec/hnsx/service}
   [[ ! -e $modules/modules.dep ]] || fail "depmod ran"
   run_make uninstall DESTDIR="$SCRATCH/staged root"
   expect_equal "what is left" "$(find "$SCRATCH/staged root" ! -type d)" ''

@@ -26,11 +26,11 @@ apt_inside() {
   inside apt-get --quiet --yes --no-install-recommends -o DPkg::Path=/usr/local/bin:/usr/sbin:/usr/bin "$@"
 }
 
-# check_in_guest EXAMPLES: boots the system, and reports the cases of in-guest as this script's.
+# check_in_guest NAME ARGUMENT...: boots the system with those arguments for vm/run, and reports the
+# guest's cases as this script's.
 check_in_guest() {
   local line
-  put opt "$TOP"/selftests/{long/install/in-guest,lib/{tap,programs}.sh}
-  "$TOP/selftests/vm/run" /opt/in-guest "$1" &>"$SCRATCH/guest" && case_status=0 || case_status=$?
+  "$TOP/selftests/vm/run" "${@:2}" &>"$SCRATCH/guest" && case_status=0 || case_status=$?
   while IFS= read -r line; do
     case $line in
       'ok '*) report 0 "${line#* - }" ;;
@@ -39,12 +39,20 @@ check_in_guest() {
       *) echo "# ${line#\# }" ;;
     esac
   done <"$SCRATCH/guest"
-  report "$case_status" "the guest ends well"
+  report "$case_status" "$1 ends well"
 }
 
 # Prints the oldest and the newest release.
 known_rdma_core() {
   sed -n 's/.*kOldestRelease = \(.*\), kNewestRelease = \(.*\);/\1 \2/p' "$TOP/provider/abi/library.hpp"
+}
+
+# It is left enabled, for the removal to undo.
+the_service_can_be_enabled() {
+  apt_inside install systemd
+  inside systemd-analyze verify hnsx@eth0.service
+  inside ls /usr/lib/udev/rules.d/90-hnsx.rules
+  inside systemctl enable hnsx@eth0
 }
 
 has_no_trace_of_hnsx() {
@@ -57,3 +65,4 @@ has_no_trace_of_hnsx() {
 printf '#!/bin/sh\n[ "$1" != -r ] || exec echo %s\nexec /usr/bin/uname "$@"\n' "$RELEASE" >"$SCRATCH/uname"
 chmod +x "$SCRATCH/uname"
 put usr/local/bin "$SCRATCH/uname"
+put opt "$TOP"/selftests/{long/install/{guest-lib.sh,in-guest,set-up-boot,under-systemd},lib/{tap,programs,nvme}.sh}

@@ -47,7 +47,14 @@ an_unsupported_kernel_is_passed_over() {
   expect_equal "the status of dkms" $status 77
 }
 
+prepare_to_boot() {
+  # shellcheck disable=SC2046
+  apt_inside install $(packages_of booted)
+  inside /opt/set-up-boot
+}
+
 removal_leaves_nothing() {
+  inside rm -rf /usr/local/lib/systemd # what set-up-boot added
   apt_inside remove hnsx-dkms libhnsx1 libhnsx-dev
   has_no_trace_of_hnsx
 }
@@ -58,6 +65,8 @@ check "without headers, the packages install and say what to do" install_without
 check "once there are headers, DKMS builds and installs the modules" the_headers_bring_the_modules
 check "every symbol that libhnsx exports has a version" every_export_has_a_version
 check "an unsupported kernel is passed over, with advice" an_unsupported_kernel_is_passed_over
-check_in_guest /usr/share/doc/libhnsx-dev/examples
+check_in_guest "the guest" /opt/in-guest /usr/share/doc/libhnsx-dev/examples
+check "systemctl enables hnsx@ for the next boot" prepare_to_boot
+check_in_guest "the guest with systemd" --systemd /opt/under-systemd "/srv/$(basename "$BUILD"/deb/hnsx-dkms_*.deb)"
 check "apt remove leaves nothing" removal_leaves_nothing
 print_plan

@@ -34,5 +34,6 @@ removal_leaves_nothing() {
 check "the RPMs pass rpmlint" pass_rpmlint
 check "the provider's RPM requires a libibverbs that it knows" the_provider_takes_the_releases_that_it_knows
 check "installing the RPMs builds and installs the modules" bring_the_modules
+check "the RPMs bring hnsx@.service" the_service_can_be_enabled
 check "rpm --erase leaves nothing" removal_leaves_nothing
 print_plan

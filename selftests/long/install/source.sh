@@ -25,6 +25,7 @@ uninstall_leaves_nothing() {
 
 check "without headers or tools, make says what to install" says_what_is_missing
 check "make && make install" in_a_clone 'scripts/install-packages build; make && make install'
-check_in_guest /usr/share/doc/libhnsx/examples
+check_in_guest "the guest" /opt/in-guest /usr/share/doc/libhnsx/examples
+check "make install brings hnsx@.service" the_service_can_be_enabled
 check "make uninstall, from a new clone, leaves nothing" uninstall_leaves_nothing
 print_plan

@@ -142,7 +142,7 @@ works_on_loopback() {
   for setting in on off; do
     local_copy $setting
     for gid in $MAPPED:7f00:0001 0000:0000:0000:0000:0000:0000:0000:0001; do
-      wait_until find_gid server $gid
+      wait_until find_gid server "$gid"
       GID[client]=${GID[server]}
       run_verbs "$SAMPLE"
     done

@@ -79,6 +79,11 @@ static int hnsx_counter_unbind_qp(struct ib_qp *ibqp HNSX_COUNTER_PORT)
 struct hnsx_ib_counter {
 	struct rdma_counter ibcounter;
 };
+
+/* The core calls this without checking that there is one. */
+static void hnsx_counter_init(struct rdma_counter *counter)
+{
+}
 #endif
 
 static const struct ib_device_ops hnsx_counter_set_ops = {
@@ -88,6 +93,7 @@ static const struct ib_device_ops hnsx_counter_set_ops = {
 	.counter_unbind_qp = hnsx_counter_unbind_qp,
 	.counter_update_stats = hnsx_counter_update_stats,
 #ifdef HNSX_HAVE_DRIVER_COUNTERS
+	.counter_init = hnsx_counter_init,
 
 	INIT_RDMA_OBJ_SIZE(rdma_counter, hnsx_ib_counter, ibcounter),
 #endif

@@ -29,14 +29,14 @@ exports_the_traffic() {
   local side packets bytes
   for side in server client; do
     on $side ip link set "${NETDEV[$side]}" gso_max_segs 1
-    ip netns exec "${NS[$side]}" nft -f - <<<'table ip count { chain out {
+    ip netns exec "${NS[$side]}" nft -f - <<<'table ip sent { chain out {
       type filter hook output priority 0; udp dport 4791 counter; }; }'
   done
   start_exporter
   perftest write_bw -s $BYTES -n $MESSAGES
   scrape
   for side in server client; do
-    read -r packets bytes < <(on $side nft list table ip count | sed -n 's/.*packets \(.*\) bytes/\1/p')
+    read -r packets bytes < <(on $side nft list table ip sent | sed -n 's/.*packets \(.*\) bytes/\1/p')
     expect_equal "bytes sent" "$(metric port_data_transmitted_bytes_total "${DEV[$side]}")" "$bytes"
     expect_equal "packets sent" "$(metric port_packets_transmitted_total "${DEV[$side]}")" "$packets"
   done

@@ -9,8 +9,7 @@ readonly LEAST_TESTS=170
 MAY_BE_SKIPPED='DMTest|DeviceMemory|test_flow|_raw_qp|test_rss|test_tag_matching'
 # In later releases: DMA handles, confidential guests, and a card's PTP clock.
 MAY_BE_SKIPPED+='|test_dmah|_bounce_device|test_phc_timestamp'
-# Debian 12's pyverbs raises an AttributeError on every dma-buf region, whatever the device.
-if [[ -e /dev/udmabuf && $DEBIAN_SUITE != bookworm ]]; then
+if [[ -e /dev/udmabuf ]]; then
   GPU=$BUILD/tests/selftests/programs/rdma-core/libfake-gpu.so
 else
   GPU='' MAY_BE_SKIPPED+='|DmaBuf'

@@ -13,6 +13,7 @@ BuildRequires:  cmake >= 3.22
 BuildRequires:  gcc-c++ >= 11
 BuildRequires:  ninja-build
 BuildRequires:  pkgconfig(libibverbs)
+BuildRequires:  pkgconfig(librdmacm)
 
 %global introduction %{expand:
 hnsx drives HiSilicon's hip08 and hip09 RoCE devices, and has a software
@@ -30,6 +31,7 @@ Requires:       gcc-c++ >= 11
 Requires:       make
 Requires(post): dkms
 Requires(preun): dkms
+Recommends:     hnsx-utils
 Recommends:     iproute
 Recommends:     libhnsx
 
@@ -55,6 +57,15 @@ Requires:       libhnsx%{?_isa} = %{version}-%{release}
 %description -n libhnsx-devel %{introduction}
 
 This package holds <infiniband/hnsxdv.h>, its manual pages and examples.
+
+%package utils
+Summary:        Diagnosis of hnsx RDMA devices
+Requires:       libhnsx%{?_isa} = %{version}-%{release}
+
+%description utils %{introduction}
+
+This package holds hnsx-doctor, which checks a machine and the path to a
+peer, and says what to mend.
 
 %prep
 %setup -q
@@ -112,6 +123,10 @@ dkms remove %{name}/%{version} --all || :
 %{_libdir}/libhnsx.so
 %{_libdir}/pkgconfig/libhnsx.pc
 %{_mandir}/man*/hnsxdv*
+
+%files utils
+%{_bindir}/hnsx-doctor
+%{_mandir}/man1/hnsx-doctor.1*
 
 %changelog
 * Sun Dec 27 2026 The hnsx maintainers <maintainers@hnsx.example> - 1.0-1

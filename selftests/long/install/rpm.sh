@@ -27,7 +27,7 @@ bring_the_modules() {
 }
 
 removal_leaves_nothing() {
-  inside rpm --erase hnsx-dkms libhnsx libhnsx-devel
+  inside rpm --erase hnsx-dkms hnsx-utils libhnsx libhnsx-devel
   has_no_trace_of_hnsx
 }
 

@@ -103,8 +103,8 @@ struct hnsx_bus {
 	struct device *parent; /* in sysfs */
 	struct device *dma_device; /* NULL: DMA addresses are kernel addresses */
 	struct net_device *netdev; /* good during hnsx_bus_attach; the driver takes its own hold */
-	const char
-		*name; /* for tracing; the driver's to set, and good for an RCU reader, or NULL */
+	/* For tracing; the driver's to set, and good for an RCU reader, or NULL. */
+	const char *name;
 	u64 doorbell_page; /* physical address of the registers that users map; 0: none */
 	u32 vectors; /* interrupt vectors, as numbered in hw/registers.hpp */
 	u16 vendor_id;

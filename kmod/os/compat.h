@@ -76,11 +76,11 @@ static inline struct ib_udata *hnsx_create_cq_udata(struct uverbs_attr_bundle *a
 #define HNSX_REG_DMABUF_REST struct uverbs_attr_bundle *attrs
 #endif
 
-/* The last parameter of the operations that bind a QP to a counter, and unbind it. */
+/* The last parameters of the operations that bind a QP to a counter, and unbind it. */
 #ifdef HNSX_HAVE_COUNTER_PORT
-#define HNSX_COUNTER_PORT , u32 port
+#define HNSX_COUNTER_REST struct ib_qp *ibqp, u32 port
 #else
-#define HNSX_COUNTER_PORT
+#define HNSX_COUNTER_REST struct ib_qp *ibqp
 #endif
 
 #ifndef HNSX_HAVE_RESIZE_USER_CQ

@@ -88,6 +88,7 @@ int hnsx_mirror_open(u64 start, u64 end, const struct hnsx_mirror_ops *ops, void
 		*opened = mirror;
 	return err;
 }
+EXPORT_SYMBOL_GPL(hnsx_mirror_open);
 
 /* The pages are sure to exist only while the notifier does. */
 void hnsx_mirror_close(struct hnsx_mirror *mirror)
@@ -99,6 +100,7 @@ void hnsx_mirror_close(struct hnsx_mirror *mirror)
 	mutex_destroy(&mirror->lock);
 	kfree(mirror);
 }
+EXPORT_SYMBOL_GPL(hnsx_mirror_close);
 
 /* A process can map what the kernel cannot reach: memfd_secret(), or a PCI device's memory. */
 static u64 entry_for(unsigned long pfn)
@@ -219,6 +221,7 @@ int hnsx_mirror_fault(struct hnsx_mirror *mirror, struct hnsx_mirror_run *run)
 	mmput(mm);
 	return err;
 }
+EXPORT_SYMBOL_GPL(hnsx_mirror_fault);
 
 #else /* the device does not offer it */
 
@@ -227,18 +230,17 @@ int hnsx_mirror_open(u64 start, u64 end, const struct hnsx_mirror_ops *ops, void
 {
 	return -EOPNOTSUPP;
 }
+EXPORT_SYMBOL_GPL(hnsx_mirror_open);
 
 void hnsx_mirror_close(struct hnsx_mirror *mirror)
 {
 }
+EXPORT_SYMBOL_GPL(hnsx_mirror_close);
 
 int hnsx_mirror_fault(struct hnsx_mirror *mirror, struct hnsx_mirror_run *run)
 {
 	return -EOPNOTSUPP;
 }
+EXPORT_SYMBOL_GPL(hnsx_mirror_fault);
 
 #endif
-
-EXPORT_SYMBOL_GPL(hnsx_mirror_open);
-EXPORT_SYMBOL_GPL(hnsx_mirror_close);
-EXPORT_SYMBOL_GPL(hnsx_mirror_fault);

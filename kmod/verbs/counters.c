@@ -49,7 +49,7 @@ static int hnsx_counter_dealloc(struct rdma_counter *counter)
 }
 
 /* A counter gets its number with its first QP. If that fails, the core frees it without a word. */
-static int hnsx_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp HNSX_COUNTER_PORT)
+static int hnsx_counter_bind_qp(struct rdma_counter *counter, HNSX_COUNTER_REST)
 {
 	bool is_new = !counter->id;
 	int err = 0;
@@ -66,7 +66,7 @@ static int hnsx_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp
 	return err;
 }
 
-static int hnsx_counter_unbind_qp(struct ib_qp *ibqp HNSX_COUNTER_PORT)
+static int hnsx_counter_unbind_qp(HNSX_COUNTER_REST)
 {
 	int err = hnsx_qp_count_in(to_hqp(ibqp)->driver, 0);
 

@@ -28,8 +28,7 @@ static struct net_device *find_netdev(struct hnsx_port *port, u64 netns, u32 ifi
 	struct net *net;
 
 	rcu_read_lock();
-	for_each_net_rcu(net)
-	{
+	for_each_net_rcu(net) {
 		if (net->net_cookie == netns)
 			netdev = dev_get_by_index_rcu(net, ifindex);
 	}

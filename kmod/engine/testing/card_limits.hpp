@@ -2,6 +2,9 @@
 // What an imitated card reports of itself.
 #pragma once
 
+#include <optional>
+#include <span>
+
 #include "engine/common/traits.hpp"
 #include "engine/control/answer.hpp"
 #include "engine/testing/test_engine.h"

@@ -76,7 +76,7 @@ void measure(const Scenario& scenario, WqeOpcode opcode) {
   };
   count(hub.port());
   count(plain.port());
-  for (const Device& other : others) count(other.port());
+  for (Device& other : others) count(other.port());
   std::printf(" %5.0f%% %5.2f %5.1f%% %4u",
               100 * total / static_cast<double>(scenario.link.bits_per_second),
               least * scenario.senders / total,

@@ -10,7 +10,7 @@
 
 #include <linux/types.h>
 
-#define HNSX_ABI_VERSION 1
+#define HNSX_ABI_VERSION 2
 /*
  * libhns claims a card by its PCI id, and a program that is linked with it asks it first. It
  * declines a version above INT_MAX.
@@ -27,7 +27,7 @@
  *
  *   1. store the doorbell word in slots[i] of page p;
  *   2. set bit i of that page's dirty[], then bit p of the root's dirty_pages[];
- *   3. if the root's awake is zero, send an empty POST_SEND on the QP.
+ *   3. if the root's awake is zero, call HNSX_IB_METHOD_SLOTS_WAKE.
  *
  * Each step is sequentially consistent with the next. The provider allocates the root and the
  * pages, each aligned to HNSX_SLOT_PAGE_SIZE, and zeroes a slot before its QP leaves RESET.
@@ -228,6 +228,16 @@ enum hnsx_ib_objects {
 	HNSX_IB_OBJECT_DCA_MEM = 0x1000,
 	HNSX_IB_OBJECT_IMPORT,
 	HNSX_IB_OBJECT_FAILURES,
+	HNSX_IB_OBJECT_SLOTS,
+};
+
+/* Has the device look at the caller's doorbell slots. It fails only if the device has gone. */
+enum hnsx_ib_slots_methods {
+	HNSX_IB_METHOD_SLOTS_WAKE = 0x1000,
+};
+
+enum hnsx_ib_slots_wake_attrs {
+	HNSX_IB_ATTR_SLOTS_WAKE_IMPORTER = 0x1000, /* __u32; optional */
 };
 
 /*

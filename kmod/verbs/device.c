@@ -134,15 +134,15 @@ static const struct uapi_definition hnsx_definitions[] = {
 	UAPI_DEF_CHAIN(hnsx_dca_definitions),
 	UAPI_DEF_CHAIN(hnsx_failure_definitions),
 	UAPI_DEF_CHAIN(hnsx_import_definitions),
+	UAPI_DEF_CHAIN(hnsx_slot_definitions),
 	{},
 };
 
 static void offer_features(struct ib_device *ibdev, const struct hnsx_device_info *info)
 {
-	/* These wake the device and arm a CQ. Users get no other call of the data path. */
+	/* Users get no other of the core's calls for the data path. */
 	if (info->doorbell_slots)
-		ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
-					  BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
+		ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
 	if (info->max_pi_extents)
 		ib_set_device_ops(ibdev, &hnsx_integrity_ops);
 	if (info->max_groups)

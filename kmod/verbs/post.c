@@ -111,11 +111,6 @@ static int hnsx_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	struct hnsx_ib_qp *qp = to_hqp(ibqp);
 	int err;
 
-	/* A user's requests are in the user's ring. An empty post says that there are new ones. */
-	if (qp->user && !wr) {
-		hnsx_user_wake(qp->user->driver);
-		return 0;
-	}
 	err = qp->user ? -EINVAL : hnsx_qp_post_send(qp->driver, next_send, &cursor);
 	if (err)
 		*bad_wr = cursor.taken;

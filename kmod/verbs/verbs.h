@@ -182,6 +182,7 @@ void hnsx_notify(void *owner, enum hnsx_event event);
 
 /* failures.c */
 extern const struct uapi_definition hnsx_failure_definitions[];
+extern const struct uapi_definition hnsx_slot_definitions[];
 
 /* import.c */
 extern const struct uapi_definition hnsx_import_definitions[];

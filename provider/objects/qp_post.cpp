@@ -308,12 +308,11 @@ bool Qp::ring_send_doorbell_locked(u32 announced) {
   return false;
 }
 
-// The requests are posted whatever comes of this, so only the loss of the device may stop it. The
-// core allocates a request's worth of memory even for an empty post.
+// The requests are posted whatever comes of this.
 [[gnu::noinline]] void Qp::wake_engine() {
-  const ib_uverbs_post_send request{.qp_handle = handle, .wqe_size = sizeof(ib_uverbs_send_wr)};
-  ib_uverbs_post_send_resp answer;
-  while (context_.uverbs().call(IB_USER_VERBS_CMD_POST_SEND, &request, &answer) == ENOMEM) continue;
+  Method wake(HNSX_IB_OBJECT_SLOTS, HNSX_IB_METHOD_SLOTS_WAKE);
+  if (context_.importer() != 0) wake.add_u32(HNSX_IB_ATTR_SLOTS_WAKE_IMPORTER, context_.importer());
+  static_cast<void>(context_.uverbs().invoke(wake));
 }
 
 }  // namespace hnsx::provider

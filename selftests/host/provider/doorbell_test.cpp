@@ -141,7 +141,7 @@ TEST_F(Slots, OnlyASleepingEngineCostsASystemCall) {
   kernel.root->awake = 0;
   ASSERT_EQ(post_receive(qp), 0);
   ASSERT_EQ(post_send(qp), 0);
-  EXPECT_THAT(kernel.commands, ElementsAre(IB_USER_VERBS_CMD_POST_SEND));
+  EXPECT_THAT(kernel.commands, ElementsAre(FakeKernel::kWake));
 }
 
 TEST_F(Slots, ArmingIsACommand) {

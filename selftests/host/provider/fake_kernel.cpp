@@ -71,7 +71,7 @@ int FakeKernel::handle(const Call& call) {
     get_context(call);
     return 0;
   }
-  const u64 command = command_of(call);
+  const u64 command = call.object() == HNSX_IB_OBJECT_SLOTS ? kWake : command_of(call);
   commands.push_back(command);
   if (errors.contains(command)) return errors[command];
 
@@ -102,9 +102,6 @@ int FakeKernel::handle(const Call& call) {
       break;
     case IB_USER_VERBS_CMD_QUERY_QP:
       query_qp(call);
-      break;
-    case IB_USER_VERBS_CMD_POST_SEND:
-      EXPECT_EQ(call.read<ib_uverbs_post_send>(UVERBS_ATTR_CORE_IN).wr_count, 0U);
       break;
     default:
       break;

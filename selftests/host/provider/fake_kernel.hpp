@@ -98,6 +98,7 @@ struct FakeKernel {
 
   // What it was told. An object's handle is its index.
   hnsx_slot_root* root = nullptr;
+  static constexpr u64 kWake = ~u64{0};  // stands for that method among the commands
   std::vector<u64> commands;
   std::vector<Cq> cqs;
   std::vector<hnsx_ib_create_srq> srqs;

@@ -172,7 +172,7 @@ TEST_F(Post, AChainIsPostedUpToTheRequestThatDoesNotFit) {
   EXPECT_EQ(ibv_post_send(qp, chain.data(), &refused), ENOMEM);
   EXPECT_EQ(refused, &chain[64]);
   EXPECT_EQ(*pointer_at<u32>(in_kernel(qp).driver.sdb_addr), 64U);
-  EXPECT_THAT(kernel.commands, ElementsAre(IB_USER_VERBS_CMD_POST_SEND));
+  EXPECT_THAT(kernel.commands, ElementsAre(FakeKernel::kWake));
 }
 
 TEST_F(Post, ReceivesNeedInitAndSendsNeedRts) {

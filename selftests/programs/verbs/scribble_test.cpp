@@ -18,6 +18,7 @@
 namespace verbs {
 namespace {
 
+using hnsx::provider::Method;
 using hnsx::provider::Uverbs;
 
 constexpr uint8_t kSecret = 0x5e;
@@ -184,11 +185,8 @@ class Scribbler {
   }
 
   void wake_engine() const {
-    ib_uverbs_post_send wake{};
-    wake.qp_handle = sender_.get()->handle;
-    wake.wqe_size = sizeof(ib_uverbs_send_wr);
-    ib_uverbs_post_send_resp answer{};
-    EXPECT_EQ(Uverbs(near_.context()->cmd_fd).call(IB_USER_VERBS_CMD_POST_SEND, &wake, &answer), 0);
+    Method wake(HNSX_IB_OBJECT_SLOTS, HNSX_IB_METHOD_SLOTS_WAKE);
+    EXPECT_EQ(Uverbs(near_.context()->cmd_fd).invoke(wake), 0);
   }
 
   const Bait& bait_;

@@ -16,6 +16,7 @@ $(foreach object,$(filter kmod/engine/module.o kmod/engine/testing/%,$(hnsx_soft
 else
 hnsx_soft-y := $(filter-out kmod/engine/testing/%,$(hnsx_soft-y))
 endif
+hnsx_soft-y := $(call as_one_unit,kmod/engine/engine.o,$(hnsx_soft-y))
 # HNSX_HNAE3 is the directory of the kernel's hnae3.h, which is in no headers package.
 ifneq ($(HNSX_HNAE3),)
 hnsx_pci-y := $(call objects_in,kmod/pci)

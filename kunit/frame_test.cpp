@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/net/crc.h"
+#include "engine/transport/icrc.hpp"
 #include "harness/test.hpp"
 #include "roce_samples.hpp"
 
@@ -80,9 +81,9 @@ TEST(frame, crc_of_a_long_run_equals_that_of_its_bytes) {
   ASSERT_TRUE(crc.ready);
   std::array<u8, 501> bytes;
   for (u32 i = 0; i < bytes.size(); i++) bytes[i] = i * i >> 3;
-  // Only a body takes the way of the CPU's help.
-  EXPECT_EQ(hnsx_crc32(bytes.data(), 1, &bytes[1], bytes.size() - 1),
-            hnsx_crc32(bytes.data(), bytes.size(), nullptr, 0));
+  u32 byte_by_byte = 7;
+  for (const u8& byte : bytes) byte_by_byte = hnsx_crc32(byte_by_byte, &byte, 1);
+  EXPECT_EQ(hnsx_crc32(7, bytes.data(), bytes.size()), byte_by_byte);
 }
 
 }  // namespace

@@ -10,6 +10,12 @@ objects_in = $(call no_twins,$(patsubst $(src)/%,%.o,$(basename $(call sources_i
 no_twins = $(foreach object,$1,$(if $(word 2,$(filter $(object),$1)), \
 	$(error $(object) has both a .c and a .cpp source; rename one),$(object)))
 
+# as_one_unit MAIN,OBJECTS: OBJECTS, with all their C++ compiled into MAIN. A call between files can
+# then be inlined, and only what is marked [[gnu::used]] is left for others to call.
+cxx_of = $(wildcard $(patsubst %.o,$(src)/%.cpp,$1))
+as_one_unit = $(eval CFLAGS_$1 += -fwhole-program -fbuiltin -fno-conserve-stack $$(addprefix -include ,$(call cxx_of,$(filter-out $1,$2)))) \
+	$1 $(foreach object,$2,$(if $(call cxx_of,$(object)),,$(object)))
+
 cxx_c_only := -std=% -Wstrict-prototypes -Wmissing-prototypes -Wno-pointer-sign \
 	-Wdeclaration-after-statement -Wno-override-init -Werror=strict-prototypes \
 	-Werror=implicit-% -Werror=designated-init -Werror=incompatible-pointer-types \
@@ -44,7 +50,7 @@ $(cxx_library).gch: $(cxx_library) FORCE
 # A stock kernel never runs a module's static constructors, so having one is an error.
 # "ld -r" dissolves COMDAT groups, which the module link would discard from under objtool's tables.
 quiet_cmd_cxx = CXX $(quiet_modtag) $@
-      cmd_cxx = $(CC) -x c++ $(cxx_flags) -include $(cxx_library) -c -o $@.tmp $<; \
+      cmd_cxx = $(CC) -x c++ -include $(cxx_library) $(cxx_flags) -c -o $@.tmp $<; \
 	if $(NM) $@.tmp | grep -q _GLOBAL__sub_I_; then \
 		echo "$<: error: static constructor; use constinit" >&2; exit 1; \
 	fi; \

@@ -9,6 +9,7 @@
 #include "engine/net/gso.h"
 #include "engine/net/interface.h"
 #include "engine/net/multicast.h"
+#include "engine/queues/blocks.h"
 #include "engine/testing/testing.h"
 
 MODULE_DESCRIPTION("hnsx software engine: RoCEv2 over an ordinary network interface");
@@ -83,6 +84,7 @@ static void __exit hnsx_soft_exit(void)
 	hnsx_resets_exit(&hnsx_soft_bus_ops);
 	hnsx_faults_exit();
 	unregister_netdevice_notifier(&netdev_notifier);
+	hnsx_blocks_exit();
 	hnsx_gso_exit();
 	hnsx_crc_exit();
 }

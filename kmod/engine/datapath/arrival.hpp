@@ -21,6 +21,8 @@ inline Frame frame_of(const hnsx_arrival& arrival) {
   return {{arrival.outer, arrival.outer_length}, {arrival.inner, arrival.inner_length}};
 }
 
+inline u32 packets_in(const hnsx_arrival& arrival) { return 1 + arrival.following; }
+
 inline Recipient recipient_of(const hnsx_arrival& arrival) {
   if (arrival.to_group) return {arrival.vlan, {}};
   return {arrival.vlan, arrival.gid_index};
@@ -45,7 +47,7 @@ inline void mark_dropped(hnsx_arrival& arrival, hw::Counter cause) {
   // clang-format on
 }
 
-// How many frames the QPs of a device are keeping for one purpose.
+// How many packets the QPs of a device are keeping for one purpose.
 using Tally = std::atomic<u32>;
 
 }  // namespace hnsx::engine

@@ -14,11 +14,6 @@ namespace {
 
 constinit std::atomic<u32> next_seniority{~0U};
 
-void count_arrival(const hnsx_arrival& arrival, Counters& set) {
-  set.count(Counter::RxPackets);
-  set.count(Counter::RxBytes, arrival.outer_length + arrival.inner_length);
-}
-
 Reason reason_of(hnsx_icmp_kind kind) {
   // clang-format off
   switch (kind) {
@@ -69,31 +64,34 @@ void DeviceState::receive(Arrival arrival, const hnsx_ingress& ingress) {
   if (qp == nullptr) return drop(*arrival, Counter::RxNoQp, Reason::NoSuchQp, netns);
   arrival->vlan = address->vlan_for(ingress.vlan);
   arrival->gid_index = address->index;
-  qp->receive(std::move(arrival), label->mid_message);
+  const bool mid_message = !label->last && (!label->first || arrival->following > 1);
+  qp->receive(std::move(arrival), mid_message);
 }
 
-std::optional<Packet> DeviceState::admit(hnsx_arrival& arrival, Counters& set) {
-  count_arrival(arrival, set);
-  const Frame frame = frame_of(arrival);
-  std::optional<Packet> packet = parse_frame(frame);
-  if (!packet) [[unlikely]] {
+bool DeviceState::check(hnsx_arrival& arrival, Counters& set, const Icrc& icrc, Packet& packet) {
+  const std::span<u8> inner = frame_of(arrival).inner;
+  if (!parse_inner(inner, packet)) [[unlikely]] {
     note_drop(arrival, set, Counter::RxMalformed, Reason::None, 0);
-  } else if (!icrc_matches(frame)) [[unlikely]] {
+    return false;
+  }
+  if (!icrc.matches(inner)) [[unlikely]] {
     const OwnAddress* const to = arrival.to_group ? nullptr : gids.at(arrival.gid_index);
     note_drop(arrival, set, Counter::RxIcrcErrors, Reason::BadIcrc, to ? to->location().netns : 0);
-    packet.reset();
-  } else {
-    const Header& header = packet->header;
-    HNSX_TRACE(rx, set.device(), header.dest_qpn, packet->path.source.data(),
-               name_of(header.operation), header.dest_qpn, header.psn, header.length,
-               header.syndrome);
+    return false;
   }
-  return packet;
+  const Header& header = packet.header;
+  HNSX_TRACE(rx, set.device(), header.dest_qpn, packet.path.source.data(),
+             name_of(header.operation), header.dest_qpn, header.psn, header.length,
+             header.syndrome);
+  return true;
 }
 
 void DeviceState::drop(hnsx_arrival& arrival, Counter cause, Reason reason, u64 netns) {
-  count_arrival(arrival, counters);
-  note_drop(arrival, counters, cause, reason, netns);
+  do {
+    counters.count(Counter::RxPackets);
+    counters.count(Counter::RxBytes, arrival.outer_length + arrival.inner_length);
+    note_drop(arrival, counters, cause, reason, netns);
+  } while (hnsx_arrival_advance(&arrival));
 }
 
 void DeviceState::note_drop(hnsx_arrival& arrival, Counters& set, Counter cause, Reason reason,
@@ -136,22 +134,26 @@ void DeviceState::release_routes() {
 // so that other packets do not carry the list on the stack.
 [[gnu::noinline]] void DeviceState::receive_for_group(hnsx_arrival& arrival,
                                                       const hnsx_ingress& ingress) {
-  constexpr u32 kMulticastQpn = 0xffffff;
   counters.count(Counter::RxMulticast);
-  const std::optional<Packet> packet = admit(arrival, counters);
-  if (!packet) return;
-  if (packet->header.dest_qpn != kMulticastQpn)
+  admit(arrival, counters,
+        [&](const Packet& packet) { deliver_to_group(arrival, packet, ingress); });
+}
+
+void DeviceState::deliver_to_group(hnsx_arrival& arrival, const Packet& packet,
+                                   const hnsx_ingress& ingress) {
+  constexpr u32 kMulticastQpn = 0xffffff;
+  if (packet.header.dest_qpn != kMulticastQpn)
     return note_drop(arrival, counters, Counter::RxNoQp, Reason::None, 0);
 
   arrival.vlan = ingress.vlan == HNSX_OTHER_LINK ? u16{hw::kNoVlan} : ingress.vlan;
   arrival.to_group = true;
   GroupTable::Members room;
   bool delivered = false;
-  for (const u32 qpn : groups.members_of(packet->path.destination, room)) {
+  for (const u32 qpn : groups.members_of(packet.path.destination, room)) {
     QueuePair* qp = qps.load(qpn);
     if (qp == nullptr || !(qp->netns ? qp->netns == ingress.location.netns : ingress.in_port_netns))
       continue;
-    qp->receive_for_group(arrival, *packet);
+    qp->receive_for_group(arrival, packet);
     delivered = true;
   }
   arrival.to_group = delivered;

@@ -12,6 +12,7 @@
 #include "engine/datapath/transmit_sockets.hpp"
 #include "engine/engine.h"
 #include "engine/scheduling/scheduler.hpp"
+#include "engine/transport/icrc.hpp"
 
 namespace hnsx::engine {
 
@@ -25,11 +26,13 @@ class DeviceState : os::NonMovable {
   // These need bottom halves off. The first two are as in engine.h.
   u64 claim(const hnsx_arrival& arrival, const hnsx_ingress& ingress);
   void receive(Arrival arrival, const hnsx_ingress& ingress);
-  // Counts the frame in that set, and drops it unless it is sound.
-  std::optional<Packet> admit(hnsx_arrival& arrival, Counters& set);
+  // For what receive() has handed on. Counts the packets in that set, and calls `take` with each
+  // that is sound, while the arrival shows it.
+  template <class Take>
+  void admit(hnsx_arrival& arrival, Counters& set, Take take);
   void on_icmp_error(const hnsx_icmp_error& error);
 
-  // For a frame that reaches no QP. With a reason, it is logged too.
+  // For an arrival that reaches no QP. With a reason, it is logged too.
   void drop(hnsx_arrival& arrival, hw::Counter cause, hw::Reason reason = hw::Reason::None,
             u64 netns = 0);
   // For packets of which nothing more is known.
@@ -61,11 +64,34 @@ class DeviceState : os::NonMovable {
 
  private:
   void receive_for_group(hnsx_arrival& arrival, const hnsx_ingress& ingress);
+  void deliver_to_group(hnsx_arrival& arrival, const Packet& packet, const hnsx_ingress& ingress);
+  bool check(hnsx_arrival& arrival, Counters& set, const Icrc& icrc, Packet& packet);
   void note_drop(hnsx_arrival& arrival, Counters& set, hw::Counter cause, hw::Reason reason,
                  u64 netns);
 
   std::atomic<u64> home_{0};
   std::atomic<u32> seniority_{0};  // more for a device that came to its home earlier
 };
+
+template <class Take>
+void DeviceState::admit(hnsx_arrival& arrival, Counters& set, Take take) {
+  const std::span<u8> outer = frame_of(arrival).outer;
+  const std::optional<Path> path = parse_outer(outer);
+  if (!path) return drop(arrival, hw::Counter::RxMalformed);
+  Packet packet{*path, {}, {}};
+  Icrc icrc = arrival.in_batch ? Icrc(outer, arrival.inner_length) : Icrc(outer);
+  const u32 packets = packets_in(arrival);
+  set.count(hw::Counter::RxPackets, packets);
+  // All but the last are as long as the first.
+  u32 bytes = packets * outer.size() + arrival.following * arrival.inner_length;
+  for (;; icrc.advance(arrival.inner_length)) {
+    // Counted before a completion can tell anybody of them.
+    if (arrival.following == 0) bytes += arrival.inner_length;
+    if (bytes != 0) set.count(hw::Counter::RxBytes, std::exchange(bytes, 0));
+    if (check(arrival, set, icrc, packet)) take(packet);
+    if (arrival.following == 0) return;
+    hnsx_arrival_advance(&arrival);
+  }
+}
 
 }  // namespace hnsx::engine

@@ -88,7 +88,8 @@ bool NetworkWire::send(const Header& header, Cursor& payload) {
     if (packets_ == 0) hnsx_frame_free(std::exchange(batch_, nullptr));
     return true;
   }
-  write_icrc({outer_, inner}, packets_, header.rxe_icrc);
+  if (packets_ != 0) icrc_.advance(size);
+  icrc_.write(inner, header.rxe_icrc);
   if (packets_++ != 0) hnsx_gso_append(batch_, size);
   HNSX_TRACE(tx, endpoint_.counters().device(), endpoint_.qpn, path_.destination.data(),
              name_of(header.operation), header.dest_qpn, header.psn, header.length,
@@ -149,6 +150,7 @@ std::span<u8> NetworkWire::start_batch(const Header& header, u32 size) {
   Path marked = path_;
   marked.traffic_class |= static_cast<u8>(ecn_);
   write_outer(outer_, marked, size);
+  icrc_ = Icrc(outer_, size);
   return {bytes + outer, size};
 }
 

@@ -4,7 +4,7 @@
 
 #include "engine/datapath/device_state.hpp"
 #include "engine/transport/endpoint.hpp"
-#include "engine/transport/frame.hpp"
+#include "engine/transport/icrc.hpp"
 
 namespace hnsx::engine {
 
@@ -90,6 +90,7 @@ class NetworkWire final : public Wire, os::NonMovable {
 
   sk_buff* batch_ = nullptr;
   std::span<u8> outer_;
+  Icrc icrc_;
   u32 first_size_ = 0;
   u32 packets_ = 0;
   u32 bytes_ = 0;  // that they will have as packets

@@ -85,7 +85,8 @@ class QueuePair final : public Runnable {
   void receive_unconnected_locked(hnsx_arrival& arrival, const Packet& packet);
   void drain_backlog_locked(Budget& budget);
   // These are true if the QP now needs a turn.
-  bool receive_locked(Arrival arrival);
+  bool receive_locked(hnsx_arrival& arrival);
+  bool receive_packet_locked(hnsx_arrival& arrival, const Packet& packet);
   bool receive_kept_locked();
   bool receive_unreliable_locked(hnsx_arrival& arrival, const Packet& packet);
   bool accept_locked(hnsx_arrival& arrival, const Packet& packet);

@@ -18,8 +18,8 @@ void QueuePair::receive(Arrival arrival, bool mid_message) {
   constexpr u32 kMostWaitingPerCpu = 128;
   if (!is_connected(endpoint_.service)) {
     const os::SpinGuard guard(lock_);
-    if (const std::optional<Packet> packet = device_.admit(*arrival, endpoint_.counters()))
-      receive_unconnected_locked(*arrival, *packet);
+    device_.admit(*arrival, endpoint_.counters(),
+                  [&](const Packet& packet) { receive_unconnected_locked(*arrival, packet); });
     return;
   }
   if (!mid_message && receive_at_once(arrival)) return;
@@ -41,7 +41,7 @@ void QueuePair::receive(Arrival arrival, bool mid_message) {
 bool QueuePair::receive_at_once(Arrival& arrival) {
   if (!hnsx_spin_trylock(&lock_)) return false;
   const bool is_next = backlog_.empty();
-  if (is_next && receive_locked(std::move(arrival))) ask_for_turn();
+  if (is_next && receive_locked(*arrival)) ask_for_turn();
   hnsx_spin_unlock(&lock_);
   return is_next;
 }
@@ -70,33 +70,43 @@ bool QueuePair::deliver_locked(u32 sender, const Path& path, Recipient to, const
 
 void QueuePair::drain_backlog_locked(Budget& budget) {
   lock_.assert_held();
-  for (; !budget.spent() && !backlog_.empty(); budget.spend(1))
-    receive_locked(backlog_.pop(device_.waiting_frames));
+  while (!budget.spent() && !backlog_.empty()) {
+    const Arrival arrival = backlog_.pop(device_.waiting_frames);
+    budget.spend(packets_in(*arrival));
+    receive_locked(*arrival);
+  }
 }
 
-bool QueuePair::receive_locked(Arrival arrival) {
+bool QueuePair::receive_locked(hnsx_arrival& arrival) {
   lock_.assert_held();
-  const std::optional<Packet> packet = device_.admit(*arrival, endpoint_.counters());
-  if (!packet) return false;
-  const Header& header = packet->header;
-  const Recipient to = recipient_of(*arrival);
-  const bool from_peer = endpoint_.can_receive() && is_from_peer(packet->path) && listens_at(to);
+  bool needs_turn = false;
+  device_.admit(arrival, endpoint_.counters(), [&](const Packet& packet) {
+    needs_turn |= receive_packet_locked(arrival, packet);
+  });
+  return needs_turn;
+}
+
+bool QueuePair::receive_packet_locked(hnsx_arrival& arrival, const Packet& packet) {
+  lock_.assert_held();
+  const Header& header = packet.header;
+  const Recipient to = recipient_of(arrival);
+  const bool from_peer = endpoint_.can_receive() && is_from_peer(packet.path) && listens_at(to);
   if (header.operation == Operation::Cnp) {
     if (from_peer) {
       endpoint_.count(Counter::RxCnps);
       slow_down_locked();
     } else {
       endpoint_.drop(Counter::RxWrongPeer);
-      log_trouble_locked(packet->path, header, arrival.get());
+      log_trouble_locked(packet.path, header, &arrival);
     }
     return false;
   }
 
   bool needs_turn = from_peer && endpoint_.service == Service::Uc
-                        ? receive_unreliable_locked(*arrival, *packet)
-                        : accept_locked(*arrival, *packet);
+                        ? receive_unreliable_locked(arrival, packet)
+                        : accept_locked(arrival, packet);
   if (!from_peer || !endpoint_.can_receive()) return needs_turn;
-  if (header.ecn == Ecn::Congested || arrival->overloaded) [[unlikely]] {
+  if (header.ecn == Ecn::Congested || arrival.overloaded) [[unlikely]] {
     note_congestion_locked(header);
     needs_turn = true;
   }
@@ -110,7 +120,8 @@ bool QueuePair::receive_locked(Arrival arrival) {
       (!is_response || requester_.awaits(header.psn))) [[unlikely]] {
     EarlyFrames& early = is_response ? early_responses_ : early_requests_;
     needs_turn |= early.empty();  // to start the clock
-    early.keep(std::move(arrival), header.psn, due, device_.early_frames);
+    if (Arrival copy{hnsx_arrival_clone(&arrival)})
+      early.keep(std::move(copy), header.psn, due, device_.early_frames);
   }
   return receive_kept_locked() || needs_turn;
 }

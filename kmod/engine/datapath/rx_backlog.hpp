@@ -12,9 +12,10 @@ namespace hnsx::engine {
 // Except for push, all under the QP's lock. It must be emptied before it is destroyed.
 class RxBacklog : os::NonMovable {
  public:
-  // Gives the number that the whole device then has waiting.
+  // Gives the number of packets that the whole device then has waiting.
   u32 push(Arrival arrival, Tally& of_device) {
-    const u32 waiting = of_device.fetch_add(1, std::memory_order_relaxed) + 1;
+    const u32 packets = packets_in(*arrival);
+    const u32 waiting = of_device.fetch_add(packets, std::memory_order_relaxed) + packets;
     hnsx_arrival* const newest = arrival.release();
     newest->next = newest_.load(std::memory_order_relaxed);
     while (!newest_.compare_exchange_weak(newest->next, newest)) {
@@ -27,7 +28,7 @@ class RxBacklog : os::NonMovable {
   Arrival pop(Tally& of_device) {
     if (empty()) return {};
     if (oldest_ == nullptr) turn_over();
-    of_device.fetch_sub(1, std::memory_order_relaxed);
+    of_device.fetch_sub(packets_in(*oldest_), std::memory_order_relaxed);
     return Arrival(std::exchange(oldest_, oldest_->next));
   }
 

@@ -11,12 +11,20 @@ static struct crypto_shash *crc32_hash;
 /* Below this length the crypto API's overhead outweighs the accelerated CRC. */
 #define MANY_BYTES 128
 
+/* The state of every crc32 implementation is the running CRC. Room for any hash's would be zeroed. */
+#define STATE_BYTES sizeof(u32)
+
 MODULE_SOFTDEP("pre: crc32");
 
 int hnsx_crc_init(void)
 {
 	crc32_hash = crypto_alloc_shash("crc32", 0, 0);
-	return PTR_ERR_OR_ZERO(crc32_hash);
+	if (IS_ERR(crc32_hash))
+		return PTR_ERR(crc32_hash);
+	if (crypto_shash_descsize(crc32_hash) == STATE_BYTES)
+		return 0;
+	crypto_free_shash(crc32_hash);
+	return -EOPNOTSUPP;
 }
 
 void hnsx_crc_exit(void)
@@ -24,23 +32,17 @@ void hnsx_crc_exit(void)
 	crypto_free_shash(crc32_hash);
 }
 
-static u32 crc32_of_many(u32 crc, const u8 *bytes, u32 length)
+u32 hnsx_crc32(u32 crc, const u8 *bytes, u32 length)
 {
-	SHASH_DESC_ON_STACK(desc, crc32_hash);
+	u8 request[sizeof(struct shash_desc) + STATE_BYTES] __aligned(
+		__alignof__(struct shash_desc));
+	struct shash_desc *desc = (void *)request;
 	u32 *state = shash_desc_ctx(desc);
 
-	/* The state of every crc32 implementation is the running CRC. */
+	if (length < MANY_BYTES)
+		return crc32_le(crc, bytes, length);
 	desc->tfm = crc32_hash;
 	*state = crc;
 	crypto_shash_update(desc, bytes, length);
 	return *state;
-}
-
-u32 hnsx_crc32(const u8 *headers, u32 header_length, const u8 *body, u32 body_length)
-{
-	u32 crc = crc32_le(~0U, headers, header_length);
-
-	if (body_length >= MANY_BYTES)
-		return ~crc32_of_many(crc, body, body_length);
-	return ~(body_length ? crc32_le(crc, body, body_length) : crc);
 }

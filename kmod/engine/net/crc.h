@@ -10,8 +10,8 @@ HNSX_C_BEGIN
 int hnsx_crc_init(void);
 void hnsx_crc_exit(void);
 
-/* Of some headers, then a body. */
-u32 hnsx_crc32(const u8 *headers, u32 header_length, const u8 *body, u32 body_length);
+/* Continues @crc. Neither it nor the result is inverted. */
+u32 hnsx_crc32(u32 crc, const u8 *bytes, u32 length);
 
 HNSX_C_END
 

@@ -11,7 +11,13 @@
 /* Leaves room for any link's headers within GSO_LEGACY_MAX_SIZE. */
 #define MAX_BATCH_BYTES (SZ_64K - SZ_1K)
 
-static DEFINE_PER_CPU(struct page_frag, batch_page); /* used with bottom halves off */
+/* Filled in turn. By the time that one comes round it is usually free, and need not be cleared. */
+struct batch_pages {
+	struct page_frag ring[16];
+	u32 now;
+};
+
+static DEFINE_PER_CPU(struct batch_pages, batch_pages); /* used with bottom halves off */
 
 u32 hnsx_gso_limit(struct hnsx_port *port)
 {
@@ -28,10 +34,15 @@ u32 hnsx_gso_limit(struct hnsx_port *port)
 
 u8 *hnsx_gso_room(struct sk_buff *frame, u32 length)
 {
-	struct page_frag *page = this_cpu_ptr(&batch_page);
+	struct batch_pages *pages = this_cpu_ptr(&batch_pages);
+	struct page_frag *page = &pages->ring[pages->now];
 
 	if (frame->len + length > MAX_BATCH_BYTES || skb_shinfo(frame)->nr_frags == MAX_SKB_FRAGS)
 		return NULL;
+	if (page->page && page->size - page->offset < length && page_ref_count(page->page) > 1) {
+		pages->now = (pages->now + 1) % ARRAY_SIZE(pages->ring);
+		page = &pages->ring[pages->now];
+	}
 	if (!skb_page_frag_refill(length, page, GFP_ATOMIC | __GFP_NOWARN))
 		return NULL;
 	/* When memory is short a refill gives one page. If that is too small, do not keep it. */
@@ -45,7 +56,8 @@ u8 *hnsx_gso_room(struct sk_buff *frame, u32 length)
 
 void hnsx_gso_append(struct sk_buff *frame, u32 length)
 {
-	struct page_frag *page = this_cpu_ptr(&batch_page);
+	struct batch_pages *pages = this_cpu_ptr(&batch_pages);
+	struct page_frag *page = &pages->ring[pages->now];
 	int fragments = skb_shinfo(frame)->nr_frags;
 
 	if (skb_can_coalesce(frame, fragments, page->page, page->offset)) {
@@ -82,10 +94,14 @@ void hnsx_gso_finish(struct sk_buff *frame)
 
 void hnsx_gso_exit(void)
 {
-	unsigned int cpu;
+	unsigned int cpu, i;
 
 	for_each_possible_cpu(cpu) {
-		if (per_cpu(batch_page, cpu).page)
-			put_page(per_cpu(batch_page, cpu).page);
+		const struct batch_pages *pages = per_cpu_ptr(&batch_pages, cpu);
+
+		for (i = 0; i < ARRAY_SIZE(pages->ring); i++) {
+			if (pages->ring[i].page)
+				put_page(pages->ring[i].page);
+		}
 	}
 }

@@ -2,16 +2,22 @@
 #include <linux/slab.h>
 #include <rdma/ib_verbs.h>
 
+#include "engine/net/batch.h"
 #include "engine/net/icmp.h"
 #include "engine/net/listener.h"
 #include "os/compat.h"
+
+struct hnsx_socket {
+	struct socket *socket; /* NULL unless it is open */
+	struct nf_hook_ops hook;
+};
 
 struct hnsx_listener {
 	struct list_head link;
 	struct net *net;
 	int vrf;
-	struct socket *ipv4;
-	struct socket *ipv6;
+	struct hnsx_socket ipv4;
+	struct hnsx_socket ipv6;
 	struct list_head subscriptions;
 	struct rcu_head rcu;
 };
@@ -42,7 +48,7 @@ static int bind_socket(struct socket *socket, int vrf)
 }
 
 static int open_socket(struct hnsx_listener *listener, int family, udp_tunnel_encap_rcv_t receive,
-		       struct socket **opened)
+		       struct hnsx_socket *opened)
 {
 	struct udp_tunnel_sock_cfg tunnel = {
 		.sk_user_data = &listener->subscriptions,
@@ -64,8 +70,20 @@ static int open_socket(struct hnsx_listener *listener, int family, udp_tunnel_en
 	setup_udp_tunnel_sock(listener->net, hnsx_tunnel_to_set_up(socket), &tunnel);
 	/* A tunnel wants a sum of each payload for its inner packet, and we have none. */
 	inet_dec_convert_csum(socket->sk);
-	*opened = socket;
-	return 0;
+	err = hnsx_batches_allow(socket->sk, &opened->hook);
+	if (err)
+		udp_tunnel_sock_release(hnsx_tunnel_to_release(socket));
+	else
+		opened->socket = socket;
+	return err;
+}
+
+static void close_socket(struct hnsx_socket *opened)
+{
+	if (!opened->socket)
+		return;
+	hnsx_batches_forbid(opened->socket->sk, &opened->hook);
+	udp_tunnel_sock_release(hnsx_tunnel_to_release(opened->socket));
 }
 
 static void close_if_unused(struct hnsx_listener *listener)
@@ -73,10 +91,8 @@ static void close_if_unused(struct hnsx_listener *listener)
 	if (!list_empty(&listener->subscriptions))
 		return;
 	list_del(&listener->link);
-	if (listener->ipv4)
-		udp_tunnel_sock_release(hnsx_tunnel_to_release(listener->ipv4));
-	if (listener->ipv6)
-		udp_tunnel_sock_release(hnsx_tunnel_to_release(listener->ipv6));
+	close_socket(&listener->ipv4);
+	close_socket(&listener->ipv6);
 	kfree_rcu(listener, rcu);
 }
 

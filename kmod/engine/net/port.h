@@ -134,17 +134,23 @@ enum hnsx_drop {
 	HNSX_DROP_TOO_LONG,
 };
 
-/* A packet to the RoCEv2 port. Whoever is given one frees it. */
+/*
+ * A packet to the RoCEv2 port, or a GSO batch of them for one QP, which shows one at a time. Whoever
+ * is given one frees it.
+ */
 struct hnsx_arrival {
 	struct hnsx_arrival *next;
 	u8 *outer; /* the IP and UDP headers */
 	u8 *inner;
-	u32 outer_length;
 	u32 inner_length;
+	u16 outer_length;
+	u8 following; /* packets of the batch that come after this one */
+	u8 fragments; /* that the port has reached */
 
 	/* For the holder's use, as next is. */
 	u16 vlan;
 	u8 gid_index;
+	bool in_batch : 1; /* the port's: the outer part is then the batch's */
 	bool overloaded : 1;
 	bool to_group : 1; /* and so to no GID */
 	u8 drop : 3; /* enum hnsx_drop, for hnsx_arrival_free */
@@ -152,7 +158,9 @@ struct hnsx_arrival {
 	u64 deadline;
 };
 
-/* Another hold on the same bytes, or NULL if memory is short. */
+/* False if this was the last packet. */
+bool hnsx_arrival_advance(struct hnsx_arrival *arrival);
+/* Another hold on the present packet alone, or NULL if memory is short. */
 struct hnsx_arrival *hnsx_arrival_clone(const struct hnsx_arrival *arrival);
 void hnsx_arrival_free(struct hnsx_arrival *arrival);
 

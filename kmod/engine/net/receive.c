@@ -4,14 +4,20 @@
 #include <net/ip.h>
 #include <net/l3mdev.h>
 #include <net/route.h>
+#include <net/udp.h>
 
 #include "engine/engine.h"
+#include "engine/net/batch.h"
 #include "engine/net/listener.h"
 #include "engine/net/receive.h"
 
-#define ARRIVAL(skb) hnsx_unwrap(struct hnsx_arrival, &(skb)->cb)
 #define LOOPED_TO(skb) hnsx_unwrap(struct hnsx_ingress, &(skb)->cb)
 #define MAX_LOOPED 4096
+
+static bool is_batch(const struct sk_buff *skb)
+{
+	return skb_is_gso(skb) && skb_shinfo(skb)->gso_type & SKB_GSO_UDP_L4 && !skb->encapsulation;
+}
 
 /* The UDP payload in one piece, or NULL. NICs and GSO leave it in a page, where it can stay. */
 static u8 *payload_of(struct sk_buff *skb)
@@ -27,8 +33,10 @@ static u8 *payload_of(struct sk_buff *skb)
 /* @skb starts at its UDP header. If it is NULL, or memory is short, @port counts the loss. */
 static bool make_arrival(struct hnsx_port *port, struct sk_buff *skb)
 {
-	u8 *payload = skb ? payload_of(skb) : NULL;
+	u8 *payload = NULL;
 
+	if (skb)
+		payload = is_batch(skb) ? skb->data + sizeof(struct udphdr) : payload_of(skb);
 	if (!payload) {
 		hnsx_engine_arrival_lost(port->engine);
 		kfree_skb_reason(skb, SKB_DROP_REASON_NOMEM);
@@ -42,15 +50,19 @@ static bool make_arrival(struct hnsx_port *port, struct sk_buff *skb)
 		.outer_length = sizeof(struct udphdr) - skb_network_offset(skb),
 		.inner_length = skb->len - sizeof(struct udphdr),
 	};
+	if (is_batch(skb))
+		hnsx_batch_start(skb);
 	return true;
 }
 
 struct hnsx_arrival *hnsx_arrival_clone(const struct hnsx_arrival *arrival)
 {
-	struct sk_buff *skb = container_of((void *)arrival, struct sk_buff, cb);
+	struct sk_buff *skb = skb_clone(hnsx_skb_of(arrival), GFP_ATOMIC | __GFP_NOWARN);
 
-	skb = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
-	return skb ? ARRIVAL(skb) : NULL;
+	if (!skb)
+		return NULL;
+	ARRIVAL(skb)->following = 0;
+	return ARRIVAL(skb);
 }
 
 void hnsx_arrival_free(struct hnsx_arrival *arrival)
@@ -64,7 +76,7 @@ void hnsx_arrival_free(struct hnsx_arrival *arrival)
 		[HNSX_DROP_NO_BUFFER] = SKB_DROP_REASON_SOCKET_RCVBUFF,
 		[HNSX_DROP_TOO_LONG] = SKB_DROP_REASON_PKT_TOO_BIG,
 	};
-	struct sk_buff *skb = container_of((void *)arrival, struct sk_buff, cb);
+	struct sk_buff *skb = hnsx_skb_of(arrival);
 
 	if (arrival->drop)
 		kfree_skb_reason(skb, reasons[arrival->drop]);
@@ -161,7 +173,7 @@ static void receive_for_one(struct list_head *subscriptions, struct hnsx_subscri
 	hnsx_engine_receive(port->engine, ARRIVAL(skb), &ingress);
 }
 
-int hnsx_receive_from_socket(struct sock *sk, struct sk_buff *skb)
+static void receive(struct sock *sk, struct sk_buff *skb)
 {
 	struct list_head *subscriptions = rcu_dereference_sk_user_data(sk);
 	struct hnsx_subscription *first = NULL;
@@ -174,6 +186,25 @@ int hnsx_receive_from_socket(struct sock *sk, struct sk_buff *skb)
 		receive_for_group(subscriptions, skb);
 	else
 		receive_for_one(subscriptions, first, skb);
+}
+
+int hnsx_receive_from_socket(struct sock *sk, struct sk_buff *skb)
+{
+	struct sk_buff *segments, *next;
+
+	if (!is_batch(skb) || (!is_for_group(skb) && hnsx_batch_is_usable(skb))) {
+		receive(sk, skb);
+		return 0;
+	}
+	__skb_push(skb, -skb_mac_offset(skb));
+	segments = udp_rcv_segment(sk, skb, hnsx_is_ipv4(skb));
+	skb_list_walk_safe(segments, skb, next)
+	{
+		skb_mark_not_on_list(skb);
+		skb_gso_reset(skb);
+		__skb_pull(skb, skb_transport_offset(skb));
+		receive(sk, skb);
+	}
 	return 0;
 }
 

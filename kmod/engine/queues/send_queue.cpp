@@ -68,11 +68,12 @@ SendWork* SendQueue::fetch() {
 }
 
 void SendQueue::complete_oldest() {
-  const os::Box<SendWork> work(in_flight_.pop());
+  SendWork* const work = in_flight_.pop();
   trailer_bytes_ -= work->trailer_bytes;
   if (!work->ok() || signal_all_ || hr_reg_read(work->wqe, WQE_CQE))
     post_completion(work->opcode(), work->status, work->reason, work->length);
   completed_++;
+  work->recycle();
 }
 
 Flushed SendQueue::flush(Reason reason, std::optional<u32> producer) {

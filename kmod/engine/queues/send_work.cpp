@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/queues/send_work.hpp"
 
+#include "engine/queues/blocks.h"
 #include "engine/queues/receive_work.hpp"
 
 namespace hnsx::engine {
@@ -89,6 +90,10 @@ Attachment attachment_of(const SendWqe& wqe, u32 extended_depth, Service service
   return {.sges = 1, .operand_bytes = operand_bytes};
 }
 
+constexpr bool fits_block(size_t trailer_bytes) {
+  return sizeof(SendWork) + trailer_bytes <= HNSX_BLOCK_BYTES;
+}
+
 }  // namespace
 
 os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& extended,
@@ -97,8 +102,10 @@ os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& e
   const Attachment attachment = attachment_of(wqe, extended.depth, service, limits);
   const size_t trailer_bytes = round_up(attachment.inline_bytes, sizeof(Sge)) +
                                attachment.sges * sizeof(Segment) + attachment.operand_bytes;
-  auto work = os::construct_in<SendWork>(hnsx_alloc_atomic(sizeof(SendWork) + trailer_bytes), wqe,
-                                         trailer_bytes);
+  void* const memory = fits_block(trailer_bytes)
+                           ? hnsx_block_take()
+                           : hnsx_alloc_atomic(sizeof(SendWork) + trailer_bytes);
+  auto work = os::construct_in<SendWork>(memory, wqe, trailer_bytes);
   if (!work) return work;
 
   if (!attachment.valid)
@@ -107,11 +114,17 @@ os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& e
     work->copy_inline(attachment.inline_bytes, extended, service);
   else
     work->copy_segments(attachment.sges, extended, service);
-  work->copy_extended(work->operands(), attachment.operand_bytes, extended);
+  if (attachment.operand_bytes != 0)
+    work->copy_extended(work->operands(), attachment.operand_bytes, extended);
   if (work->ok() && work->has_empty_response() &&
       work->length != (work->opcode() == WqeOpcode::Flush ? 0 : kPlainAtomicBytes))
     work->fail(CqeStatus::LocalLength, Reason::BadLength);
   return work;
+}
+
+void SendWork::recycle() {
+  static_assert(std::is_trivially_destructible_v<SendWork>);
+  (fits_block(trailer_bytes) ? hnsx_block_give : hnsx_free)(this);
 }
 
 void SendWork::copy_segments(u32 count, const ExtendedSges& extended, Service service) {

@@ -29,6 +29,9 @@ class SendWork : os::NonMovable {
 
   SendWork(const hw::SendWqe& copy, u16 trailer_size) : wqe(copy), trailer_bytes(trailer_size) {}
 
+  // A quicker way to delete it, with bottom halves off.
+  void recycle();
+
   hw::WqeOpcode opcode() const { return hr_reg_read(wqe, hw::WQE_OPCODE); }
   bool ok() const { return status == hw::CqeStatus::Success; }
   void fail(hw::CqeStatus new_status, hw::Reason why) {

@@ -96,7 +96,7 @@ CommandStatus report_resources(const hnsx_imitation& card, bool is_virtual,
   return answer(bodies, a, b);
 }
 
-TimerResources timer_resources() {
+TimerResources card_timer_resources() {
   TimerResources timers{};
   hr_reg_write(timers, PF_TIMER_RES_QPC_ITEM_NUM, 256);  // [defaults]
   hr_reg_write(timers, PF_TIMER_RES_CQC_ITEM_NUM, 256);  // [defaults]
@@ -136,7 +136,7 @@ std::optional<CommandStatus> describe_card(const hnsx_imitation& card,
     case Command::QueryVfResources:
       return report_resources(card, command == Command::QueryVfResources, bodies);
     case Command::QueryTimerResources:
-      return answer(bodies, timer_resources());
+      return answer(bodies, card_timer_resources());
     default:
       return {};
   }

@@ -41,10 +41,11 @@ TestHook& hook_of(Engine& engine) { return static_cast<TestHook&>(*engine.comman
 using namespace hnsx;
 using namespace hnsx::engine;
 
-void hnsx_engine_set_dma_offset(u64 offset) { dma_offset = offset; }
+[[gnu::used]] void hnsx_engine_set_dma_offset(u64 offset) { dma_offset = offset; }
 
-hnsx_engine* hnsx_test_engine_create(hnsx_port* port, const hnsx_engine_settings* settings,
-                                     const hnsx_imitation* imitation) {
+[[gnu::used]] hnsx_engine* hnsx_test_engine_create(hnsx_port* port,
+                                                   const hnsx_engine_settings* settings,
+                                                   const hnsx_imitation* imitation) {
   auto engine =
       os::make<hnsx_engine>(port, *settings, imitation ? traits_of(*imitation) : Traits{});
   if (!engine) return nullptr;
@@ -55,30 +56,31 @@ hnsx_engine* hnsx_test_engine_create(hnsx_port* port, const hnsx_engine_settings
   return engine.release();
 }
 
-void hnsx_test_engine_fail_command(hnsx_engine* engine, u32 nth) {
+[[gnu::used]] void hnsx_test_engine_fail_command(hnsx_engine* engine, u32 nth) {
   const CommandContext::Guard guard(engine->state().command_context);
   hook_of(*engine).until_failure = nth;
 }
 
-void hnsx_test_engine_stall_commands(hnsx_engine* engine) {
+[[gnu::used]] void hnsx_test_engine_stall_commands(hnsx_engine* engine) {
   const CommandContext::Guard guard(engine->state().command_context);
   hook_of(*engine).stalled = true;
 }
 
-void hnsx_test_engine_write_dwqe(hnsx_engine* engine, u32 qpn, const u64* words, u32 count) {
+[[gnu::used]] void hnsx_test_engine_write_dwqe(hnsx_engine* engine, u32 qpn, const u64* words,
+                                               u32 count) {
   hook_of(*engine).card->write_dwqe(qpn, {words, count});
 }
 
-void hnsx_test_engine_take_stores(hnsx_engine* engine, hnsx_user_stores* stores) {
+[[gnu::used]] void hnsx_test_engine_take_stores(hnsx_engine* engine, hnsx_user_stores* stores) {
   *stores = hook_of(*engine).card->watch.take_stores();
 }
 
-bool hnsx_test_engine_flip_bit(hnsx_engine* engine, u32 table) {
+[[gnu::used]] bool hnsx_test_engine_flip_bit(hnsx_engine* engine, u32 table) {
   const CommandContext::Guard guard(engine->state().command_context);
   return hook_of(*engine).card->ecc.flip(static_cast<hw::EccTable>(table));
 }
 
-bool hnsx_test_engine_has_flipped_bit(hnsx_engine* engine) {
+[[gnu::used]] bool hnsx_test_engine_has_flipped_bit(hnsx_engine* engine) {
   const CommandContext::Guard guard(engine->state().command_context);
   return hook_of(*engine).card->ecc.has_error();
 }

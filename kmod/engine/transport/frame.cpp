@@ -1,19 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "engine/transport/frame.hpp"
 
-#include "engine/net/crc.h"
 #include "engine/transport/big_endian.hpp"
 
 namespace hnsx::engine {
 
 namespace {
 
-constexpr u32 kIpv4Size = 20;
-constexpr u32 kIpv6Size = 40;
-constexpr u32 kUdpSize = 8;
-constexpr u32 kIcrcSize = 4;
-constexpr u8 kRcFlush = 0x1c;
-constexpr u32 kFlushSize = kBthSize + 4 + 16;  // with the FETH and the RETH
 constexpr u8 kIpv4NoOptions = 0x45;
 constexpr u16 kDontFragment = 0x4000;
 constexpr u8 kUdp = 17;
@@ -21,7 +14,6 @@ constexpr u32 kFlowLabelMask = 0xfffff;
 constexpr size_t kIpv4InGid = 12;
 
 u32 ip_size(const Path& path) { return is_ipv4(path.destination) ? kIpv4Size : kIpv6Size; }
-bool holds_ipv4(std::span<const u8> frame) { return frame[0] >> 4 == 4; }
 
 u32 outer_size_of(std::span<const u8> frame) {
   return (holds_ipv4(frame) ? kIpv4Size : kIpv6Size) + kUdpSize;
@@ -92,57 +84,6 @@ bool parse_ipv6(HeaderReader& in, Path& path) {
   return !is_ipv4(path.source) && !is_ipv4(path.destination);
 }
 
-// What the ICRC starts with: eight bytes of ones, then the headers up to the end of the BTH with
-// ones in every field that the network may rewrite.
-class IcrcPrefix {
- public:
-  explicit IcrcPrefix(const Frame& frame) : frame_(frame) {
-    __builtin_memset(bytes_.data(), 0xff, kLeadIn);
-    u8* const ip = &bytes_[kLeadIn];
-    if (holds_ipv4(frame.outer)) {
-      __builtin_memcpy(ip, frame.outer.data(), kIpv4Size + kUdpSize);
-      ip[1] = ip[8] = ip[10] = ip[11] = 0xff;  // TOS, TTL, checksum
-    } else {
-      __builtin_memcpy(ip, frame.outer.data(), kIpv6Size + kUdpSize);
-      ip[0] |= 0x0f;
-      ip[1] = ip[2] = ip[3] = ip[7] = 0xff;  // class, flow label, hop limit
-    }
-    u8* const bth = ip + frame.outer.size();
-    __builtin_memcpy(bth, frame.inner.data(), kBthSize);
-    bth[-2] = bth[-1] = bth[4] = 0xff;  // UDP checksum, congestion marks
-  }
-
-  // Sets the fields that segmentation will.
-  void renumber(u16 number) {
-    const u32 datagram = kUdpSize + frame_.inner.size();
-    if (holds_ipv4(frame_.outer))
-      HeaderWriter(&bytes_[kLeadIn + 2]).field<4>((kIpv4Size + datagram) << 16 | number);
-    else
-      HeaderWriter(&bytes_[kLeadIn + 4]).field<2>(datagram);
-    HeaderWriter(&bytes_[kLeadIn + frame_.outer.size() - 4]).field<2>(datagram);
-  }
-
-  // Goes on the wire low byte first.
-  u32 icrc() const {
-    return hnsx_crc32(bytes_.data(), kLeadIn + frame_.outer.size() + kBthSize,
-                      &frame_.inner[kBthSize], frame_.inner.size() - kBthSize - kIcrcSize);
-  }
-
-  u32 rxe_icrc() const {
-    std::array<u8, 2 * kFlushSize - kBthSize> body;
-    __builtin_memcpy(body.data(), &frame_.inner[kBthSize], kFlushSize - kBthSize);
-    __builtin_memcpy(&body[kFlushSize - kBthSize], frame_.inner.data(), kFlushSize);
-    return hnsx_crc32(bytes_.data(), kLeadIn + frame_.outer.size() + kBthSize, body.data(),
-                      body.size());
-  }
-
- private:
-  static constexpr size_t kLeadIn = 8;
-
-  const Frame& frame_;
-  alignas(u64) std::array<u8, kLeadIn + kIpv6Size + kUdpSize + kBthSize> bytes_;
-};
-
 }  // namespace
 
 Frame::Frame(std::span<u8> whole)
@@ -172,22 +113,6 @@ std::span<u8> write_inner(std::span<u8> inner, const Header& header) {
   return padded.first(header.length);
 }
 
-void write_icrc(const Frame& frame, u16 number_in_batch, bool as_rxe) {
-  IcrcPrefix prefix(frame);
-  if (number_in_batch != 0) prefix.renumber(number_in_batch);
-  const u32 icrc = as_rxe ? prefix.rxe_icrc() : prefix.icrc();
-  __builtin_memcpy(frame.inner.last<kIcrcSize>().data(), &icrc, kIcrcSize);
-}
-
-bool icrc_matches(const Frame& frame) {
-  u32 icrc;
-  __builtin_memcpy(&icrc, frame.inner.last<kIcrcSize>().data(), kIcrcSize);
-  const IcrcPrefix prefix(frame);
-  return icrc == prefix.icrc() ||
-         (frame.inner[0] == kRcFlush && frame.inner.size() == kFlushSize + kIcrcSize &&
-          icrc == prefix.rxe_icrc());
-}
-
 std::optional<Path> parse_outer(std::span<const u8> outer) {
   if (outer.empty() || outer.size() != outer_size_of(outer)) return {};
   Path path{};
@@ -197,15 +122,21 @@ std::optional<Path> parse_outer(std::span<const u8> outer) {
   return path;
 }
 
+bool parse_inner(std::span<u8> inner, Packet& packet) {
+  if (inner.size() < kIcrcSize) return false;
+  const std::optional<u32> offset = decode(inner.first(inner.size() - kIcrcSize), packet.header);
+  if (!offset) return false;
+  packet.header.ecn = ecn_of(packet.path.traffic_class);
+  packet.payload = inner.subspan(*offset, packet.header.length);
+  return true;
+}
+
 std::optional<Packet> parse_frame(const Frame& frame) {
   const std::optional<Path> path = parse_outer(frame.outer);
-  if (!path || frame.inner.size() < kIcrcSize) return {};
-
-  const std::span<u8> transport = frame.inner.first(frame.inner.size() - kIcrcSize);
-  std::optional<Header> header = decode(transport);
-  if (!header) return {};
-  header->ecn = ecn_of(path->traffic_class);
-  return Packet{*path, *header, transport.subspan(encoded_size(*header), header->length)};
+  if (!path) return {};
+  Packet packet{*path, {}, {}};
+  if (!parse_inner(frame.inner, packet)) return {};
+  return packet;
 }
 
 std::array<u8, kGrhSize> grh_of(const Path& path, const Header& header) {

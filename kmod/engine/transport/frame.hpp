@@ -6,6 +6,13 @@
 
 namespace hnsx::engine {
 
+inline constexpr u32 kIpv4Size = 20;
+inline constexpr u32 kIpv6Size = 40;
+inline constexpr u32 kUdpSize = 8;
+inline constexpr u32 kIcrcSize = 4;
+
+inline bool holds_ipv4(std::span<const u8> frame) { return frame[0] >> 4 == 4; }
+
 // What the IP and UDP headers say.
 struct Path {
   Gid source;
@@ -41,10 +48,6 @@ u32 inner_size(const Header& header);
 void write_outer(std::span<u8> outer, const Path& path, u32 inner_size);
 // Fills in all but the payload, which is returned, and the ICRC.
 std::span<u8> write_inner(std::span<u8> inner, const Header& header);
-// The packets of a GSO batch share the outer part of its first, which is number 0.
-// `as_rxe` is for an RC FLUSH alone: rxe's ICRC of one covers the transport headers twice, and it
-// takes no other. We take both.
-void write_icrc(const Frame& frame, u16 number_in_batch = 0, bool as_rxe = false);
 
 // The address of the device that a packet has come to.
 struct Recipient {
@@ -54,9 +57,10 @@ struct Recipient {
 
 // What the outer part says, with the ECN bits in the traffic class; nothing if it is malformed.
 std::optional<Path> parse_outer(std::span<const u8> outer);
-// Gives nothing for a malformed frame. Only a frame that parses may have its ICRC checked.
+// Fills in the rest of a packet that has its path. False if it is malformed.
+bool parse_inner(std::span<u8> inner, Packet& packet);
+// Gives nothing for a malformed frame.
 std::optional<Packet> parse_frame(const Frame& frame);
-bool icrc_matches(const Frame& frame);
 
 // What a UD receive starts with: the IP header, an IPv4 one at the end of the 40 bytes.
 std::array<u8, kGrhSize> grh_of(const Path& path, const Header& header);

@@ -182,13 +182,13 @@ std::optional<Label> label_of(std::span<const u8> bytes) {
   Header header;
   decode_opcode(in.next<1>(), header);
   in.skip(4);
-  return Label{static_cast<u32>(in.next<3>()), !header.first && !header.last};
+  return Label{static_cast<u32>(in.next<3>()), header.first, header.last};
 }
 
-std::optional<Header> decode(std::span<const u8> bytes) {
+std::optional<u32> decode(std::span<const u8> bytes, Header& header) {
   if (bytes.size() < kBthSize || bytes.size() % 4 != 0) return {};
   HeaderReader in(bytes.data());
-  Header header;
+  header = {};
   if (!decode_opcode(in.next<1>(), header)) return {};
   const u8 flags = in.next<1>();
   if ((flags & kVersionMask) != 0 || (in.next<2>() | kFullMember) != kDefaultPkey) return {};
@@ -198,11 +198,12 @@ std::optional<Header> decode(std::span<const u8> bytes) {
   header.ack_request = (in.next<1>() & kAckRequest) != 0;
   in.field<3>(header.psn);
 
-  const u32 overhead = encoded_size(header) + (flags >> kPadShift & 3);
+  const u32 size = encoded_size(header);
+  const u32 overhead = size + (flags >> kPadShift & 3);
   if (bytes.size() < overhead) return {};
   walk_extensions(in, header);
   header.length = bytes.size() - overhead;
-  return header;
+  return size;
 }
 
 }  // namespace hnsx::engine

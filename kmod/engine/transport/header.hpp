@@ -86,7 +86,7 @@ struct Header {
   bool solicited = false;
   bool ack_request = false;
   bool resent = false;        // in no header
-  bool rxe_icrc = false;      // of a FLUSH; see frame.hpp
+  bool rxe_icrc = false;      // of a FLUSH; see icrc.hpp
   Ecn ecn = Ecn::NotCapable;  // in the IP header
   u8 syndrome = kPlainAck;
   u8 flush = 0;  // the FETH: the selectivity, above four bits of placement
@@ -130,12 +130,14 @@ void encode(const Header& header, u8* bytes);
 // What a look at the BTH tells, before any check.
 struct Label {
   u32 dest_qpn;
-  bool mid_message;  // packets of its message come before it and after it
+  bool first;
+  bool last;
 };
 
 std::optional<Label> label_of(std::span<const u8> bytes);
 
-// `bytes` runs from the BTH to the end of the padding. Gives nothing for a malformed packet.
-std::optional<Header> decode(std::span<const u8> bytes);
+// `bytes` runs from the BTH to the end of the padding. Gives where the payload
+// starts, or nothing for a malformed packet.
+std::optional<u32> decode(std::span<const u8> bytes, Header& header);
 
 }  // namespace hnsx::engine

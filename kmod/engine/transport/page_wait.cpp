@@ -9,17 +9,18 @@ using namespace hw;
 
 namespace {
 
-constexpr u64 kMicrosecond = 1000;
 // Longer than a fault takes with a disk, and shorter than a requester's retries usually last.
-constexpr u64 kPatience = 50'000 * kMicrosecond;
-constexpr u64 kLongestWait = 1'000'000 * kMicrosecond;
-constexpr u64 kPauseForMemory = 10'000 * kMicrosecond;
+constexpr u64 kPatience = 50'000'000;
+constexpr u64 kLongestWait = 1'000'000'000;
+constexpr u64 kPauseForMemory = 10'000'000;
 
-u32 microseconds() { return hnsx_now() / kMicrosecond; }
+constexpr u64 kTick = 1000;  // of a clock that fits 32 bits
+
+u32 ticks() { return hnsx_now() / kTick; }
 
 }  // namespace
 
-u64 PageWait::waited() const { return (microseconds() - since_) * kMicrosecond; }
+u64 PageWait::waited() const { return (ticks() - since_) * kTick; }
 
 bool PageWait::is_overdue() const { return waited() >= kPatience; }
 bool PageWait::is_stuck() const { return waited() >= kLongestWait; }
@@ -40,7 +41,7 @@ bool PageWait::hold(const Cursor& cursor, Part part, EventSource& events) {
   page_ = page;
   key_ = key;
   writes_ = cursor.writes();
-  since_ = microseconds();
+  since_ = ticks();
   // An earlier QP with this number may still have an answer on its way.
   const u16 token = next_serial();
   state_ = state_of(token, Phase::Asked);

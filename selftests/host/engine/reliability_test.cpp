@@ -225,6 +225,27 @@ TEST_P(Reliability, SurvivesABadNetwork) {
     EXPECT_GT(near.counter(counter), 0U);
 }
 
+TEST_P(Reliability, TakesBatchesWhole) {
+  seeded.keeps_batches = true;
+  const auto address = GetParam() % 2 == 0 ? ipv4 : ipv6;
+  Device near(seeded, address(1));
+  Device far(seeded, address(2));
+  exercise(near, far);
+  EXPECT_GT(seeded.gso_batches, 0U);
+  EXPECT_EQ(far.counter(Counter::RxIcrcErrors), 0U);
+  EXPECT_EQ(far.counter(Counter::RxPackets), near.counter(Counter::TxPackets));
+  EXPECT_EQ(far.counter(Counter::RxBytes), near.counter(Counter::TxBytes));
+}
+
+TEST_P(Reliability, SurvivesABadNetworkThatKeepsBatchesWhole) {
+  seeded.keeps_batches = true;
+  seeded.faults = kBadNetwork;
+  Device near(seeded, ipv4(1));
+  Device far(seeded, ipv4(2));
+  exercise(near, far, 0.01);
+  EXPECT_GT(far.counter(Counter::RxOutOfSequence), 0U);
+}
+
 // The queues hold from two packets up, so the window passes through every small size.
 TEST_P(Reliability, SurvivesABadNetworkBehindShortQueues) {
   seeded.faults = kBadNetwork;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The packet parser, the responder and the requester's way in, against a peer that knows the
 // sequence numbers and the keys, and whose ICRC is right unless it chooses otherwise.
+#include "engine/transport/icrc.hpp"
 #include "scene.hpp"
 #include "targets.hpp"
 
@@ -90,7 +91,8 @@ class Session {
   // The engine's decoder says which headers the opcode calls for.
   static Header header_of(u8 opcode) {
     std::array<u8, 64> bytes{opcode, 0, 0xff, 0xff};
-    return engine::decode(bytes).value_or(Header{});
+    Header header;
+    return engine::decode(bytes, header) ? header : Header{};
   }
 
   u32 any_psn(const Header& header) {

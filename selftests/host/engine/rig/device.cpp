@@ -30,6 +30,9 @@ Device::Device(sim::Network& network, const Gid& address, bool local_copy)
   port_.receive = [this](Bytes& frame) {
     hnsx_engine_receive(engine_, sim::arrival_of(frame), &port_.ingress);
   };
+  port_.receive_batch = [this](Bytes& frame, u32 each) {
+    hnsx_engine_receive(engine_, sim::arrival_of_batch(frame, each), &port_.ingress);
+  };
   port_.frame_left = [this](u32 socket, u32 queued) {
     hnsx_engine_frame_left(engine_, socket, queued);
   };
@@ -37,6 +40,7 @@ Device::Device(sim::Network& network, const Gid& address, bool local_copy)
 
 Device::~Device() {
   port_.receive = {};
+  port_.receive_batch = {};
   port_.frame_left = {};
   for (const u32 vector : {kAeqVector, kFirstCeqVector}) hnsx_engine_free_irq(engine_, vector);
   hnsx_engine_destroy(engine_);

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "engine/transport/icrc.hpp"
 #include "os/timer.h"
 
 namespace hnsx::test {

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <map>
 
+#include "engine/queues/blocks.h"
 #include "os/memory.h"
 #include "os/percpu.h"
 #include "os/result.hpp"
@@ -57,6 +58,14 @@ void hnsx_free(void* memory) {
   if (memory) live_blocks--;
   std::free(memory);
 }
+
+void* hnsx_block_take() {
+  constexpr int kStale = 0xa5;
+  void* const block = hnsx_alloc_atomic(HNSX_BLOCK_BYTES);
+  return block ? std::memset(block, kStale, HNSX_BLOCK_BYTES) : nullptr;
+}
+
+void hnsx_block_give(void* block) { hnsx_free(block); }
 
 hnsx_percpu* hnsx_percpu_alloc(u32 count) {
   return static_cast<hnsx_percpu*>(hnsx_alloc(count * sizeof(u64)));

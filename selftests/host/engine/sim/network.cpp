@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <deque>
 #include <numeric>
 
 #include "engine/net/crc.h"
@@ -32,6 +33,7 @@ namespace {
 struct Arrival : hnsx_arrival {
   Bytes outer_bytes;
   Bytes inner_bytes;
+  std::deque<Bytes> rest = {};  // of a batch
 };
 
 size_t arrivals;
@@ -49,6 +51,18 @@ hnsx_arrival* arrival_of(const Bytes& frame) {
   arrival->outer_length = parts.outer.size();
   arrival->inner_length = parts.inner.size();
   arrivals++;
+  return arrival;
+}
+
+hnsx_arrival* arrival_of_batch(const Bytes& frame, u32 each) {
+  const size_t first =
+      engine::Frame({const_cast<u8*>(frame.data()), frame.size()}).outer.size() + each;
+  auto* arrival = static_cast<Arrival*>(arrival_of({frame.begin(), frame.begin() + first}));
+  for (size_t at = first; at < frame.size(); at += each)
+    arrival->rest.emplace_back(frame.begin() + at,
+                               frame.begin() + std::min(at + each, frame.size()));
+  arrival->following = arrival->rest.size();
+  arrival->in_batch = true;
   return arrival;
 }
 
@@ -79,7 +93,7 @@ std::optional<u64> LinkQueue::enqueue(const Bottleneck& link, Bytes& frame) {
 
 Network::Network(u32 seed) : random_(seed) { engine_random.seed(seed); }
 
-void Network::send(const Gid& destination, Bytes frame) {
+void Network::send(const Gid& destination, Bytes frame, u32 each) {
   const auto found = ports_.find(destination);
   if (found == ports_.end() || happens(faults.loss) || (loses && loses(frame))) return;
   hnsx_port* port = found->second;
@@ -91,8 +105,9 @@ void Network::send(const Gid& destination, Bytes frame) {
     u64 detour = 0;
     if (happens(faults.reordering))
       detour = faults.lateness != 0 ? faults.lateness : random_() % (10 * kLatency);
-    const auto arrive = [port, frame]() mutable {
-      if (port->receive) port->receive(frame);
+    const auto arrive = [port, frame, each]() mutable {
+      if (each == 0 && port->receive) port->receive(frame);
+      if (each != 0 && port->receive_batch) port->receive_batch(frame, each);
     };
     const u64 stall = stalled_until - std::min(stalled_until, hnsx_now());
     after(std::max(*queueing + latency + detour, stall), arrive, port);
@@ -149,6 +164,13 @@ hnsx_tx_result forward(hnsx_port* port, const Gid& destination, sk_buff* frame, 
   const bool is_batch = !frame->segments.empty();
   port->network.gso_batches += is_batch;
   if (is_batch && port->network.loses_batches) return HNSX_TX_SENT;
+  if (is_batch && port->network.keeps_batches) {
+    Bytes whole = frame->bytes;
+    for (const Bytes& payload : frame->segments)
+      whole.insert(whole.end(), payload.begin(), payload.end());
+    port->network.send(destination, std::move(whole), frame->bytes.size() - frame->outer_size);
+    return HNSX_TX_SENT;
+  }
   const bool sent = forward(port, destination, frame->bytes, socket);
   for (size_t number = 1; number <= frame->segments.size(); number++)
     forward(port, destination, segment(*frame, number, is_ipv4(destination)), socket);
@@ -193,8 +215,21 @@ hnsx_arrival* hnsx_arrival_clone(const hnsx_arrival* arrival) {
   auto* clone = new sim::Arrival(*static_cast<const sim::Arrival*>(arrival));
   clone->outer = clone->outer_bytes.data();
   clone->inner = clone->inner_bytes.data();
+  clone->rest.clear();
+  clone->following = 0;
   sim::arrivals++;
   return clone;
+}
+
+bool hnsx_arrival_advance(hnsx_arrival* arrival) {
+  auto& batch = *static_cast<sim::Arrival*>(arrival);
+  if (batch.following == 0) return false;
+  batch.inner_bytes = std::move(batch.rest.front());
+  batch.rest.pop_front();
+  batch.inner = batch.inner_bytes.data();
+  batch.inner_length = batch.inner_bytes.size();
+  batch.following--;
+  return true;
 }
 
 void hnsx_arrival_free(hnsx_arrival* arrival) {
@@ -258,8 +293,6 @@ hnsx_tx_result hnsx_port_loop(hnsx_port* port, sk_buff* frame, const hnsx_ingres
   return HNSX_TX_SENT;
 }
 
-u32 hnsx_crc32(const u8* headers, u32 header_length, const u8* body, u32 body_length) {
-  return crc32(crc32(0, headers, header_length), body, body_length);
-}
+u32 hnsx_crc32(u32 crc, const u8* bytes, u32 length) { return ~crc32(~crc, bytes, length); }
 
 u32 hnsx_random() { return hnsx::sim::engine_random(); }

@@ -55,8 +55,9 @@ class Network : os::NonMovable {
   // The seed is also that of hnsx_random().
   explicit Network(u32 seed = 1);
 
-  // A frame to an address that nobody has is lost.
-  void send(const Gid& destination, Bytes frame);
+  // A frame to an address that nobody has is lost. With `each`, it is a batch of payloads that
+  // long.
+  void send(const Gid& destination, Bytes frame, u32 each = 0);
 
   Faults faults;
   u64 latency = kLatency;
@@ -65,6 +66,7 @@ class Network : os::NonMovable {
   Bottleneck in_router;    // before each host
   u64 stalled_until = 0;   // nothing arrives before then, as if the receivers were off their CPUs
   bool loses_batches = false;
+  bool keeps_batches = false;  // whole, as a veth does; they then meet no queue in the sender
   // Is asked about each frame; empty for none to be lost.
   std::function<bool(const Bytes& frame)> loses;
   u32 gso_limit = 64;
@@ -81,6 +83,7 @@ class Network : os::NonMovable {
 
 // For hnsx_engine_receive. The two parts are apart, so that ASan guards the end of each.
 hnsx_arrival* arrival_of(const Bytes& frame);
+hnsx_arrival* arrival_of_batch(const Bytes& frame, u32 each);
 size_t live_arrivals();
 // Those that flows have cached.
 size_t live_routes();
@@ -94,6 +97,7 @@ struct hnsx_port : hnsx::os::NonMovable {
   hnsx::sim::Network& network;
   const hnsx::Gid address;
   std::function<void(hnsx::Bytes&)> receive;  // while empty, frames are lost
+  std::function<void(hnsx::Bytes&, u32 each)> receive_batch;
   std::function<void(u32 socket, u32 queued)> frame_left;
 
   std::vector<hnsx_location> netdevs;  // that addresses may name

@@ -51,11 +51,12 @@ u32 Cq::poll(std::span<hnsx_wc> completions) {
   const os::IrqSpinGuard guard(lock_);
   const u32 tail = ring_->consumer_index();
   u32 count = 0;
-  while (filter_ && count < completions.size()) {
-    const std::optional completion = filter_->take_completion();
-    if (!completion) break;
-    completions[count++] = *completion;
-  }
+  const auto take_from_filter = [&](size_t limit) {
+    for (std::optional<hnsx_wc> wc; filter_ && count < limit && (wc = filter_->take_completion());)
+      completions[count++] = *wc;
+  };
+  // Thousands of retries can keep the filter supplied for ever, so the ring gets half of the batch.
+  take_from_filter((completions.size() + 1) / 2);
   for (const hw::Cqe* cqe; count < completions.size() && (cqe = ring_->peek()); ring_->pop()) {
     const u32 qpn = hr_reg_read(*cqe, hw::CQE_LCL_QPN);
     Qp* const qp = device_.events.qps.find(qpn);
@@ -70,6 +71,7 @@ u32 Cq::poll(std::span<hnsx_wc> completions) {
     if (queue::shows_qp_error(*cqe)) qp->on_error();
   }
   if (ring_->consumer_index() != tail) publish_tail();
+  take_from_filter(completions.size());
 
   for (std::optional<hw::Cqe> cqe; count < completions.size() && (cqe = next_flush());) {
     Qp& qp = *device_.events.qps.find(hr_reg_read(*cqe, hw::CQE_LCL_QPN));

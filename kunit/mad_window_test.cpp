@@ -2,6 +2,7 @@
 // Which MADs the window lets go, and when.
 #include "driver/mad/window.hpp"
 
+#include "driver/mad/notice.hpp"
 #include "harness/test.hpp"
 #include "os/memory.hpp"
 
@@ -41,6 +42,31 @@ class Host {
     return mad ? mad->bytes[26] << 8 | mad->bytes[27] : kNothing;
   }
 
+  // Sends all that may go, and gives the number of notices of that kind among them.
+  u32 release_notices(CmMessage kind) {
+    u32 count = 0;
+    while (const Mad* mad = window.release(now)) {
+      if (!is_notice(mad->bytes)) {
+        sent++;
+        continue;
+      }
+      count += cm_header_of(mad->bytes)->message == kind;
+      if (!loses_notices) window.on_receive(mad->bytes, Gid{}, now);
+    }
+    return count;
+  }
+
+  // With a window of 1: REQs 1 and 2 are answered, and 3 to `last` are due to be deferred.
+  void retry_twice_at_a_slow_peer(u32 last) {
+    post_requests(1, last);
+    for (u32 id = 1; id <= 2; id++) {
+      EXPECT_EQ(next(), id);
+      wait(kCmTimeout);
+      receive(Rep, id);
+      post_requests(id + 1, last);
+    }
+  }
+
   u32 release_all() {
     u32 count = 0;
     while (next() != kNothing) count++;
@@ -52,6 +78,8 @@ class Host {
   DriverCounters counters;
   MadWindow window{counters};
   u64 now = 100 * kSecond;
+  bool loses_notices = false;
+  u32 sent = 0;  // the requests that release_notices has let go
 
  private:
   void compose(CmMessage message, u32 sender, u32 receiver) {
@@ -174,6 +202,134 @@ TEST(mad_window, a_request_that_is_still_wanted_waits_on) {
   }
   EXPECT_EQ(host->counters.read(Counter::MadExpired), 0);
   EXPECT_EQ(host->release_all(), 1);
+}
+
+TEST(mad_window, a_notice_names_its_req) {
+  MadBytes req;
+  req.fill(0xee);
+  std::ranges::copy(std::array<u8, 4>{1, 7, 2, 3}, req.begin());
+  std::ranges::copy(std::array<u8, 4>{0xa, 0xb, 0xc, 0xd}, req.begin() + 24);
+  EXPECT_FALSE(is_notice(req));
+
+  MadBytes expected{1,    7, 2, 3, 0, 0, 0, 0, 'h', 'n', 's', 'x', 'n', 'o', 't', 'e', 0,
+                    0x11, 0, 0, 0, 0, 0, 0, 0, 0,   0,   0,   0xa, 0xb, 0xc, 0xd, 0,   0xd0};
+  EXPECT_TRUE(notice_about(req, Mra) == expected);
+  expected[17] = 0x12, expected[33] = 0, expected[35] = 3;
+  EXPECT_TRUE(notice_about(req, Rej) == expected);
+}
+
+TEST(mad_window, deferred_requests_wait_as_long_as_the_peer_answers) {
+  constexpr u32 kLast = 200;
+  MAKE_HOST(1);
+  host->retry_twice_at_a_slow_peer(kLast);
+  EXPECT_EQ(host->release_notices(Mra), kLast - 2);
+  EXPECT_EQ(host->counters.read(Counter::MadDeferred), kLast - 2);
+  for (u32 id = 3; id <= kLast; id++) {
+    host->wait(5 * kSecond);
+    host->receive(Rep, id);
+    EXPECT_EQ(host->next(), id < kLast ? id + 1 : kNothing);
+  }
+  EXPECT_EQ(host->counters.read(Counter::MadExpired), 0);
+}
+
+TEST(mad_window, a_req_is_deferred_even_if_the_cm_is_too_slow_to_retry) {
+  MAKE_HOST(1);
+  host->post_requests(1, 10);
+  for (u32 id = 1; id <= 3; id++) {
+    EXPECT_EQ(host->next(), id);
+    host->wait(5 * kSecond);
+    host->receive(Rep, id);
+  }
+  EXPECT_EQ(host->release_notices(Mra), 7);
+  EXPECT_EQ(host->counters.read(Counter::MadExpired), 0);
+}
+
+TEST(mad_window, only_reqs_to_a_peer_that_answers_are_deferred) {
+  MAKE_HOST(1);
+  for (u32 retry = 0; retry < 16; retry++) {
+    EXPECT_TRUE(host->post(Req, 100 + retry, 2));
+    EXPECT_TRUE(host->post(Dreq, 11, 2) && host->post(SidrReq, 12, 2));
+    host->receive(Rep, 100 + retry, 2);
+    host->post_requests(1, 10);
+    // Nothing is released meanwhile, so every retry finds its request in the backlog.
+    host->wait(kCmTimeout);
+  }
+  EXPECT_EQ(host->release_notices(Mra), 0);
+}
+
+TEST(mad_window, a_silent_peer_fails_its_deferred_requests_in_the_usual_time) {
+  MAKE_HOST(1);
+  host->retry_twice_at_a_slow_peer(100);
+  EXPECT_EQ(host->release_notices(Mra), 98);
+  u32 rejected = 0;
+  for (u32 second = 1; second <= 88; second++) {
+    host->wait(kSecond);
+    rejected += host->release_notices(Rej);
+    if (second == 73) EXPECT_EQ(rejected, 0);
+  }
+  EXPECT_EQ(rejected, 98);
+  EXPECT_EQ(host->counters.read(Counter::MadExpired), 98);
+  EXPECT_TRUE(host->window.is_empty());
+}
+
+TEST(mad_window, a_deferred_request_is_sent_sixteen_times) {
+  MAKE_HOST(1);
+  host->retry_twice_at_a_slow_peer(3);
+  EXPECT_EQ(host->release_notices(Mra), 1);
+  for (u32 round = 1; round <= 16; round++) {
+    EXPECT_EQ(host->sent, round);
+    host->wait(MadWindow::kLease);
+    // The peer answers others all the while.
+    EXPECT_TRUE(host->post(Req, 100 + round));
+    host->receive(Rep, 100 + round);
+    EXPECT_EQ(host->release_notices(Rej), round == 16 ? 1 : 0);
+  }
+  EXPECT_EQ(host->sent, 16);
+}
+
+TEST(mad_window, notices_are_paced_and_repeated_until_they_arrive) {
+  MAKE_HOST(1);
+  host->retry_twice_at_a_slow_peer(100);
+  host->loses_notices = true;
+  EXPECT_EQ(host->release_notices(Mra), MadWindow::kMostNoticesInFlight);
+  EXPECT_EQ(host->counters.read(Counter::MadDeferred), 0);
+  host->loses_notices = false;
+  host->wait(kCmTimeout);
+  host->post_requests(3, 100);
+  EXPECT_EQ(host->release_notices(Mra), 0);
+  host->wait(MadWindow::kLease - kCmTimeout);
+  EXPECT_EQ(host->release_notices(Mra), 98);
+
+  host->wait(MadWindow::kLongestSilence);
+  host->loses_notices = true;
+  EXPECT_EQ(host->release_notices(Rej), MadWindow::kMostNoticesInFlight);
+  host->loses_notices = false;
+  host->wait(MadWindow::kLease);
+  EXPECT_EQ(host->release_notices(Rej), 98);
+  EXPECT_TRUE(host->window.is_empty());
+}
+
+TEST(mad_window, an_answer_or_a_cancel_withdraws_a_notice) {
+  MAKE_HOST(1);
+  host->retry_twice_at_a_slow_peer(6);
+  EXPECT_TRUE(host->post(Rej, 6));
+  EXPECT_EQ(host->release_notices(Mra), 3);
+  EXPECT_TRUE(host->post(Rej, 5));
+  host->wait(MadWindow::kLongestSilence);
+  host->receive(Rep, 3);
+  EXPECT_EQ(host->release_notices(Rej), 1);
+}
+
+TEST(mad_window, a_silent_peer_gets_the_same_request_again) {
+  MAKE_HOST(1);
+  for (const u32 id : {1, 2, 2, 2}) {
+    host->post_requests(1, 9);
+    EXPECT_EQ(host->next(), id);
+    host->wait(kCmTimeout);
+  }
+  host->receive(Mra, 2);
+  host->post_requests(3, 9);
+  EXPECT_EQ(host->release_notices(Mra), 7);
 }
 
 TEST(mad_window, a_dreq_follows_its_own_req) {

@@ -21,6 +21,7 @@ enum class Counter : u8 {
   MadBacklogPeak,
   MadRequeued,
   MadExpired,
+  MadDeferred,
   OdpFaults,
   OdpFaultErrors,
   OdpInvalidations,
@@ -36,9 +37,9 @@ inline constexpr std::array kCounterNames{
     "dca_pool_bytes", "dca_attached_bytes",  "dca_attached_qps",    "dca_attaches",
     "dca_detaches",   "dca_attach_failures", "dca_detach_refusals", "mad_outstanding",
     "mad_backlog",    "mad_backlog_peak",    "mad_requeued",        "mad_expired",
-    "odp_faults",     "odp_fault_errors",    "odp_invalidations",   "odp_prefetches",
-    "odp_pages",      "odp_table_bytes",     "command_errors",      "mailbox_errors",
-    "ecc_errors",
+    "mad_deferred",   "odp_faults",          "odp_fault_errors",    "odp_invalidations",
+    "odp_prefetches", "odp_pages",           "odp_table_bytes",     "command_errors",
+    "mailbox_errors", "ecc_errors",
 };
 static_assert(kCounterNames.size() == static_cast<size_t>(Counter::EccErrors) + 1);
 

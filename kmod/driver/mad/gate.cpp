@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "driver/mad/gate.hpp"
 
+#include "driver/mad/notice.hpp"
 #include "driver/objects/cq.hpp"
 #include "queue/completion.hpp"
 
@@ -89,7 +90,7 @@ bool MadGate::read(const hnsx_send_request& request, Mad& mad) const {
   return true;
 }
 
-// A copy that is refused counts as lost, and the CM sends it again.
+// A copy that is refused counts as lost, and is sent again after its timeout.
 void MadGate::transmit_locked() {
   lock_.assert_held();
   while (copies_posted_ - copies_completed_ < kOwnSends) {
@@ -98,6 +99,7 @@ void MadGate::transmit_locked() {
     const u32 slot = copies_posted_ % kOwnSends;
     slots_->as<MadBytes>()[slot] = mad->bytes;
     const hnsx_sge segment{slots_->dma + slot * sizeof(MadBytes), sizeof(MadBytes), mad->lkey};
+    const hnsx_path path = is_notice(mad->bytes) ? device_.path_to_self(mad->path) : mad->path;
     const PostOutcome outcome = post_one(setup_.queues, {.wr_id = copy_id(),
                                                          .sges = &segment,
                                                          .sge_count = 1,
@@ -105,7 +107,7 @@ void MadGate::transmit_locked() {
                                                          .flags = queue::kSendSignaled,
                                                          .remote_qpn = mad->remote_qpn,
                                                          .remote_qkey = mad->remote_qkey,
-                                                         .path = &mad->path});
+                                                         .path = &path});
     if (!failed(outcome.status)) copies_posted_++;
   }
 }

@@ -12,24 +12,26 @@ enum class MadState : u8 {
   Requeued,  // in the backlog again, after a timeout
   Sent,      // it holds a credit
   Answered,  // remembered, since the CM may time out before it has read the answer
+  Failed,    // the driver has given it up, and has yet to tell the CM
   // A MAD in these states is freed.
   Cancelled,
   Done,
 };
 
 constexpr const char* name_of(MadState state) {
-  constexpr const char* kNames[] = {"new",      "queued",    "requeued", "sent",
-                                    "answered", "cancelled", "done"};
+  constexpr const char* kNames[] = {"new",      "queued", "requeued",  "sent",
+                                    "answered", "failed", "cancelled", "done"};
   return kNames[static_cast<u8>(state)];
 }
 
 enum class MadEvent : u8 {
   Post,      // the CM posts it, for the first time or before the peer has had time to answer
-  Timeout,   // the CM posts it again, and the peer has had time
+  Timeout,   // the peer has had time to answer, and it is to be sent again
   Transmit,  // its turn has come
   Answer,
-  Cancel,  // the CM has given it up, or its source address or QP1 has gone
+  Cancel,  // the CM has given it up or been told to, or its source address or QP1 has gone
   Expire,  // it has been in its state for too long
+  GiveUp,  // it is deferred, and the peer has not answered in the time that the CM would allow
 };
 
 struct MadStep {
@@ -56,6 +58,8 @@ constexpr MadStep step(MadState now, MadEvent event) {
       return {Cancelled};
     case MadEvent::Expire:
       return {Done};
+    case MadEvent::GiveUp:
+      return now == Answered || now == Failed ? illegal : MadStep{Failed};
   }
   return illegal;
 }

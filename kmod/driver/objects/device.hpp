@@ -44,6 +44,8 @@ class Device : public hnsx_device, os::NonMovable {
 
   // Checks a path, and gives it the service level that the port will use. Any context.
   Errno resolve(hnsx_path& path);
+  // The path from the same source back to that source. Any context, while its GID stays.
+  hnsx_path path_to_self(hnsx_path path) const;
   Errno set_mac(const Mac& mac);
   Errno set_home(u64 netns);
   Errno set_gid(u32 index, const hnsx_gid_entry& entry);
@@ -86,6 +88,12 @@ class Device : public hnsx_device, os::NonMovable {
   os::Box<Hip08> hip08;  // null on hip09
 
  private:
+  struct OwnAddress {
+    Gid gid;
+    Mac mac;
+  };
+
+  std::array<OwnAddress, 256> own_addresses_{};  // by hnsx_path::sgid_index
   Scratch scratch_{bus, commands, mailbox};
   os::Mutex<Device> gsi_lock_{"hnsx QP1"};  // guards gsi_filter_, and keeps it alive
   QpFilter* gsi_filter_ = nullptr;

@@ -15,6 +15,13 @@ Errno Device::resolve(hnsx_path& path) {
   return is_valid(path) && path.service_level < caps_.service_levels ? Errno::Ok : Errno::Invalid;
 }
 
+hnsx_path Device::path_to_self(hnsx_path path) const {
+  const OwnAddress& own = own_addresses_[path.sgid_index];
+  std::ranges::copy(own.gid, path.dgid);
+  std::ranges::copy(own.mac, path.dmac);
+  return path;
+}
+
 // hip09 has a MAC with each GID instead.
 Errno Device::set_mac(const Mac& mac) {
   if (!caps_.hip08) return Errno::Ok;
@@ -37,6 +44,7 @@ Errno Device::set_gid(u32 index, const hnsx_gid_entry& entry) {
     if (gsi_filter_) gsi_filter_->on_gid_change(index);
   }
   const Gid gid = std::to_array(entry.gid);
+  if (index < own_addresses_.size()) own_addresses_[index] = {gid, std::to_array(entry.mac)};
   const hw::GidType routable = is_ipv4(gid) ? hw::GidType::Ipv4 : hw::GidType::Ipv6;
   const hw::GidType type = entry.roce_v1 ? hw::GidType::RoceV1 : routable;
   if (caps_.hip08) {

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The MAD window, between a connection manager and peers that do anything in any order.
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <set>
 
+#include "driver/mad/notice.hpp"
 #include "driver/mad/window.hpp"
 #include "os/log.h"
 #include "sim/kernel.hpp"
@@ -22,7 +24,7 @@ class Host {
   explicit Host(Input& input) : input_(input) { resize(); }
 
   void step() {
-    switch (input_.below(12)) {
+    switch (input_.below(14)) {
       case 0 ... 3:
         return post();
       case 4 ... 5:
@@ -34,6 +36,10 @@ class Host {
         return wait(input_.any<u8>() * MadWindow::kSecond / 16);
       case 10:
         return resize();
+      case 11:
+        return retry_all();
+      case 12:
+        return deliver_notice();
       default:
         return withdraw_an_address();
     }
@@ -41,9 +47,9 @@ class Host {
 
   // With nobody answering, time alone must empty the window.
   void drain() {
-    for (size_t rounds = kept_.size() + 2; !window_.is_empty(); rounds--) {
+    for (size_t rounds = kept_.size() + MadWindow::kMostSends + 2; !window_.is_empty(); rounds--) {
       require(rounds > 0, "the window empties");
-      while (release()) continue;
+      while (release() || !notices_.empty()) deliver_notice();
       wait(MadWindow::kLease);
       if (!window_.has_backlog()) wait(MadWindow::kPatience);
     }
@@ -80,6 +86,21 @@ class Host {
     mad.bytes = any_mad();
     std::ranges::copy(any_peer(), mad.path.dgid);
     mad.path.sgid_index = input_.below(2);
+    post(mad);
+  }
+
+  // As the CM does when its timers run out.
+  void retry_all() {
+    for (const auto& [id, mad] : std::map(latest_)) post(mad);
+  }
+
+  void deliver_notice() {
+    if (notices_.empty()) return;
+    if (input_.empty() || !input_.rarely()) window_.on_receive(notices_.front(), Gid{}, now_);
+    notices_.pop_front();
+  }
+
+  void post(Mad mad) {
     mad.lkey = posts_++;
     const u64 backlog = counters_.read(Counter::MadBacklog);
 
@@ -91,7 +112,7 @@ class Host {
     const std::optional header = cm_header_of(mad.bytes);
     require(header && (header->is_request() || header->message == CmMessage::Rej),
             "an answer never waits");
-    kept_[mad.lkey] = mad;
+    kept_[mad.lkey] = latest_[header->sender_id] = mad;
     if (header->message == CmMessage::Dreq && counters_.read(Counter::MadBacklog) > backlog)
       owed_disconnects_.insert(header->sender_id);
   }
@@ -112,6 +133,15 @@ class Host {
       return false;
     }
     const Mad& posted = kept_.at(mad->lkey);
+    if (is_notice(mad->bytes)) {
+      const CmHeader notice = *cm_header_of(mad->bytes), request = *cm_header_of(posted.bytes);
+      require(request.message == CmMessage::Req && notice.receiver_id == request.sender_id,
+              "a notice is about a REQ that was posted");
+      require(notice.message != CmMessage::Rej || counters_.read(Counter::MadDeferred) > 0,
+              "nothing is rejected unless it was deferred");
+      notices_.push_back(mad->bytes);
+      return true;
+    }
     require(mad->bytes == posted.bytes && std::ranges::equal(mad->path.dgid, posted.path.dgid),
             "what leaves is what was posted");
     require(size_ == 0 || outstanding() <= 2 * size_, "at most twice the window is outstanding");
@@ -137,7 +167,9 @@ class Host {
   u32 size_ = 0;
   u64 now_ = MadWindow::kSecond;
   u32 posts_ = 0;
-  std::map<u32, Mad> kept_;  // by the number of its post, which it carries as its lkey
+  std::map<u32, Mad> kept_;       // by the number of its post, which it carries as its lkey
+  std::map<u32, Mad> latest_;     // by its sender's ID
+  std::deque<MadBytes> notices_;  // on their way
   std::set<u32> owed_disconnects_;
 };
 

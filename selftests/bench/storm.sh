@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # In a guest: storms of connections over veth, with the MAD window on and off, and on rxe.
-PROGRAM_TIME_LIMIT=400
+# usage: storm.sh [slow]; with "slow", only the storm to a slow peer.
+PROGRAM_TIME_LIMIT=600
 . "$(dirname "$0")/lib.sh"
 . "$TOP/selftests/lib/storm.sh"
 
@@ -25,11 +26,16 @@ mads_dropped() {
   echo $sum
 }
 
-# measure 'window on'|'window off'|rxe CLIENT_CONNECTS SERVER_CONNECTS [stalled]
+# measure 'window on'|'window off'|rxe CLIENT_CONNECTS SERVER_CONNECTS [stalled|slow]
 measure() {
   if [[ $1 == rxe ]]; then build_path veth rxe; else build_path veth hnsx; fi
   if [[ $1 == *off ]]; then mad_window 0; else mad_window -1; fi
-  STALL=$(($# > 3)) run_case storm "$2" "$3"
+  local STALL=0 ACCEPT_RATE=0
+  case ${4-} in
+    stalled) STALL=1 ;;
+    slow) ACCEPT_RATE=150 ;;
+  esac
+  run_case storm "$2" "$3"
   local times=("$(seconds_to connected)" "$(seconds_to disconnected)")
   # shellcheck disable=SC2059
   printf "$FORMAT" "$2 + $3${4:+, $4}" "$1" "${times[0]:-failed}" "${times[1]:-failed}" "$(mads_dropped)" \
@@ -40,10 +46,14 @@ measure() {
 echo
 # shellcheck disable=SC2059
 printf "$FORMAT" connects device 'connect, s' 'disconnect, s' 'MADs lost' duplicates
-for load in '1000 0 stalled' '1000 1000 stalled' '10000 0'; do
+loads=('1000 0 stalled' '1000 1000 stalled' '10000 0')
+[[ ${1-} != slow ]] || loads=()
+for load in "${loads[@]}"; do
   for device in 'window on' 'window off' rxe; do
     # shellcheck disable=SC2086
     measure "$device" $load
   done
 done
-mad_window -1
+# These take longer than the CM's deadline, and none may fail.
+measure 'window on' 20000 0 slow
+echo "$(counter client mad_deferred) of those were deferred"

@@ -4,6 +4,8 @@
 
 readonly CM_STORM=$BUILD/tests/selftests/programs/storm/cm-storm
 STALL=0
+# The most connections that the server accepts in a second, or 0 for no limit.
+ACCEPT_RATE=0
 
 # mad_window N: -1 is the default.
 mad_window() {
@@ -76,19 +78,26 @@ with_mad_worker_stalled() {
   return $status
 }
 
+# prepare_storm CLIENT_CONNECTS [SERVER_CONNECTS]: it starts when the file $SCRATCH/go appears.
+prepare_storm() {
+  local side
+  rm -f "$SCRATCH/go"
+  # Beyond its backlog, a listener drops requests whatever the device.
+  sysctl --quiet net.rdma_ucm.max_backlog=65536
+  start server "$CM_STORM" "${ADDR[server]}" "$1" "${ADDR[client]}" "${2-0}" "$SCRATCH/go" \
+    "$ACCEPT_RATE"
+  start client "$CM_STORM" "${ADDR[client]}" "${2-0}" "${ADDR[server]}" "$1" "$SCRATCH/go"
+  for side in server client; do
+    WAIT_LIMIT=$PROGRAM_TIME_LIMIT wait_until has_said $side ready || { show_output && false; }
+  done
+}
+
 # storm CLIENT_CONNECTS [SERVER_CONNECTS]: every connection is made, and then ended. With
 # STALL=1 the link pauses, as under PFC, until all have been asked for; then it delivers them while
 # a real-time task has the CPU of the worker that takes MADs off the receive queue.
 storm() {
   local side
-  rm -f "$SCRATCH/go"
-  # Beyond its backlog, a listener drops requests whatever the device.
-  sysctl --quiet net.rdma_ucm.max_backlog=65536
-  start server "$CM_STORM" "${ADDR[server]}" "$1" "${ADDR[client]}" "${2-0}" "$SCRATCH/go"
-  start client "$CM_STORM" "${ADDR[client]}" "${2-0}" "${ADDR[server]}" "$1" "$SCRATCH/go"
-  for side in server client; do
-    WAIT_LIMIT=$PROGRAM_TIME_LIMIT wait_until has_said $side ready || { show_output && false; }
-  done
+  prepare_storm "$@"
   ((!STALL)) || plug_links
   touch "$SCRATCH/go"
   if ((STALL)); then

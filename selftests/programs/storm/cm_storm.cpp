@@ -2,21 +2,25 @@
 // One host's part in a storm of rdma_cm connections. It may be client and server at once.
 //
 // It prepares, prints "ready", and waits until GO_FILE exists. Then it asks for all its connections
-// together, prints how long they took, and ends them all together.
+// together, prints how long they took, and ends them all together. As a server it accepts at
+// most ACCEPT_RATE connections a second, if that is given and is not 0.
 
 #include <netdb.h>
 #include <rdma/rdma_cma.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <thread>
 #include <vector>
 
 namespace {
 
+using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr char kPort[] = "7471";
@@ -80,7 +84,7 @@ class Side {
 
 class Server : Side {
  public:
-  Server(const char* local, int count) : count_(count) {
+  Server(const char* local, int count, int rate) : count_(count), rate_(rate) {
     if (count == 0) return;
     rdma_cm_id* listener = new_id();
     require(rdma_bind_addr(listener, address_of(local, kPort)) == 0, "rdma_bind_addr");
@@ -91,6 +95,7 @@ class Server : Side {
     for (int ended = 0; ended < count_;) {
       const rdma_cm_event event = next_event();
       if (event.event == RDMA_CM_EVENT_CONNECT_REQUEST) {
+        await_turn();
         give_qp(event.id);
         require(rdma_accept(event.id, nullptr) == 0, "rdma_accept");
       } else if (event.event == RDMA_CM_EVENT_DISCONNECTED) {
@@ -103,7 +108,16 @@ class Server : Side {
   }
 
  private:
+  void await_turn() {
+    if (rate_ == 0) return;
+    std::this_thread::sleep_until(next_turn_);
+    // Making up for a little lateness keeps the rate although each sleep overruns.
+    next_turn_ = std::max(next_turn_, Clock::now() - 100ms) + Clock::duration(1s) / rate_;
+  }
+
   const int count_;
+  const int rate_;
+  Clock::time_point next_turn_;
 };
 
 class Client : Side {
@@ -132,9 +146,16 @@ class Client : Side {
     const Clock::time_point start = Clock::now();
     for (rdma_cm_id* id : ids_) require(ask(id) == 0, name);
     std::puts("asked");
-    for (size_t i = 0; i < ids_.size(); i++) await(outcome);
-    std::printf("%s %zu in %.2f s\n", name, ids_.size(),
-                std::chrono::duration<double>(Clock::now() - start).count());
+    std::map<std::pair<rdma_cm_event_type, int>, size_t> failures;
+    for (size_t i = 0; i < ids_.size(); i++) {
+      const rdma_cm_event event = next_event();
+      if (event.event != outcome || event.status != 0) failures[{event.event, event.status}]++;
+    }
+    const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    for (const auto& [how, count] : failures)
+      std::printf("failed %zu with %s, status %d\n", count, rdma_event_str(how.first), how.second);
+    if (!failures.empty()) std::_Exit(1);
+    std::printf("%s %zu in %.2f s\n", name, ids_.size(), seconds);
   }
 
   std::vector<rdma_cm_id*> ids_;
@@ -143,15 +164,17 @@ class Client : Side {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 6) {
-    std::fputs("usage: cm-storm LOCAL_ADDRESS ACCEPTS PEER_ADDRESS CONNECTS GO_FILE\n", stderr);
+  if (argc != 6 && argc != 7) {
+    std::fputs(
+        "usage: cm-storm LOCAL_ADDRESS ACCEPTS PEER_ADDRESS CONNECTS GO_FILE [ACCEPT_RATE]\n",
+        stderr);
     return 2;
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  Server server(argv[1], std::atoi(argv[2]));
+  Server server(argv[1], std::atoi(argv[2]), argc == 7 ? std::atoi(argv[6]) : 0);
   Client client(argv[1], argv[3], std::atoi(argv[4]));
   std::puts("ready");
-  while (access(argv[5], F_OK) != 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  while (access(argv[5], F_OK) != 0) std::this_thread::sleep_for(10ms);
 
   const std::jthread serving([&server] { server.run(); });
   client.run();

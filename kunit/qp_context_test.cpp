@@ -19,7 +19,7 @@ struct Model {
   void move(QpState to, hnsx_qp_attr attr = {}) {
     attr.state = static_cast<u8>(to);
     change = {};
-    describe_change(change, caps, qp, hr_reg_read(qpc, hw::QPC_QP_ST), attr, requested);
+    describe_change(change, caps, qp, {}, hr_reg_read(qpc, hw::QPC_QP_ST), attr, requested);
     change.apply_to(qpc);
   }
 

@@ -24,7 +24,7 @@ void expect_init(u32 flags, u32 qpc_size, u8 byte_266) {
   const Caps caps{.flags = flags, .qpc = {.entry_size = qpc_size}};
   const QpDescription qp{.pdn = 5, .send_cqn = 2, .recv_cqn = 3, .layout = {64, 0, 64, 1}};
   RequestedAttributes requested;
-  describe_change(*change, caps, qp, hw::QpState::Reset, {.state = 1}, requested);
+  describe_change(*change, caps, qp, {}, hw::QpState::Reset, {.state = 1}, requested);
   ASSERT_EQ(fake->mailbox.modify({hw::MailboxOp::ModifyQpc, 8}, *change, qpc_size), Errno::Ok);
 
   for (const auto [offset, value] :
@@ -50,7 +50,7 @@ TEST(stash, later_moves_keep_the_bit) {
     ASSERT_TRUE(change);
     RequestedAttributes requested;
     const auto from = to == 3 ? hw::QpState::Rtr : hw::QpState::Init;
-    describe_change(*change, caps, {}, from, {.state = to}, requested);
+    describe_change(*change, caps, {}, {}, from, {.state = to}, requested);
     EXPECT_FALSE(change->selects(hw::QPCEX_STASH));
   }
 }

@@ -34,6 +34,7 @@ enum class Extension : u8 {
   IgnoreOverrun = 23,   // CQC_OVER_IGNORE can be relied on
   ShortTables = 24,     // an MTT table need have room only for the entries that are in use
   Reasons = 25,         // hw/reason.hpp, hw/failure_log.hpp and QPCEX_STATUS_EN work
+  NoReadTables = 26,    // a QP needs no IRRL and no TRRL
 };
 
 // A mailbox status. Silicon keeps its objects in memory that the driver has given it beforehand.

@@ -26,6 +26,7 @@ class ReceiveRing {
   u32 head() const { return pending_.head(); }
   std::optional<u32> oldest_slot() const { return pending_.oldest_slot(); }
   u32 head_offset() const { return pending_.head_slot() * format_.bytes(); }
+  void keep_entries_in(B buffer) { buffer_ = buffer; }
   void keep_ids_in(u64* wr_ids) { pending_.keep_ids_in(wr_ids); }
 
   template <Segment S>

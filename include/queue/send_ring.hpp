@@ -42,6 +42,7 @@ class SendRing {
   std::optional<u32> oldest_slot() const { return pending_.oldest_slot(); }
   u32 head_offset() const { return pending_.head_slot() * sizeof(hw::SendWqe); }
   u32 extended_head_offset() const { return extended_.head_slot() * sizeof(hw::Sge); }
+  void keep_entries_in(B buffer) { buffer_ = buffer; }
   void keep_ids_in(u64* wr_ids) { pending_.keep_ids_in(wr_ids); }
 
   // Silicon takes no more inline data than the path MTU. Never above the limit it was built with.

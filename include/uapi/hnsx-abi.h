@@ -34,14 +34,14 @@
  */
 #define HNSX_SLOT_PAGE_SIZE 4096
 #define HNSX_SLOTS_PER_PAGE 504
-#define HNSX_SLOT_PAGES 512
+#define HNSX_SLOT_PAGES 2112 /* enough for 2^20 QPs */
 
 struct hnsx_slot_root {
 	__u32 awake;
 	/* Set once the device is gone and has let go of the context's memory. Slots or no slots. */
 	__u32 device_lost;
 	__u32 reserved[14];
-	__aligned_u64 dirty_pages[8];
+	__aligned_u64 dirty_pages[HNSX_SLOT_PAGES / 64];
 };
 
 struct hnsx_slot_page {

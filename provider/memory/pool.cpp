@@ -24,11 +24,13 @@ Block Block::line(Pool& pool) { return {pool, kCacheLineSize}; }
 Block::Block(Pool& pool, size_t size)
     : pool_(pool),
       size_(size),
-      own_mapping_(log2_ceil(size) > Pool::kMaxOrder ? Mapping::anonymous(size) : Mapping()),
-      data_(own_mapping_.data() ? own_mapping_.data() : pool.take(size)) {}
+      own_mapping_(log2_ceil(size) > Pool::kMaxOrder
+                       ? std::make_unique<Mapping>(Mapping::anonymous(size))
+                       : nullptr),
+      data_(own_mapping_ ? own_mapping_->data() : pool.take(size)) {}
 
 Block::~Block() {
-  if (!own_mapping_.data()) pool_.give_back(data_, size_);
+  if (!own_mapping_) pool_.give_back(data_, size_);
 }
 
 u8* Pool::take(size_t size) {

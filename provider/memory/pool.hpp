@@ -5,6 +5,7 @@
 // powers of two, many to a mapping. Rounding up costs address space alone, as does a freed block.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "common/mutex.hpp"
@@ -31,7 +32,7 @@ class Block {
  private:
   Pool& pool_;
   size_t size_;
-  Mapping own_mapping_;  // of a block that is too large for the pool
+  std::unique_ptr<Mapping> own_mapping_;  // of a block that is too large for the pool
   u8* data_;
 };
 

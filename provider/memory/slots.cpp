@@ -9,11 +9,6 @@ namespace hnsx::provider {
 
 static_assert(sizeof(hnsx_slot_page) == HNSX_SLOT_PAGE_SIZE);
 
-hnsx_slot_page& SlotTable::page_of(u32 number) const {
-  auto* pages = reinterpret_cast<hnsx_slot_page*>(memory_.data() + HNSX_SLOT_PAGE_SIZE);
-  return pages[number / HNSX_SLOTS_PER_PAGE];
-}
-
 u32 SlotTable::take() {
   const std::lock_guard guard(mutex_);
   if (!freed_.empty()) {
@@ -31,18 +26,9 @@ void SlotTable::give_back(u32 number) {
   freed_.push_back(number);
 }
 
-Slot::Slot(SlotTable& table)
-    : table_(table),
-      number_(table.take()),
-      page_(table.page_of(number_)),
-      word_(page_.slots[number_ % HNSX_SLOTS_PER_PAGE]),
-      slot_dirty_(page_.dirty, number_ % HNSX_SLOTS_PER_PAGE),
-      page_dirty_(table.root().dirty_pages, number_ / HNSX_SLOTS_PER_PAGE),
-      awake_(table.root().awake) {}
-
 Slot::~Slot() {
   clear();
-  table_.give_back(number_);
+  table_.give_back(number());
 }
 
 }  // namespace hnsx::provider

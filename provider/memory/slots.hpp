@@ -20,7 +20,9 @@ class SlotTable {
  private:
   friend class Slot;
 
-  hnsx_slot_page& page_of(u32 number) const;
+  hnsx_slot_page& page(u32 number) const {
+    return reinterpret_cast<hnsx_slot_page*>(memory_.data() + HNSX_SLOT_PAGE_SIZE)[number];
+  }
   u32 take();
   void give_back(u32 number);
 
@@ -32,43 +34,40 @@ class SlotTable {
 
 class Slot {
  public:
-  explicit Slot(SlotTable& table);
+  explicit Slot(SlotTable& table) : Slot(table, table.take()) {}
   Slot(const Slot&) = delete;
   Slot& operator=(const Slot&) = delete;
   ~Slot();
 
-  u32 number() const { return number_; }
-  const hnsx_slot_page& page() const { return page_; }
+  u32 number() const { return page_number_ * HNSX_SLOTS_PER_PAGE + index_; }
+  hnsx_slot_page& page() const { return table_.page(page_number_); }
 
   // Returns whether the engine is asleep, and must be woken. The engine clears `awake` and then
   // looks at the dirty bits once more, so either it sees ours or we see that it sleeps.
   [[nodiscard]] bool ring(u64 doorbell) const {
-    __atomic_store_n(&word_, doorbell, __ATOMIC_RELEASE);
-    slot_dirty_.set();
-    page_dirty_.set();
-    return __atomic_load_n(&awake_, __ATOMIC_SEQ_CST) == 0;
+    hnsx_slot_root& root = table_.root();
+    hnsx_slot_page& own = page();
+    __atomic_store_n(&own.slots[index_], doorbell, __ATOMIC_RELEASE);
+    set_bit(own.dirty, index_);
+    set_bit(root.dirty_pages, page_number_);
+    return __atomic_load_n(&root.awake, __ATOMIC_SEQ_CST) == 0;
   }
 
-  void clear() const { __atomic_store_n(&word_, 0, __ATOMIC_RELAXED); }
+  void clear() const { __atomic_store_n(&page().slots[index_], 0, __ATOMIC_RELAXED); }
 
  private:
-  class Bit {
-   public:
-    Bit(__u64* bitmap, u32 number) : word_(bitmap[number / 64]), mask_(u64{1} << number % 64) {}
-    void set() const { __atomic_fetch_or(&word_, mask_, __ATOMIC_SEQ_CST); }
+  static void set_bit(__u64* bitmap, u32 number) {
+    __atomic_fetch_or(&bitmap[number / 64], u64{1} << number % 64, __ATOMIC_SEQ_CST);
+  }
 
-   private:
-    __u64& word_;
-    u64 mask_;
-  };
+  Slot(SlotTable& table, u32 number)
+      : table_(table),
+        page_number_(number / HNSX_SLOTS_PER_PAGE),
+        index_(number % HNSX_SLOTS_PER_PAGE) {}
 
   SlotTable& table_;
-  u32 number_;
-  hnsx_slot_page& page_;
-  __u64& word_;
-  Bit slot_dirty_;
-  Bit page_dirty_;
-  const __u32& awake_;
+  const u32 page_number_;
+  const u32 index_;
 };
 
 }  // namespace hnsx::provider

@@ -78,7 +78,7 @@ int Cq::resize(int entries) {
     const std::lock_guard guard(lock_);
     if (entries < cqe) {
       for (Source* source = sources_.front(); source; source = sources_.after(*source))
-        if (!source->receive) source->qp.run_posted_sends();
+        if (!source->qp.is_receive_queue(*source)) source->qp.run_posted_sends();
       if (ring_.unpolled() > static_cast<u32>(entries)) fail(EINVAL);
     }
     if (depth != ring_.depth()) move_locked(depth);

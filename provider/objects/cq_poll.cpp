@@ -93,7 +93,7 @@ int Cq::take_flush_locked(ibv_wc& wc) {
   if (ring_.peek()) return ENOENT;  // the device's last CQEs come first
   for (size_t unvisited = sources_.size(); unvisited > 0; unvisited--) {
     Source& source = *sources_.front();
-    if (const std::optional entry = source.qp.next_flush(source.receive)) {
+    if (const std::optional entry = source.qp.next_flush(source)) {
       describe(*entry, source.qp.retire(*entry), true, wc);
       return 0;
     }

@@ -44,15 +44,16 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
       forced_send_flags_(attributes.sq_sig_all ? IBV_SEND_SIGNALED : 0),
       opcodes_(opcodes_for(context_, qp_type)),
       may_miss_receives_(receive_cq_of(*this).ignores_overrun()),
+      borrows_pages_(uses_dca(options.dca)),
       rings_(shape_, context_.limits()),
-      records_(Block::line(context_.pool())) {
+      records_(allocate_records()) {
   if (options.batches) {
     batch_ = std::make_unique<Batch>(shape_.granted);
     mark_extended(libibverbs::library().release);
     install_batch_ops(extended());
   }
   if (context_.uses_slots()) slot_.emplace(context_.slots());
-  if (uses_dca(options.dca))
+  if (borrows_pages_)
     claim_pool_memory();
   else
     allocate_buffer();
@@ -73,7 +74,9 @@ Qp::Qp(ibv_pd* domain, ibv_qp_init_attr& attributes, const Options& options)
   const u64 capabilities = answer.cap_flags;
   // A process may run out of mappings, and the doorbell register does as well.
   if (capabilities & HNSX_QP_CAP_DIRECT_WQE)
-    errno_from([&] { direct_page_.emplace(context->cmd_fd, answer.dwqe_mmap_key, 0); });
+    errno_from([&] {
+      direct_page_ = std::make_unique<RegisterPage>(context->cmd_fd, answer.dwqe_mmap_key, 0);
+    });
   has_receive_record_ = slot_ || (capabilities & HNSX_QP_CAP_RQ_RECORD_DB);
   if (!buffer_) join_pool(capabilities);
   context_.qps().insert(qp_num, *this);
@@ -93,12 +96,20 @@ bool Qp::uses_dca(std::optional<bool> asked) const {
   return pool->is_default() && !domain().is_parent();
 }
 
+// A cache line of their own keeps posters on other CPUs away. On the engine, neighbouring QPs share
+// the line of their doorbell slots anyway, so a DCA QP saves the memory.
+Block Qp::allocate_records() const {
+  if (borrows_pages_ && context_.uses_slots()) return {context_.pool(), 2 * sizeof(u32)};
+  return Block::line(context_.pool());
+}
+
 void Qp::claim_pool_memory() {
   DcaPool& pool = *context_.dca();
   pool.require_room_for(shape_.layout.bytes());
   if (!pool.is_automatic()) return;
-  reservation_.emplace(pool, DcaDemand::Parts{queue::pages_of(shape_.layout, HNSX_DCA_SEND).bytes(),
-                                              shape_.layout.rq_bytes()});
+  reservation_ = std::make_unique<DcaPool::Reservation>(
+      pool, DcaDemand::Parts{queue::pages_of(shape_.layout, HNSX_DCA_SEND).bytes(),
+                             shape_.layout.rq_bytes()});
 }
 
 // In an automatic pool the receive part is attached for good. Otherwise sends could take all the
@@ -122,11 +133,10 @@ void Qp::join_pool(u64 capabilities) {
 
 void Qp::allocate_buffer() {
   const queue::PageRange pages = queue::pages_of(shape_.layout, HNSX_DCA_WHOLE);
-  const RingMemory& buffer =
-      buffer_.emplace(context_.pool(), pd, pages.bytes(), HNSXDV_RES_TYPE_QP);
+  buffer_ = std::make_unique<RingMemory>(context_.pool(), pd, pages.bytes(), HNSXDV_RES_TYPE_QP);
   const Rings::Guard guard(rings_);
   rings_.remember(rings_.parts());
-  rings_.place(0, buffer.data(), pages.count());
+  rings_.place(0, buffer_->data(), pages.count());
   rings_.hold(rings_.parts());
 }
 

@@ -64,8 +64,10 @@ class Qp : public libibverbs::VerbsQp {
                    HNSX_DCA_RECEIVE);
   }
 
+  bool is_receive_queue(const Source& source) const { return &source == &receives_; }
   // After the device is lost: the next flush CQE of a ring, made up. Needs the CQ's lock.
-  std::optional<hw::Cqe> next_flush(bool receive) const {
+  std::optional<hw::Cqe> next_flush(const Source& source) const {
+    const bool receive = is_receive_queue(source);
     const std::optional slot = receive ? rings_.receive.oldest_slot() : rings_.send.oldest_slot();
     return slot ? std::optional(queue::flush_completion(qp_num, receive, *slot)) : std::nullopt;
   }
@@ -88,6 +90,7 @@ class Qp : public libibverbs::VerbsQp {
   }
 
   bool uses_dca(std::optional<bool> asked) const;
+  Block allocate_records() const;
   void claim_pool_memory();
   void join_pool(u64 capabilities);
   void allocate_buffer();
@@ -136,18 +139,20 @@ class Qp : public libibverbs::VerbsQp {
   const u32 opcodes_;  // a bit for each ibv_wr_opcode that it takes
   const u32 plain_opcodes_ = plain_opcodes_for(qp_type) & opcodes_;
   const bool may_miss_receives_;  // their CQ drops what it has no room for
+  const bool borrows_pages_;
+  bool has_receive_record_;
+  bool takes_inline_ = false;
   Rings rings_;
-  // The rings have one or the other.
-  std::optional<RingMemory> buffer_;
+  // The rings have one or the other. There may be a million DCA QPs, so what they all do without is
+  // on the heap.
+  std::unique_ptr<RingMemory> buffer_;
   std::optional<DcaQp> dca_;
-  std::optional<DcaPool::Reservation> reservation_;  // of a QP of an automatic pool
+  std::unique_ptr<DcaPool::Reservation> reservation_;  // of a QP of an automatic pool
   Block records_;
   std::unique_ptr<Batch> batch_;
   std::optional<Slot> slot_;
-  Source sends_{*this, false}, receives_{*this, true};
-  std::optional<RegisterPage> direct_page_;
-  bool has_receive_record_;
-  bool takes_inline_ = false;
+  Source sends_{*this}, receives_{*this};
+  std::unique_ptr<RegisterPage> direct_page_;
   // Copies of the receive WQEs, where messages may take their place. Guarded as the wr_ids are.
   std::unique_ptr<hw::Sge[]> receive_lists_;
 

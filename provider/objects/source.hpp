@@ -9,10 +9,9 @@ namespace hnsx::provider {
 class Qp;
 
 struct Source : util::Link<> {
-  Source(Qp& owner, bool is_receive) : qp(owner), receive(is_receive) {}
+  explicit Source(Qp& owner) : qp(owner) {}
 
   Qp& qp;
-  const bool receive;
 };
 
 }  // namespace hnsx::provider

@@ -38,7 +38,7 @@ class Rings {
   // The parts that have their wr_id arrays.
   u32 remembered() const;
 
-  // To hold parts: make their wr_id arrays, which may throw; place their pages; call hold().
+  // To hold parts: call remember(), which allocates and may throw; place their pages; call hold().
   void remember(u32 parts);
   void place(u32 first_page, u8* start, u32 pages);
   void hold(u32 parts) {
@@ -59,7 +59,7 @@ class Rings {
   }
 
   const hw::QpLayout& layout_;
-  std::unique_ptr<u8*[]> pages_;
+  std::unique_ptr<u8*[]> pages_;  // while any part is held
   std::unique_ptr<u64[]> send_ids_;
   std::unique_ptr<u64[]> receive_ids_;
   u32 held_ = 0;

@@ -3,17 +3,21 @@
 # In a guest: the memory that DCA saves, and the time that it costs.
 . "$(dirname "$0")/lib.sh"
 
-# memory_row LABEL TYPE HNS_DCA COUNT: on a new device, which has no memory left over to use again.
+# memory_row LABEL TYPE HNS_DCA COUNT TRAFFIC: on a new device, which has no memory left over to use
+# again.
 memory_row() {
   own_address "$2"
-  printf '%-12s %s\n' "$1" "$(HNS_DCA=$3 run_program qp-memory "$4")"
+  local row
+  row=$(HNS_DCA=$3 run_program qp-memory "$4" "$5")
+  printf '%-10s %-10s %s\n' "$1" "$5" "$row"
 }
 
 echo
-memory_row 'hnsx, DCA' hnsx 1 10000
-memory_row 'hnsx, DCA' hnsx 1 100000
-memory_row hnsx hnsx 0 10000
-memory_row rxe rxe 0 2000
+for count in 10000 100000 1000000; do memory_row 'hnsx, DCA' hnsx 1 $count one-way; done
+memory_row 'hnsx, DCA' hnsx 1 10000 both-ways
+memory_row 'hnsx, DCA' hnsx 1 10000 reads
+memory_row hnsx hnsx 0 10000 both-ways
+memory_row rxe rxe 0 2000 both-ways
 
 own_address hnsx
 echo

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // What a connected RC QP costs the whole system, and how long its life takes.
 //
-// The QPs have 256 send entries of 4 SGEs, share an SRQ and a CQ, and send one checked message
-// each.
+// The QPs have 256 send entries of 4 SGEs, and share an SRQ and a CQ. All traffic is checked.
 
 #include <fstream>
 
@@ -35,7 +34,29 @@ void exchange(const Qp& from, const Qp& to) {
   ASSERT_EQ(std::memcmp(buffer.data, buffer.model, buffer.length), 0);
 }
 
-void measure(size_t count) {
+void read_from(const Qp& responder, const Qp& requester) {
+  const Slice source = responder.node().take(64);
+  const Slice buffer = requester.node().take(64);
+  expect_copy({source}, {buffer});
+  requester.post({.opcode = IBV_WR_RDMA_READ, .local = {buffer}, .remote = source});
+  ASSERT_EQ(requester.sends().next().status, IBV_WC_SUCCESS);
+  ASSERT_EQ(std::memcmp(buffer.data, buffer.model, buffer.length), 0);
+}
+
+enum class Traffic {
+  OneWay,    // one QP of each connection sends a message
+  BothWays,  // each QP does
+  Reads,     // each QP answers a READ, and from then on remembers its latest replies
+};
+
+std::optional<Traffic> traffic_named(std::string_view name) {
+  if (name == "one-way") return Traffic::OneWay;
+  if (name == "both-ways") return Traffic::BothWays;
+  if (name == "reads") return Traffic::Reads;
+  return {};
+}
+
+void measure(size_t count, Traffic traffic) {
   Node node(options().local);
   const Srq srq(node, 256);
   const QpShape shape{.depth = 256, .sges = 4, .srq = &srq, .cq = std::make_shared<Cq>(node, 256)};
@@ -53,11 +74,15 @@ void measure(size_t count) {
   const double join = for_each_qp([&](size_t i) {
     if (i % 2) connect(qps[i - 1], qps[i]);
   });
-  const double send = for_each_qp([&](size_t i) { exchange(qps[i], qps[i ^ 1]); });
+  const size_t stride = traffic == Traffic::OneWay ? 2 : 1;
+  const auto use = traffic == Traffic::Reads ? read_from : exchange;
+  const double send = stride * for_each_qp([&](size_t i) {
+                        if (i % stride == 0) use(qps[i], qps[i ^ 1]);
+                      });
   const double used = before - available_kib();
   const double destroy = for_each_qp([&](size_t) { qps.pop_back(); });
   std::printf(
-      "%6zu QPs: %5.1f KiB each; us to create %.0f, connect %.0f, send %.0f, destroy %.0f\n", count,
+      "%7zu QPs: %6.2f KiB each; us to create %.0f, connect %.0f, send %.0f, destroy %.0f\n", count,
       used / count, create, join, send, destroy);
 }
 
@@ -66,9 +91,11 @@ void measure(size_t count) {
 
 int main(int argc, char** argv) {
   const long count = argc > 1 ? std::atol(argv[1]) : 0;
-  if (count < 2 || count % 2 != 0 || !verbs::start_benchmark(argv + 2, argv + argc)) {
-    std::fputs("usage: qp-memory EVEN_COUNT --local=DEV --remote=DEV\n", stderr);
+  const std::optional traffic = verbs::traffic_named(argc > 2 ? argv[2] : "");
+  if (count < 2 || count % 2 != 0 || !traffic || !verbs::start_benchmark(argv + 3, argv + argc)) {
+    std::fputs("usage: qp-memory EVEN_COUNT one-way|both-ways|reads --local=DEV --remote=DEV\n",
+               stderr);
     return 2;
   }
-  verbs::measure(count);
+  verbs::measure(count, *traffic);
 }

@@ -22,7 +22,8 @@ constexpr u32 kPsnMask = hw::QPC_SQ_CUR_PSN.max;
 
 constexpr bool names(const hnsx_qp_attr& attr, u32 bits) { return (attr.mask & bits) != 0; }
 
-void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
+void enter_init(Change& change, const Caps& caps, const QpDescription& qp,
+                const QpAddresses& memory) {
   change.select_all();
   hr_reg_write(change, hw::QPC_TST, qp.service);
   hr_reg_write(change, hw::QPC_PD, qp.pdn);
@@ -49,7 +50,7 @@ void enter_init(Change& change, const Caps& caps, const QpDescription& qp) {
   }
   if (has_rq && caps.has(hw::Capability::QpRecordDoorbell)) {
     hr_reg_enable(change, hw::QPC_RQ_RECORD_EN);
-    hr_reg_write(change, hw::QPC_RQ_DB_RECORD_ADDR, qp.rq_record);
+    hr_reg_write(change, hw::QPC_RQ_DB_RECORD_ADDR, memory.rq_record);
   }
   if (caps.has(hw::Capability::Stash) && caps.qpc.entry_size == sizeof(hw::Qpc))
     hr_reg_enable(change, hw::QPCEX_STASH);
@@ -79,28 +80,29 @@ void set_mtu(Change& change, const Caps& caps, const QpDescription& qp, hw::Mtu 
   set_bursts(change, caps, qp, mtu);
 }
 
-void set_table(Change& change, const QpDescription& qp) {
-  hr_reg_write(change, hw::QPC_WQE_SGE_BA, qp.sq.root);
-  hr_reg_write(change, hw::QPC_WQE_SGE_BA_PG_SZ, size_code(qp.sq.table_shift));
+void set_table(Change& change, const QpAddresses& memory) {
+  hr_reg_write(change, hw::QPC_WQE_SGE_BA, memory.sq.root);
+  hr_reg_write(change, hw::QPC_WQE_SGE_BA_PG_SZ, size_code(memory.sq.table_shift));
   hr_reg_write(change, hw::QPC_WQE_SGE_BUF_PG_SZ, size_code(hw::kPageShift));
-  hr_reg_write(change, hw::QPC_SQ_HOP_NUM, qp.sq.hops);
-  hr_reg_write(change, hw::QPC_SGE_HOP_NUM, qp.sge.hops);
-  hr_reg_write(change, hw::QPC_RQ_HOP_NUM, qp.rq.hops);
+  hr_reg_write(change, hw::QPC_SQ_HOP_NUM, memory.sq.hops);
+  hr_reg_write(change, hw::QPC_SGE_HOP_NUM, memory.sge.hops);
+  hr_reg_write(change, hw::QPC_RQ_HOP_NUM, memory.rq.hops);
 }
 
-void set_send_pages(Change& change, const QpDescription& qp) {
-  hr_reg_write(change, hw::QPC_SQ_CUR_BLK_ADDR, qp.sq.first_page);
-  hr_reg_write(change, hw::QPC_RX_SQ_CUR_BLK_ADDR, qp.sq.first_page);
-  hr_reg_write(change, hw::QPC_SQ_CUR_SGE_BLK_ADDR, qp.sge.first_page);
+void set_send_pages(Change& change, const QpAddresses& memory) {
+  hr_reg_write(change, hw::QPC_SQ_CUR_BLK_ADDR, memory.sq.first_page);
+  hr_reg_write(change, hw::QPC_RX_SQ_CUR_BLK_ADDR, memory.sq.first_page);
+  hr_reg_write(change, hw::QPC_SQ_CUR_SGE_BLK_ADDR, memory.sge.first_page);
 }
 
-void enter_rtr(Change& change, const Caps& caps, const QpDescription& qp) {
-  set_table(change, qp);
-  hr_reg_write(change, hw::QPC_RQ_CUR_BLK_ADDR, qp.rq.first_page);
-  if (caps.hip08) hr_reg_write(change, hw::QPC_RQ_NXT_BLK_ADDR, qp.rq.next_page);
+void enter_rtr(Change& change, const Caps& caps, const QpDescription& qp,
+               const QpAddresses& memory) {
+  set_table(change, memory);
+  hr_reg_write(change, hw::QPC_RQ_CUR_BLK_ADDR, memory.rq.first_page);
+  if (caps.hip08) hr_reg_write(change, hw::QPC_RQ_NXT_BLK_ADDR, memory.rq.next_page);
   if (qp.dca) hr_reg_enable(change, hw::QPC_DCA_MODE);
-  hr_reg_write(change, hw::QPC_IRRL_BA, qp.irrl);
-  hr_reg_write(change, hw::QPC_TRRL_BA, qp.trrl);
+  hr_reg_write(change, hw::QPC_IRRL_BA, memory.irrl);
+  hr_reg_write(change, hw::QPC_TRRL_BA, memory.trrl);
 
   hr_reg_write(change, hw::QPC_SIG_TYPE, !qp.signal_all);
   hr_reg_enable(change, hw::QPC_RMT_E2E);
@@ -121,8 +123,8 @@ void enter_rtr(Change& change, const Caps& caps, const QpDescription& qp) {
   hr_reg_clear(change, hw::QPC_TRRL_TAIL_MAX);
 }
 
-void enter_rts(Change& change, const QpDescription& qp) {
-  set_send_pages(change, qp);
+void enter_rts(Change& change, const QpDescription& qp, const QpAddresses& memory) {
+  set_send_pages(change, memory);
 
   // The requester's working state.
   hr_reg_clear(change, hw::QPC_IRRL_SGE_IDX);
@@ -269,12 +271,13 @@ Errno check_attributes(const Caps& caps, const hnsx_qp_attr& attr) {
   return bad ? Errno::Invalid : Errno::Ok;
 }
 
-void describe_change(Change& change, const Caps& caps, const QpDescription& qp, QpState from,
-                     const hnsx_qp_attr& attr, RequestedAttributes& requested) {
+void describe_change(Change& change, const Caps& caps, const QpDescription& qp,
+                     const QpAddresses& memory, QpState from, const hnsx_qp_attr& attr,
+                     RequestedAttributes& requested) {
   const auto to = static_cast<QpState>(attr.state);
-  if (from == QpState::Reset && to == QpState::Init) enter_init(change, caps, qp);
-  if (from == QpState::Init && to == QpState::Rtr) enter_rtr(change, caps, qp);
-  if (from == QpState::Rtr && to == QpState::Rts) enter_rts(change, qp);
+  if (from == QpState::Reset && to == QpState::Init) enter_init(change, caps, qp, memory);
+  if (from == QpState::Init && to == QpState::Rtr) enter_rtr(change, caps, qp, memory);
+  if (from == QpState::Rtr && to == QpState::Rts) enter_rts(change, qp, memory);
   if (to == QpState::Reset) requested = {};
   // The QP may have entered SQE meanwhile, and must not leave it unasked.
   if (!qp.send_states || to != QpState::Rts || from != to || names(attr, HNSX_QP_STATE))
@@ -289,10 +292,10 @@ void describe_change(Change& change, const Caps& caps, const QpDescription& qp, 
   set_responder(change, caps, attr, requested);
 }
 
-void describe_buffer(Change& change, const QpDescription& qp, u32 parts) {
-  set_table(change, qp);
-  if (parts & HNSX_DCA_SEND) set_send_pages(change, qp);
-  if (parts & HNSX_DCA_RECEIVE) hr_reg_write(change, hw::QPC_RQ_CUR_BLK_ADDR, qp.rq.first_page);
+void describe_buffer(Change& change, const QpAddresses& memory, u32 parts) {
+  set_table(change, memory);
+  if (parts & HNSX_DCA_SEND) set_send_pages(change, memory);
+  if (parts & HNSX_DCA_RECEIVE) hr_reg_write(change, hw::QPC_RQ_CUR_BLK_ADDR, memory.rq.first_page);
 }
 
 // A retry goes back to QPC_RETRY_MSG_MSN. In the error state there is none, only the flush.

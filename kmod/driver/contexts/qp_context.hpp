@@ -29,8 +29,12 @@ struct QpDescription {
   u32 dip_index;             // once it has a peer
   u64 netns;                 // as in hnsx_qp_init
   hw::QpLayout layout;
+};
+
+// Where a QP's memory is at present.
+struct QpAddresses {
   u64 rq_record;
-  u64 irrl;
+  u64 irrl;  // both are 0 for a device that needs neither
   u64 trrl;
   Placement sq, sge, rq;  // under DCA, first_page follows the page of each ring's head
 };
@@ -48,10 +52,11 @@ Errno check_attributes(const Caps& caps, const hnsx_qp_attr& attr);
 // Adds what the move from `from` to attr.state needs, and the attributes in attr.mask. Updates
 // `requested`. The attributes must have been checked.
 void describe_change(hw::Change<hw::Qpc>& change, const Caps& caps, const QpDescription& qp,
-                     hw::QpState from, const hnsx_qp_attr& attr, RequestedAttributes& requested);
+                     const QpAddresses& memory, hw::QpState from, const hnsx_qp_attr& attr,
+                     RequestedAttributes& requested);
 
 // Tells the device where these parts (enum hnsx_dca_parts) of the buffer are now.
-void describe_buffer(hw::Change<hw::Qpc>& change, const QpDescription& qp, u32 parts);
+void describe_buffer(hw::Change<hw::Qpc>& change, const QpAddresses& memory, u32 parts);
 
 struct ProducerIndices {
   u32 send;

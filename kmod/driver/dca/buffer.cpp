@@ -6,6 +6,16 @@ namespace hnsx::driver {
 DcaBuffer::DcaBuffer(DcaPool& pool, Mtt& mtt, const hw::QpLayout& layout)
     : pool_(pool), mtt_(mtt), layout_(layout) {
   hide(HNSX_DCA_WHOLE);
+  note_heads({.parts = HNSX_DCA_WHOLE});
+}
+
+void DcaBuffer::note_heads(const hnsx_dca_request& heads) {
+  if (heads.parts & HNSX_DCA_SEND) {
+    head_pages_[0] = heads.sq_offset / hw::kPageSize;
+    head_pages_[1] = (layout_.sge_offset() + heads.sge_offset) / hw::kPageSize;
+  }
+  if (heads.parts & HNSX_DCA_RECEIVE)
+    head_pages_[2] = (layout_.rq_offset() + heads.rq_offset) / hw::kPageSize;
 }
 
 std::span<DcaPage> DcaBuffer::pages_of(u32 parts) const {

@@ -27,6 +27,11 @@ class DcaBuffer : os::NonMovable {
   void show(u32 parts);
   void hide(u32 parts);
 
+  // Notes which pages the heads of the rings of `heads.parts` lie in.
+  void note_heads(const hnsx_dca_request& heads);
+  // The address that the table has for the page of a ring's head. Rings count as in MttShape.
+  u64 head_page(u32 ring) const { return mtt_.page(head_pages_[ring]); }
+
   Result<hnsx_dca_run> run_from(u32 page) const;
 
  private:
@@ -37,7 +42,8 @@ class DcaBuffer : os::NonMovable {
   Mtt& mtt_;
   const hw::QpLayout& layout_;
   os::Array<DcaPage> pages_;  // of the whole buffer, while any part is held
-  u32 held_ = 0;
+  std::array<u16, 3> head_pages_{};
+  u8 held_ = 0;
 };
 
 }  // namespace hnsx::driver

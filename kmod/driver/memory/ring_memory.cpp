@@ -15,14 +15,17 @@ u64 bytes_in(const MttShape& shape) {
 // Page by page, since a machine that has run for long has no large contiguous blocks.
 Errno RingBuffer::allocate(DmaPool& pool, const MttShape& shape) {
   const u32 count = bytes_in(shape) / hw::kPageSize;
-  addresses_ = os::make_array<u8*>(count);
-  if (!addresses_) return Errno::NoMemory;
-  RETURN_IF_FAILED(pages_.reserve(count));
+  allocated_ = os::make<Allocated>();
+  if (!allocated_) return Errno::NoMemory;
+  auto& [pages, addresses] = *allocated_;
+  addresses = os::make_array<u8*>(count);
+  if (!addresses) return Errno::NoMemory;
+  RETURN_IF_FAILED(pages.reserve(count));
   RETURN_IF_FAILED(mtt_.build(pool, shape));
   for (u32 index = 0; index < count; index++) {
-    DmaPool::Slice& page = pages_.emplace_back();
+    DmaPool::Slice& page = pages.emplace_back();
     ASSIGN_OR_RETURN(page, pool.allocate(hw::kPageSize));
-    addresses_[index] = page->as<u8>();
+    addresses[index] = page->as<u8>();
     mtt_.page(index) = page->dma;
   }
   return Errno::Ok;

@@ -23,14 +23,25 @@ class RingBuffer : os::NonMovable {
   Mtt& mtt() { return mtt_; }
   Placement placement(u32 run = 0) { return mtt_.placement(run); }
   // Only for one that was allocated.
-  queue::ScatteredBuffer view() const { return queue::ScatteredBuffer(addresses_.get()); }
+  queue::ScatteredBuffer view() const {
+    return queue::ScatteredBuffer(allocated_->addresses.get());
+  }
 
  private:
-  os::Vector<DmaPool::Slice> pages_;
-  os::Array<u8*> addresses_;
+  struct Allocated {
+    os::Vector<DmaPool::Slice> pages;
+    os::Array<u8*> addresses;
+  };
+
+  os::Box<Allocated> allocated_;
   UserMemory user_;
   Mtt mtt_;
 };
+
+// The index in a user's record, or 0 if there is no record.
+inline u32 read_record(const SharedPages::Hold& record) {
+  return record ? __atomic_load_n(record.as<u32>(), __ATOMIC_ACQUIRE) : 0;
+}
 
 // A word in which a queue's owner keeps its index, for the device and the driver to read.
 class Record {
@@ -46,8 +57,8 @@ class Record {
   }
 
   // Both give 0 if there is no record.
-  u64 dma() const { return hold_ ? hold_->dma : slice_->dma; }
-  u32 read_user() const { return hold_ ? __atomic_load_n(hold_->as<u32>(), __ATOMIC_ACQUIRE) : 0; }
+  u64 dma() const { return hold_ ? hold_.dma() : slice_->dma; }
+  u32 read_user() const { return read_record(hold_); }
 
   // Only for one that was allocated.
   u32& word() const { return *slice_->as<u32>(); }

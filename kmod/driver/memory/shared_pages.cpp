@@ -6,13 +6,6 @@
 
 namespace hnsx::driver {
 
-struct SharedPages::Page {
-  u64 number;
-  UserMemory memory;
-  u32 holds;
-  Page* next;
-};
-
 Result<SharedPages::Hold> SharedPages::hold(u64 address, size_t size) {
   if (address % size != 0) return Errno::Invalid;
   const u64 number = address / hnsx_system_page_size();
@@ -22,8 +15,7 @@ Result<SharedPages::Hold> SharedPages::hold(u64 address, size_t size) {
   Page* page = find(number);
   if (!page) ASSIGN_OR_RETURN(page, pin(number));
   page->holds++;
-  const DmaSpan whole = page->memory.first_page();
-  return Hold(*this, {{whole.as<u8>() + offset, whole.dma + offset, size}, page});
+  return Hold(*page, offset);
 }
 
 SharedPages::Page* SharedPages::find(u64 number) const {
@@ -36,8 +28,10 @@ Result<SharedPages::Page*> SharedPages::pin(u64 number) {
   auto page = os::make<Page>();
   if (!page) return Errno::NoMemory;
   const u64 size = hnsx_system_page_size();
+  page->owner = this;
   page->number = number;
   ASSIGN_OR_RETURN(page->memory, UserMemory::pin(device_, number * size, size, use_));
+  page->span = page->memory.first_page();
 
   if (Page* const first = pages_.load(static_cast<u32>(number)))
     page->next = std::exchange(first->next, page.get());
@@ -46,8 +40,7 @@ Result<SharedPages::Page*> SharedPages::pin(u64 number) {
   return page.release();
 }
 
-void SharedPages::release(const Part& part) {
-  Page* const page = part.page;
+void SharedPages::release(Page* page) {
   const os::MutexGuard guard(lock_);
   if (--page->holds > 0) return;
   page->memory = {};

@@ -8,13 +8,37 @@
 namespace hnsx::driver {
 
 class SharedPages : os::NonMovable {
-  struct Page;
+  struct Page {
+    SharedPages* owner;
+    u64 number;
+    UserMemory memory;
+    DmaSpan span;
+    u32 holds;
+    Page* next;
+  };
 
  public:
-  struct Part : DmaSpan {
-    Page* page;
+  // A place in a page, which stays pinned meanwhile. A QP has three, so it is kept small.
+  class Hold {
+   public:
+    Hold() = default;
+    Hold(Page& page, u32 offset) : page_(&page), offset_(offset) {}
+
+    explicit operator bool() const { return page_ != nullptr; }
+    u64 dma() const { return page_->span.dma + offset_; }
+    template <class T>
+    T* as() const {
+      return static_cast<T*>(static_cast<void*>(page_->span.as<u8>() + offset_));
+    }
+
+   private:
+    struct Release {
+      void operator()(Page* page) const { page->owner->release(page); }
+    };
+
+    std::unique_ptr<Page, Release> page_;
+    u32 offset_ = 0;
   };
-  using Hold = Lease<SharedPages, Part>;
 
   SharedPages(ib_device* device, Use use) : device_(device), use_(use) {}
 
@@ -22,11 +46,9 @@ class SharedPages : os::NonMovable {
   Result<Hold> hold(u64 address, size_t size);
 
  private:
-  friend Hold;
-
   Page* find(u64 number) const;
   Result<Page*> pin(u64 number);
-  void release(const Part& part);
+  void release(Page* page);
 
   ib_device* const device_;
   const Use use_;

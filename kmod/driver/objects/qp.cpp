@@ -73,13 +73,13 @@ Errno Qp::program(const hnsx_qp_attr& attr) {
     notifies_drained_ = (attr.mask & HNSX_QP_EN_SQD_ASYNC_NOTIFY) && attr.notify_drained;
 
   if (description_.congestion == hw::Congestion::Dip && (attr.mask & HNSX_QP_AV)) {
-    ASSIGN_OR_RETURN(dip_state_, device_.dip_states.join(std::to_array(attr.path.dgid)));
-    description_.dip_index = *(*dip_state_)->number;
+    ASSIGN_OR_RETURN(card_->dip_state, device_.dip_states.join(std::to_array(attr.path.dgid)));
+    description_.dip_index = *(*card_->dip_state)->number;
   }
 
   hw::Change<hw::Qpc> change;
   RequestedAttributes requested = requested_;
-  describe_change(change, device_.caps(), description_, state_, attr, requested);
+  describe_change(change, device_.caps(), description_, addresses(), state_, attr, requested);
   // Posters learn of ERR first, so that each request is in these indices or asks for a new flush.
   if (to == QpState::Error) {
     const ProducerIndices indices = adopt(attr);
@@ -99,12 +99,30 @@ Errno Qp::program(const hnsx_qp_attr& attr) {
   return Errno::Ok;
 }
 
+// Worked out for each change, since keeping them would cost every QP 120 bytes.
+QpAddresses Qp::addresses() {
+  lock_.assert_held();
+  const auto place = [this](u32 ring) {
+    Placement placement = buffer_.placement(ring);
+    if (dca_ && placement.hops > 0) placement.first_page = dca_->head_page(ring);
+    return placement;
+  };
+  QpAddresses memory{.sq = place(0), .sge = place(1), .rq = place(2)};
+  if (rq_record_) memory.rq_record = rq_record_.dma();
+  if (queues_) memory.rq_record = queues_->rq_record->dma;
+  if (card_) {
+    memory.irrl = card_->irrl->dma;
+    memory.trrl = card_->trrl->dma;
+  }
+  return memory;
+}
+
 ProducerIndices Qp::adopt(const hnsx_qp_attr& attr) {
   lock_.assert_held();
   state_ = static_cast<QpState>(attr.state);
   if (filter_) filter_->on_state(state_);
   if (queues_) return queues_->follow(attr);
-  return {sq_record_.read_user(), rq_record_.read_user()};
+  return {read_record(sq_record_), read_record(rq_record_)};
 }
 
 void Qp::flush_without_device() {
@@ -123,7 +141,7 @@ void Qp::forget_work() {
     queues_->reset();
   }
   flush_wanted_ = false;
-  dip_state_ = {};
+  if (card_) card_->dip_state = {};
 }
 
 Result<hnsx_qp_attr> Qp::query() {

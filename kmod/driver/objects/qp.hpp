@@ -96,6 +96,13 @@ class Qp : public hnsx_qp, os::NonMovable {
           orphaned_receives(qp, true) {}
 
     Cq::Orphan orphaned_sends, orphaned_receives;
+    DmaPool::Slice rq_record;
+  };
+
+  // What only a QP of a card needs.
+  struct CardEntries {
+    Hem::Entry sccc, irrl, trrl;
+    DipStates::Share dip_state;  // under lock_
   };
 
   bool is_offered(const hnsx_qp_init& init, bool to_user) const;
@@ -110,11 +117,13 @@ class Qp : public hnsx_qp, os::NonMovable {
   Errno add_filter(const hnsx_qp_sizes& asked);
   hw::Banks banks() const;
   Errno reserve_entries(hnsx_qp_type type);
+  Errno reserve_card_entries();
 
   void flush();
   Errno finish_post(PostOutcome outcome);
 
   // These need the lock.
+  QpAddresses addresses();
   Errno move(const hnsx_qp_attr& attr);
   Errno program(const hnsx_qp_attr& attr);
   ProducerIndices adopt(const hnsx_qp_attr& attr);
@@ -131,18 +140,18 @@ class Qp : public hnsx_qp, os::NonMovable {
   QpDescription description_;
 
   os::Mutex<Qp> lock_{"hnsx QP"};  // held across a modify; guards requested_, and writes of state_
-  std::atomic<hw::QpState> state_ = hw::QpState::Reset;
   RequestedAttributes requested_;
+  std::atomic<hw::QpState> state_ = hw::QpState::Reset;
   std::atomic<bool> notifies_drained_ = false;
   std::atomic<bool> flush_wanted_ = false;  // cleared at RESET, since the QP may be reused
 
   // Destroyed from the last up, once the QP is in RESET: events stop, then the worker.
   NumberPool::Number number_;
-  Hem::Entry qpc_, sccc_, irrl_, trrl_;
-  DipStates::Share dip_state_;  // under lock_
+  Hem::Entry qpc_;
+  os::Box<CardEntries> card_;
   RingBuffer buffer_;
-  os::Box<DcaBuffer> dca_;  // under lock_
-  Record sq_record_, rq_record_;
+  std::optional<DcaBuffer> dca_;             // under lock_
+  SharedPages::Hold sq_record_, rq_record_;  // of a user's QP
   User::Slot slot_;
   os::Box<KernelQueues> queues_;
   os::Box<QpFilter> filter_;  // of QP1
@@ -151,7 +160,7 @@ class Qp : public hnsx_qp, os::NonMovable {
 };
 
 #ifdef HNSX_CHECK_SIZES
-static_assert(sizeof(Qp) <= 1024, "kmalloc would give every QP twice the memory");
+static_assert(sizeof(Qp) <= 512, "kmalloc would give every QP twice the memory");
 #endif
 
 }  // namespace hnsx::driver

@@ -81,10 +81,6 @@ Errno Qp::create(hnsx_qp_init& init, const UserCall* call) {
   if (call) RETURN_IF_FAILED(call->user.bind_slot(slot_, call->request, number()));
   description_.privileged = queues_ != nullptr;
   description_.send_states = !queues_ && device_.caps().has(hw::Extension::SendStates);
-  description_.rq_record = rq_record_.dma();
-  description_.sq = buffer_.placement(0);
-  description_.sge = buffer_.placement(1);
-  description_.rq = buffer_.placement(2);
   ASSIGN_OR_RETURN(listing_, device_.events.qps.add(number(), *this));
 
   if (filtered) RETURN_IF_FAILED(add_filter(asked));
@@ -159,9 +155,9 @@ MttShape Qp::buffer_shape() const {
 // The driver reads both records to flush, even where the device reads neither.
 Errno Qp::pin_memory(const UserCall& call) {
   const hnsx_ib_create_qp& request = call.request;
-  RETURN_IF_FAILED(sq_record_.pin(call.user.records(), request.sdb_addr));
+  ASSIGN_OR_RETURN(sq_record_, call.user.records().hold(request.sdb_addr, sizeof(u32)));
   if (description_.layout.rq_depth > 0)
-    RETURN_IF_FAILED(rq_record_.pin(call.user.records(), request.db_addr));
+    ASSIGN_OR_RETURN(rq_record_, call.user.records().hold(request.db_addr, sizeof(u32)));
   if (request.buf_addr == 0) return prepare_for_dca(call);
   return buffer_.pin(device_.ibdev, device_.pool, buffer_shape(), request.buf_addr,
                      description_.rq_inline ? Use::Write : Use::Read);
@@ -171,7 +167,8 @@ Errno Qp::allocate_memory(const hnsx_qp_sizes& sizes) {
   const hw::QpLayout& layout = description_.layout;
   const bool by_record =
       layout.rq_depth > 0 && device_.caps().has(hw::Capability::QpRecordDoorbell);
-  if (by_record) RETURN_IF_FAILED(rq_record_.allocate(device_.pool));
+  DmaPool::Slice record;
+  if (by_record) ASSIGN_OR_RETURN(record, device_.pool.allocate(sizeof(u32)));
   RETURN_IF_FAILED(buffer_.allocate(device_.pool, buffer_shape()));
   // The context of an XRC target must name a send ring, though nothing is ever posted to it.
   if (!send_cq_) return Errno::Ok;
@@ -179,9 +176,11 @@ Errno Qp::allocate_memory(const hnsx_qp_sizes& sizes) {
   auto wr_ids = os::make_array<u64>(layout.sq_depth + layout.rq_depth);
   if (!wr_ids) return Errno::NoMemory;
   queues_ = os::make<KernelQueues>(*this, device_.bus, device_.caps(), description_, sizes,
-                                   buffer_.view(), by_record ? &rq_record_.word() : nullptr,
+                                   buffer_.view(), by_record ? record->as<u32>() : nullptr,
                                    std::move(wr_ids));
-  return queues_ ? Errno::Ok : Errno::NoMemory;
+  if (!queues_) return Errno::NoMemory;
+  queues_->rq_record = std::move(record);
+  return Errno::Ok;
 }
 
 Errno Qp::add_filter(const hnsx_qp_sizes& asked) {
@@ -206,16 +205,26 @@ Errno Qp::reserve_entries(hnsx_qp_type type) {
                                                  : device_.qpns.lease(banks()));
   description_.qpn = *number_;
   ASSIGN_OR_RETURN(qpc_, device_.qpcs.acquire(number()));
-  if (device_.caps().has(hw::Capability::QpFlowControl)) {
-    ASSIGN_OR_RETURN(sccc_, device_.scccs.acquire(number()));
+  return reserve_card_entries();
+}
+
+Errno Qp::reserve_card_entries() {
+  const bool has_sccc = device_.caps().has(hw::Capability::QpFlowControl);
+  const bool has_read_tables = !device_.caps().has(hw::Extension::NoReadTables);
+  if (!has_sccc && !has_read_tables && description_.congestion != hw::Congestion::Dip)
+    return Errno::Ok;
+  card_ = os::make<CardEntries>();
+  if (!card_) return Errno::NoMemory;
+
+  if (has_sccc) {
+    ASSIGN_OR_RETURN(card_->sccc, device_.scccs.acquire(number()));
     if (device_.hip08) RETURN_IF_FAILED(device_.hip08->congestion.clear(number()));
   }
+  if (!has_read_tables) return Errno::Ok;
   // These may lie anywhere. Bank by bank, they fill their chunks however few banks are in use.
   const u32 place = (number() % hw::kQpBanks * device_.caps().qps.count + number()) / hw::kQpBanks;
-  ASSIGN_OR_RETURN(irrl_, device_.irrls.acquire(place));
-  ASSIGN_OR_RETURN(trrl_, device_.trrls.acquire(place));
-  description_.irrl = irrl_->dma;
-  description_.trrl = trrl_->dma;
+  ASSIGN_OR_RETURN(card_->irrl, device_.irrls.acquire(place));
+  ASSIGN_OR_RETURN(card_->trrl, device_.trrls.acquire(place));
   return Errno::Ok;
 }
 

@@ -12,8 +12,7 @@ using hw::QpState;
 Errno Qp::prepare_for_dca(const UserCall& call) {
   if (!call.user.dca() || service() != hw::Service::Rc) return Errno::Invalid;
   RETURN_IF_FAILED(buffer_.mtt().build(device_.pool, buffer_shape()));
-  dca_ = os::make<DcaBuffer>(*call.user.dca(), buffer_.mtt(), description_.layout);
-  if (!dca_) return Errno::NoMemory;
+  dca_.emplace(*call.user.dca(), buffer_.mtt(), description_.layout);
   description_.dca = true;
 
   call.response.cap_flags |= HNSX_QP_CAP_DYNAMIC_CTX_ATTACH;
@@ -94,7 +93,7 @@ Result<hnsx_dca_run> Qp::find_pages(u32 page) {
   if (state_ == QpState::Reset) return Errno::Ok;
   hw::Qpc qpc{};
   RETURN_IF_FAILED(device_.read_context(HNSX_QPC, number(), &qpc).error());
-  if (is_finished_with(qpc, device_.caps(), parts, {sq_index, rq_record_.read_user()}))
+  if (is_finished_with(qpc, device_.caps(), parts, {sq_index, read_record(rq_record_)}))
     return Errno::Ok;
   dca_->counters().add(Counter::DcaDetachRefusals);
   return Errno::Busy;
@@ -102,20 +101,11 @@ Result<hnsx_dca_run> Qp::find_pages(u32 page) {
 
 Errno Qp::announce_buffer(const hnsx_dca_request& heads) {
   lock_.assert_held();
-  const hw::QpLayout& layout = description_.layout;
-  const auto page_at = [this](u64 offset) { return buffer_.mtt().page(offset / hw::kPageSize); };
-  if (heads.parts & HNSX_DCA_SEND) {
-    description_.sq.first_page = page_at(heads.sq_offset);
-    if (layout.sge_depth > 0)
-      description_.sge.first_page = page_at(layout.sge_offset() + heads.sge_offset);
-  }
-  if (heads.parts & HNSX_DCA_RECEIVE)
-    description_.rq.first_page = page_at(layout.rq_offset() + heads.rq_offset);
-
+  dca_->note_heads(heads);
   // The device first hears of the buffer on the way to RTR.
   if (state_ == QpState::Reset || state_ == QpState::Init) return Errno::Ok;
   hw::Change<hw::Qpc> change;
-  describe_buffer(change, description_,
+  describe_buffer(change, addresses(),
                   device_.caps().has(hw::Extension::DcaParts) ? heads.parts : u32{HNSX_DCA_WHOLE});
   return device_.mailbox.modify_at_once({hw::MailboxOp::ModifyQpc, number()}, change,
                                         device_.caps().qpc.entry_size);

@@ -7,7 +7,7 @@ User::~User() {
   if (slots_) back_end().slots_close(slots_);
   // If the process still lives, the device has been removed. Tell it that its queues are gone.
   if (slot_root_)
-    __atomic_store_n(&slot_root_->as<hnsx_slot_root>()->device_lost, 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&slot_root_.as<hnsx_slot_root>()->device_lost, 1, __ATOMIC_RELEASE);
 }
 
 // Unknown config bits are ignored, not refused, so that a newer provider still works.
@@ -55,7 +55,7 @@ Errno User::open(const hnsx_ib_alloc_ucontext& request, hnsx_ib_alloc_ucontext_r
 }
 
 Errno User::open_slots() {
-  slots_ = back_end().slots_open(&device_.bus.raw(), slot_root_->dma);
+  slots_ = back_end().slots_open(&device_.bus.raw(), slot_root_.dma());
   return slots_ ? Errno::Ok : Errno::NoMemory;
 }
 
@@ -67,7 +67,7 @@ Errno User::open_dca_pool() {
 Errno User::bind_slot(Slot& slot, const hnsx_ib_create_qp& request, u32 qpn) {
   if (!slots_) return request.slot_page_addr == 0 && request.slot == 0 ? Errno::Ok : Errno::Invalid;
   ASSIGN_OR_RETURN(slot.page, slot_pages_.hold(request.slot_page_addr, HNSX_SLOT_PAGE_SIZE));
-  RETURN_IF_FAILED(from_kernel(back_end().slot_bind(slots_, request.slot, slot.page->dma, qpn)));
+  RETURN_IF_FAILED(from_kernel(back_end().slot_bind(slots_, request.slot, slot.page.dma(), qpn)));
   slot.binding = {*this, request.slot};
   return Errno::Ok;
 }

@@ -24,6 +24,7 @@ struct Traits {
   bool atomic_commands = false;    // the driver posts commands under a spinlock
   bool checks_whole_sges = false;  // a receive's SGE must lie in its region, even if unused
   bool keeps_cqs_armed = false;    // for users whose doorbells cannot be read
+  bool needs_read_tables = false;  // a QP without a TRRL is refused
   bool reports_shortage = true;    // a mailbox status of its own says that memory was short
 };
 

@@ -21,15 +21,15 @@ constexpr u32 kHip09Version = 0x130;
 constexpr u32 kScccRoots = 64;
 constexpr u32 kFlatChunkShift = 18;
 
-constexpr u32 kExtensions =
-    bits_of(Extension::DoorbellSlots, Extension::LocalInvalidate, Extension::RoceV2Only,
-            Extension::EngineCounters, Extension::DcaParts, Extension::AnyBank,
-            Extension::Integrity, Extension::Uc, Extension::Multicast, Extension::ResizeCq,
-            Extension::AtomicWrite, Extension::WindowCount, Extension::FinalReset,
-            Extension::HostNetwork, Extension::ExactReadDepth, Extension::EmptyRegion,
-            Extension::OnDemand, Extension::MappedBuffers, Extension::Flush, Extension::ResizeSrq,
-            Extension::SendStates, Extension::ZeroBased, Extension::Timestamps,
-            Extension::IgnoreOverrun, Extension::ShortTables, Extension::Reasons);
+constexpr u32 kExtensions = bits_of(
+    Extension::DoorbellSlots, Extension::LocalInvalidate, Extension::RoceV2Only,
+    Extension::EngineCounters, Extension::DcaParts, Extension::AnyBank, Extension::Integrity,
+    Extension::Uc, Extension::Multicast, Extension::ResizeCq, Extension::AtomicWrite,
+    Extension::WindowCount, Extension::FinalReset, Extension::HostNetwork,
+    Extension::ExactReadDepth, Extension::EmptyRegion, Extension::OnDemand,
+    Extension::MappedBuffers, Extension::Flush, Extension::ResizeSrq, Extension::SendStates,
+    Extension::ZeroBased, Extension::Timestamps, Extension::IgnoreOverrun, Extension::ShortTables,
+    Extension::Reasons, Extension::NoReadTables);
 
 u32 log_objects(const hnsx_engine_settings& settings, u32 most) {
   return settings.log_objects != 0 ? std::min(settings.log_objects, most) : most;
@@ -54,7 +54,7 @@ CapsA caps_a() {
 CapsB caps_b() {
   CapsB caps{};
   hr_reg_write(caps, PF_CAPS_B_MTPT_ENTRY_SZ, sizeof(Mpt));
-  // The requester has no use for its table; this is the least that stays aligned.
+  // The engine uses neither table, but the size of the responder's says that wide atomics work.
   hr_reg_write(caps, PF_CAPS_B_IRRL_ENTRY_SZ, 4);
   hr_reg_write(caps, PF_CAPS_B_TRRL_ENTRY_SZ, kWideResponderEntrySize);
   hr_reg_write(caps, PF_CAPS_B_CQC_ENTRY_SZ, sizeof(Cqc));

@@ -48,7 +48,8 @@ bool Contexts::modify_qp(u32 qpn, const u8* mailbox) {
     case QpState::Rtr:
     case QpState::Rts:
       if (qp == nullptr || hr_reg_read(qpc, QPC_WQE_SGE_BA) == 0 ||
-          hr_reg_read(qpc, QPC_TRRL_BA) == 0 || !qp->prepare(qpc))
+          (device_.traits.needs_read_tables && hr_reg_read(qpc, QPC_TRRL_BA) == 0) ||
+          !qp->prepare(qpc))
         return false;
       break;
     case QpState::Error:

@@ -64,10 +64,7 @@ void QueuePair::modify(const Change<Qpc>& change, const Qpc& qpc) {
     requester_.start_at(endpoint_.datagram_psn);
   }
   endpoint_.configure(qpc, change.selects(QPC_QP_ST));
-  if (before == QpState::Init && endpoint_.can_receive()) {
-    responder_.keep_replies_at(hr_reg_read(qpc, QPC_TRRL_BA));
-    take_path(qpc);
-  }
+  if (before == QpState::Init && endpoint_.can_receive()) take_path(qpc);
   if (endpoint_.state() == QpState::Error) stop_traffic_locked();
   if ((endpoint_.can_send() && !endpoint_.sq.idle()) || endpoint_.is_draining()) ask_for_turn();
 }

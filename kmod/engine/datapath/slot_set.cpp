@@ -10,14 +10,16 @@ namespace {
 
 // Clears a bitmap that users are setting, and visits each bit that was set. An idle word is only
 // read, so that it stays in the poster's cache.
-template <size_t Words, class Visit>
-void drain(__u64 (&bitmap)[Words], Visit visit) {
-  for (u32 word = 0; word < Words; word++) {
+template <class Visit>
+void drain(std::span<__u64> bitmap, Visit visit) {
+  for (u32 word = 0; word < bitmap.size(); word++) {
     if (__atomic_load_n(&bitmap[word], __ATOMIC_SEQ_CST) == 0) continue;
     u64 bits = __atomic_exchange_n(&bitmap[word], 0, __ATOMIC_SEQ_CST);
     for (; bits != 0; bits &= bits - 1) visit(word * 64 + std::countr_zero(bits));
   }
 }
+
+static_assert(HNSX_SLOT_PAGES * HNSX_SLOTS_PER_PAGE >= 1U << kLogQps, "one user may have every QP");
 
 constexpr u64 bit_of(u32 index) { return u64{1} << index % 64; }
 
@@ -33,12 +35,16 @@ Errno SlotSet::bind(u32 slot, u64 page_dma, u32 qpn) {
   const u32 index = slot % HNSX_SLOTS_PER_PAGE;
   auto* memory = translate<hnsx_slot_page>(page_dma);
   os::Box<Page> spare = os::make<Page>();
-  if (!spare) return Errno::NoMemory;
+  os::Box<Group> spare_group = os::make<Group>();
+  if (!spare || !spare_group) return Errno::NoMemory;
   spare->memory = memory;
 
   const os::BhGuard bh;
   const os::SpinGuard guard(lock_);
-  os::Box<Page>& page = pages_[slot / HNSX_SLOTS_PER_PAGE];
+  const u32 group = slot / HNSX_SLOTS_PER_PAGE / kBitsPerWord;
+  if (!groups_[group]) groups_[group] = std::move(spare_group);
+  groups_in_use_ = std::max(groups_in_use_, group + 1);
+  os::Box<Page>& page = page_locked(slot / HNSX_SLOTS_PER_PAGE);
   if (!page) page = std::move(spare);
   if (page->memory != memory) return Errno::Invalid;
   if ((page->bound[index / kBitsPerWord] & bit_of(index)) != 0) return Errno::Busy;
@@ -51,7 +57,7 @@ void SlotSet::unbind(u32 slot) {
   const u32 index = slot % HNSX_SLOTS_PER_PAGE;
   const os::BhGuard bh;
   const os::SpinGuard guard(lock_);
-  os::Box<Page>& page = pages_[slot / HNSX_SLOTS_PER_PAGE];
+  os::Box<Page>& page = page_locked(slot / HNSX_SLOTS_PER_PAGE);
   page->bound[index / kBitsPerWord] &= ~bit_of(index);
   if (page->bound == decltype(page->bound){}) page.reset();
 }
@@ -72,8 +78,9 @@ void SlotSet::set_awake(bool awake) { __atomic_store_n(&root_.awake, awake, __AT
 bool SlotSet::poll() {
   const os::SpinGuard guard(lock_);
   bool found = false;
-  drain(root_.dirty_pages, [&](u32 number) {
-    if (pages_[number]) found |= scan_locked(*pages_[number]);
+  drain({root_.dirty_pages, groups_in_use_}, [&](u32 number) {
+    if (groups_[number / kBitsPerWord] && page_locked(number))
+      found |= scan_locked(*page_locked(number));
   });
   return found;
 }

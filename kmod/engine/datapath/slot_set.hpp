@@ -31,6 +31,12 @@ class SlotSet : public Pollable {
     std::array<u32, HNSX_SLOTS_PER_PAGE> qpns;
   };
 
+  // The pages of one word of the root's bitmap.
+  using Group = std::array<os::Box<Page>, kBitsPerWord>;
+
+  os::Box<Page>& page_locked(u32 number) {
+    return (*groups_[number / kBitsPerWord])[number % kBitsPerWord];
+  }
   bool scan_locked(const Page& page);
 
   DeviceState& device_;
@@ -38,8 +44,9 @@ class SlotSet : public Pollable {
   hnsx_slot_root& root_;
   std::atomic<u64> last_wake_{0};
 
-  os::SpinLock<SlotSet> lock_{"hnsx_soft slots"};  // guards pages_; orders a QP's doorbells
-  std::array<os::Box<Page>, HNSX_SLOT_PAGES> pages_;
+  os::SpinLock<SlotSet> lock_{"hnsx_soft slots"};  // guards the rest; orders a QP's doorbells
+  std::array<os::Box<Group>, HNSX_SLOT_PAGES / kBitsPerWord> groups_;
+  u32 groups_in_use_ = 0;  // none lies past these, so a user with few QPs has one word polled
 };
 
 }  // namespace hnsx::engine

@@ -117,6 +117,7 @@ Traits traits_of(const hnsx_imitation& card) {
       .atomic_commands = card.atomic_commands,
       .checks_whole_sges = true,
       .keeps_cqs_armed = true,
+      .needs_read_tables = true,
       .reports_shortage = false,
   };
 }

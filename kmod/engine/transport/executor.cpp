@@ -160,8 +160,9 @@ Responder::Verdict Responder::execute_read(const Header& header) {
   Cursor source(endpoint_.domain, {&memory, 1}, Access::RemoteRead);
   if (memory.length != 0 && source.peek(1).empty())
     return verdict_for(source, Verdict::AccessError);
-  replies_.add_read(header, expected_, expected_ + packets_of(header), msn_ + 1,
-                    endpoint_.domain.pd);
+  if (!replies_.add_read(header, expected_, expected_ + packets_of(header), msn_ + 1,
+                         endpoint_.domain.pd))
+    return Verdict::NoMemory;
   endpoint_.count(Counter::RxReads);
   return Verdict::Accepted;
 }
@@ -180,8 +181,8 @@ Responder::Verdict Responder::execute_atomic_write(const Header& header, Cursor&
   std::span<u64> word;
   const Verdict verdict = reach_word(header, target, sizeof(value), word);
   if (verdict != Verdict::Accepted) return verdict;
+  if (!replies_.add_empty(header, expected_, msn_ + 1)) return Verdict::NoMemory;
   std::atomic_ref(word[0]).store(value, std::memory_order_release);
-  replies_.add_atomic(header, expected_, msn_ + 1, {});
   return Verdict::Accepted;
 }
 
@@ -203,8 +204,7 @@ Responder::Verdict Responder::execute_flush(const Header& header) {
     return because(reason_for(refusal, Side::Remote), Verdict::AccessError);
   }
   if (placement != kFlushGlobal) return because(Reason::RkeyRightMissing, Verdict::AccessError);
-  replies_.add_atomic(header, expected_, msn_ + 1, {});
-  return Verdict::Accepted;
+  return replies_.add_empty(header, expected_, msn_ + 1) ? Verdict::Accepted : Verdict::NoMemory;
 }
 
 Responder::Verdict Responder::execute_wide_atomic(const Header& header, Cursor& payload) {
@@ -236,11 +236,13 @@ Responder::Verdict Responder::run_atomic(const Header& header, u32 width, const 
   const Verdict verdict = reach_word(header, target, width, words);
   if (verdict != Verdict::Accepted) return verdict;
 
-  endpoint_.count(Counter::RxAtomics);
   const bool adds =
       header.operation == Operation::FetchAdd || header.operation == Operation::WideFetchAdd;
-  replies_.add_atomic(header, expected_, msn_ + 1,
-                      adds ? fetch_add(words, swap_add) : compare_swap(words, compare, swap_add));
+  const auto run = [&] {
+    return adds ? fetch_add(words, swap_add) : compare_swap(words, compare, swap_add);
+  };
+  if (!replies_.add_atomic(header, expected_, msn_ + 1, run)) return Verdict::NoMemory;
+  endpoint_.count(Counter::RxAtomics);
   return Verdict::Accepted;
 }
 

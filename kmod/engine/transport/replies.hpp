@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // A responder's answers to its latest READs and atomics: to be sent, and kept to be sent again.
+//
+// A reply takes memory only until it has been sent. What outlives it is one short entry in the
+// history, from which it is made again if the request is repeated. The history is allocated at the
+// first such request. All this happens in softirq and is charged to nobody, so a QP never has more
+// than kMaxReads of either.
 #pragma once
 
 #include "engine/common/limits.hpp"
@@ -10,23 +15,35 @@ namespace hnsx::engine {
 
 class Replies {
  public:
-  // `table` is the QP's TRRL, which the driver provides on the way to RTR.
-  void keep_at(u64 table);
+  ~Replies() { drop_pending(); }
 
   // Whether one more fits without forgetting an answer that was never sent in full.
-  bool has_room() const { return !ring_[added_ % kMaxReads].owed; }
-  bool pending() const { return pending_ != 0; }
+  bool has_room() const { return !oldest_ || oldest_->slot != next_slot_ || !oldest_->owed; }
+  bool pending() const { return oldest_ != nullptr; }
 
+  // These three are false if memory is short, and have then changed nothing.
   // For the request that takes the packets [first, end).
-  void add_read(const Header& request, u64 first, u64 end, u32 msn, u32 pd);
-  void add_atomic(const Header& request, u64 packet, u32 msn, const AtomicValue& original);
+  [[nodiscard]] bool add_read(const Header& request, u64 first, u64 end, u32 msn, u32 pd);
+  // For a request whose reply carries nothing.
+  [[nodiscard]] bool add_empty(const Header& request, u64 packet, u32 msn) {
+    return add(request, packet, msn) != nullptr;
+  }
+  // `run` executes the atomic and gives the original value. It is called only once there is room to
+  // keep that.
+  template <class Run>
+  [[nodiscard]] bool add_atomic(const Header& request, u64 packet, u32 msn, Run run) {
+    Reply* const reply = add(request, packet, msn);
+    if (reply) keep_original(*reply, request.dma_length, run());
+    return reply != nullptr;
+  }
 
-  // Answers a duplicate, which may ask for any part of a READ. An atomic is not run again, and a
-  // request that is too old to be remembered is ignored.
-  void repeat(const Header& request, u64 first, u64 end, u32 mtu);
+  // Answers a duplicate, which may ask for any part of a READ. An atomic is not run again. A
+  // request is ignored if it is too old to be remembered, or if memory is short: it will come once
+  // more.
+  void repeat(const Header& request, u64 first, u64 end, u32 msn, u32 mtu);
 
   // While any is pending.
-  u64 next_packet(u32 mtu) const;
+  u64 next_packet(u32 mtu) const { return oldest_->next_packet(oldest_->next_range(), mtu); }
 
   struct Unreadable {
     u64 sequence;
@@ -55,35 +72,72 @@ class Replies {
     }
     u32 next_range() const { return pending[kExtra] ? kExtra : kMain; }
 
+    Reply* newer;
     u64 first;
     union {
       std::array<Range, kRanges> ranges;
       AtomicValue original;
     };
-    u32 packets;
     u32 msn;
     u32 pd;
     Operation request;
     Ecn ecn;
+    u8 slot;    // of its entry in the history
     u8 width;   // of a wide atomic
     bool owed;  // the main range has never been sent in full
     std::array<bool, kRanges> pending;
   };
-  static_assert(sizeof(Reply) <= hw::kWideResponderEntrySize);
+
+  struct Entry {
+    u32 packets() const { return request == Operation::Read ? read.packets : 1; }
+
+    u32 psn : 24;
+    Operation request : 8;  // Send, which needs no reply, while the entry is unused
+    union {
+      struct {
+        u32 packets;
+        u32 pd;
+      } read;
+      std::array<u32, 2> original;  // of a plain atomic
+      u32 width;                    // of a wide one
+    };
+  };
+
+  struct History {
+    std::array<Entry, kMaxReads> entries;
+  };
+  // Takes the other's place at the first wide atomic.
+  struct WideHistory : History {
+    std::array<AtomicValue, kMaxReads> originals;
+  };
+  static_assert(sizeof(Reply) <= 96 && sizeof(History) <= 192, "two of kmalloc's sizes");
 
   struct Outcome {
     bool sent;
     hw::Reason fault = hw::Reason::None;  // with neither, it is to be tried again
   };
 
-  Reply& add(const Header& request, u64 first, u64 end, u32 msn);
+  Reply* add(const Header& request, u64 first, u32 msn);
+  bool make_history_for(Operation request);
+  AtomicValue& wide_original(u32 slot) const {
+    return static_cast<WideHistory&>(*history_).originals[slot];
+  }
+  void keep_original(Reply& reply, u32 width, const AtomicValue& original);
+  std::optional<u32> find_slot(Operation request, u64 first, u64 end) const;
+  Reply* recall(u32 slot, u64 first, u32 msn);
+  void drop_oldest() { os::Delete{}(std::exchange(oldest_, oldest_->newer)); }
+  void drop_pending() {
+    while (pending()) drop_oldest();
+  }
+
   static Outcome send_next(Reply& reply, u32 range, Endpoint& endpoint, Wire& wire, Budget& budget);
   static Outcome send_read_response(const Reply& reply, Range& range, Header& header,
                                     Endpoint& endpoint, Wire& wire, Budget& budget);
 
-  Reply* ring_ = nullptr;  // kMaxReads of them
-  u32 added_ = 0;
-  u32 pending_ = 0;  // a bit for each entry of ring_
+  os::Box<History> history_;
+  Reply* oldest_ = nullptr;  // owns the list of those that are pending, at most one for each entry
+  u8 next_slot_ = 0;         // which holds the oldest entry
+  bool is_history_wide_ = false;
 };
 
 }  // namespace hnsx::engine

@@ -49,7 +49,9 @@ void Responder::receive(const Header& header, Cursor& payload) {
       gap_reported_ = false;
       return;
     case Verdict::NotReady:
-      endpoint_.drop(Counter::RxNoBuffer, Reason::NoReceivePosted);
+    case Verdict::NoMemory:
+      endpoint_.drop(Counter::RxNoBuffer,
+                     verdict == Verdict::NotReady ? Reason::NoReceivePosted : Reason::None);
       answer_ = Answer::RnrNak;
       gap_reported_ = true;
       return;
@@ -107,7 +109,7 @@ void Responder::receive_duplicate(const Header& header, u64 sequence) {
   if (!header.needs_reply()) {
     if (answer_ == Answer::None) answer_ = Answer::Ack;
   } else if (header.operation != Operation::Read || endpoint_.settings.remote_read) {
-    replies_.repeat(header, sequence, sequence + packets_of(header), endpoint_.settings.mtu);
+    replies_.repeat(header, sequence, sequence + packets_of(header), msn_, endpoint_.settings.mtu);
   }
 }
 
@@ -191,7 +193,7 @@ void Responder::send_pause(Wire& wire) {
   constexpr u8 kPause = syndrome_of(AckKind::RnrNak, 26);
   static_assert(rnr_delay(26) == 81'920'000);
   owes_pause_ = false;
-  if (endpoint_.paging.holds(PageWait::Replies))
+  if (endpoint_.paging.holds(PageWait::Replies) && replies_.pending())
     send_answer(wire, kPause, replies_.next_packet(endpoint_.settings.mtu));
   else if (endpoint_.paging.holds(PageWait::Requests) && !replies_.pending())
     send_answer(wire, kPause, expected_);

@@ -15,7 +15,6 @@ class Responder : os::NonMovable {
   explicit Responder(Endpoint& endpoint) : endpoint_(endpoint) {}
 
   void start_at(u32 psn);
-  void keep_replies_at(u64 table) { replies_.keep_at(table); }
   u32 expected_psn() const;
   u32 msn() const { return msn_; }
 
@@ -40,7 +39,8 @@ class Responder : os::NonMovable {
     Accepted,
     Lost,  // the sender's own memory failed it
     NotReady,
-    NoPage,  // it is executed again once the page is there
+    NoMemory,  // for its reply
+    NoPage,    // it is executed again once the page is there
     // The rest end a reliable connection.
     InvalidRequest,
     NoSuchSrq,
@@ -105,15 +105,15 @@ class Responder : os::NonMovable {
   // The message that is part-way in, if there is one.
   std::optional<Operation> unfinished_;
   u32 received_ = 0;
+  u32 last_cnp_ = 0;  // the number of the interval
   Segment write_target_{};
 
+  u64 early_until_ = 0;                    // one past the furthest early packet
+  [[no_unique_address]] Replies replies_;  // what follows lies in its padding
   Answer answer_ = Answer::None;
   Verdict refusal_ = Verdict::Accepted;
   hw::Reason reason_ = hw::Reason::None;
   bool gap_reported_ = false;  // the requester knows of the gap, so early packets need no NAK
-  u32 last_cnp_ = 0;           // the number of the interval
-  u64 early_until_ = 0;        // one past the furthest early packet
-  Replies replies_;
 };
 
 }  // namespace hnsx::engine

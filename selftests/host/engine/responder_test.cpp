@@ -53,6 +53,56 @@ TEST_F(Responder, IgnoresADuplicateAtomicThatItHasForgotten) {
   EXPECT_EQ(mr.word(0), 17U);
 }
 
+TEST_F(Responder, KeepsOneBlockOnceItsRepliesHaveLeft) {
+  expect_answer(access(Operation::Write, 0, 0, 8), pattern(8), engine::kPlainAck, 0);
+  const size_t before = sim::live_allocations();
+  for (u32 psn = 1; psn < 40; psn++) {
+    const Header request =
+        psn % 2 ? access(Operation::Read, psn, 0, 8) : access(Operation::FetchAdd, psn, 0, 0);
+    for (int copy = 0; copy < 2; copy++) ASSERT_EQ(peer.send(qp, request).size(), 1U);
+    ASSERT_EQ(sim::live_allocations(), before + 1);
+  }
+}
+
+// The first such request needs the history, and then its reply.
+TEST_F(Responder, PutsOffAnAtomicUntilItCanKeepTheAnswer) {
+  expect_answer(access(Operation::Write, 0, 0, 8), Bytes(8), engine::kPlainAck, 0);
+  const Header addition = access(Operation::FetchAdd, 1, 0, 0);
+  for (const u32 failing : {1, 2}) {
+    sim::fail_allocations([left = failing]() mutable { return --left == 0; });
+    expect_answer(addition, {}, syndrome_of(engine::AckKind::RnrNak, 12), 1);
+    EXPECT_EQ(mr.word(0), 0U);
+  }
+  sim::fail_allocations({});
+  EXPECT_EQ(peer.send(qp, addition).at(0).header.operation, Operation::AtomicAck);
+  EXPECT_EQ(mr.word(0), 1U);
+}
+
+TEST_F(Responder, StillHasTheFirstAnswerAfterAShortage) {
+  for (u32 psn = 0; psn < 16; psn++) peer.send(qp, access(Operation::FetchAdd, psn, 0, 0));
+  for (const Header& request :
+       {access(Operation::Read, 16, 0, 8), access(Operation::FetchAdd, 0, 0, 0)}) {
+    sim::fail_allocations([first = true]() mutable { return std::exchange(first, false); });
+    for (const auto& answer : peer.send(qp, request))
+      EXPECT_EQ(answer.header.syndrome, syndrome_of(engine::AckKind::RnrNak, 12));
+  }
+  for (u32 psn = 0; psn < 16; psn++)
+    EXPECT_EQ(peer.send(qp, access(Operation::FetchAdd, psn, 0, 0)).at(0).header.original, psn);
+  EXPECT_EQ(mr.word(0), 16U);
+}
+
+TEST_F(Responder, ReplaysAReadThatCrossesTheLastPsn) {
+  constexpr u32 kLastPsn = 0xffffff;
+  Qp late(device);
+  late.connect(peer.address(), Peer::kQpn, kLastPsn);
+  mr.write(0, pattern(3 * kMtu));
+  EXPECT_EQ(peer.send(late, access(Operation::Read, kLastPsn, 0, 3 * kMtu)).size(), 3U);
+  const auto again = peer.send(late, access(Operation::Read, 1, 2 * kMtu, kMtu));
+  ASSERT_EQ(again.size(), 1U);
+  EXPECT_EQ(again[0].header.psn, 1U);
+  EXPECT_EQ(again[0].payload, mr.read(2 * kMtu, kMtu));
+}
+
 TEST_F(Responder, AnswersADuplicateAtomicWriteWithoutRunningIt) {
   const Header write = access(Operation::AtomicWrite, 0, 0, 8);
   EXPECT_EQ(peer.send(qp, write, pattern(8)).at(0).header.operation, Operation::ReadResponse);

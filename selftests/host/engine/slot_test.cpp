@@ -58,6 +58,16 @@ TEST_F(Slots, TheWakeUpCallDoesTheWorkOfEveryRungQp) {
   EXPECT_EQ(std::ranges::max(root.dirty_pages), 0U);
 }
 
+TEST_F(Slots, TheLastSlotWorks) {
+  hnsx_slot_page last{};
+  ASSERT_EQ(bind(HNSX_SLOT_PAGES * HNSX_SLOTS_PER_PAGE - 1, last, link.server), Errno::Ok);
+  last.slots[HNSX_SLOTS_PER_PAGE - 1] = stage(link.server);
+  std::ranges::fill(last.dirty, ~u64{0});
+  std::ranges::fill(root.dirty_pages, ~u64{0});
+  wake();
+  EXPECT_FALSE(link.server.send_cq.empty());
+}
+
 TEST_F(Slots, NeitherATagNorAnUnboundSlotReachesAnotherQp) {
   const u64 theirs = stage(link.server);
   stage(link.client);

@@ -53,6 +53,17 @@ TEST_F(WideAtomic, ADuplicateGetsTheSavedResult) {
   EXPECT_EQ(mr.read(kAligned, 64), number(16, 64));
 }
 
+TEST_F(WideAtomic, TheFirstKeepsTheResultsOfPlainOnes) {
+  mr.write(kAligned, number(7, 64));
+  Header plain = addition(0, 0);
+  plain.operation = Operation::FetchAdd;
+  plain.swap_add = 1;
+  for (int lap = 0; lap < 2; lap++) {
+    EXPECT_EQ(peer.send(qp, plain).at(0).header.original, 7U);
+    EXPECT_EQ(peer.send(qp, addition(1, 64), number(1, 64)).at(0).payload, number(8, 64));
+  }
+}
+
 TEST_F(WideAtomic, AMalformedRequestChangesNothing) {
   for (const auto& [width, bytes] : {std::pair{8U, 8U}, {24, 24}, {128, 128}, {16, 32}, {64, 0}}) {
     Qp victim(device);

@@ -17,7 +17,7 @@ namespace {
   } while (false)
 
 TEST(Abi, OfTheDriver) {
-  EXPECT_LAYOUT(hnsx_slot_root, 128, AT(awake, 0), AT(device_lost, 4), AT(dirty_pages, 64));
+  EXPECT_LAYOUT(hnsx_slot_root, 328, AT(awake, 0), AT(device_lost, 4), AT(dirty_pages, 64));
   EXPECT_LAYOUT(hnsx_slot_page, 4096, AT(dirty, 0), AT(slots, 64));
   EXPECT_LAYOUT(hnsx_ib_alloc_ucontext, 16, AT(config, 0), AT(slot_root_addr, 8));
   EXPECT_LAYOUT(hnsx_ib_alloc_ucontext_resp, 48, AT(qp_tab_size, 0), AT(cqe_size, 4),

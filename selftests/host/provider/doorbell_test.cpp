@@ -2,7 +2,10 @@
 // Both doorbell modes. The words are literals, worked out from the hardware's bit layout.
 #include <unistd.h>
 
+#include <deque>
+
 #include "fixture.hpp"
+#include "memory/slots.hpp"
 
 namespace hnsx::test {
 namespace {
@@ -124,8 +127,20 @@ TEST_F(Slots, HoldTheRealWordAndAreMarkedDirty) {
   ASSERT_EQ(post_send(qp), 0);
   EXPECT_EQ(page_of(qp).slots[65], 0x0000'0001'0000'09c2U);
   EXPECT_THAT(page_of(qp).dirty, ElementsAre(0, 2, 0, 0, 0, 0, 0, 0));
-  EXPECT_THAT(kernel.root->dirty_pages, ElementsAre(2, 0, 0, 0, 0, 0, 0, 0));
+  EXPECT_EQ(std::to_array(kernel.root->dirty_pages), (std::array<__u64, HNSX_SLOT_PAGES / 64>{2}));
   EXPECT_EQ(doorbell_register(), 0U);
+}
+
+TEST(SlotTable, HasASlotForEachQpOfADevice) {
+  constexpr u32 kQps = 1 << 20;
+  provider::SlotTable table;
+  std::deque<provider::Slot> slots;
+  while (slots.size() < kQps) slots.emplace_back(table);
+  ASSERT_EQ(slots.back().number(), kQps - 1);
+
+  EXPECT_TRUE(slots.back().ring(7));
+  EXPECT_EQ(slots.back().page().slots[255], 7U);
+  EXPECT_EQ(table.root().dirty_pages[32], u64{1} << 32);
 }
 
 TEST_F(Slots, OnlyASleepingEngineCostsASystemCall) {

@@ -39,7 +39,6 @@ QpChange Qp::initial_context(const Tweak<QpChange>& tweak) const {
   hr_reg_enable(change, QPC_RWE);
   hr_reg_enable(change, QPC_ATE);
   hr_reg_enable(change, QPC_EXT_ATE);
-  hr_reg_write(change, QPC_TRRL_BA, dma_of(replies_.data()));
   hr_reg_write(change, QPC_QKEY_XRCD, kQkey);
   hr_reg_write(change, QPC_MTU, Mtu::B1024);
   hr_reg_write(change, QPC_HOPLIMIT, 64);

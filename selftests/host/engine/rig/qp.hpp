@@ -66,7 +66,6 @@ class Qp : os::NonMovable {
   QpChange initial_context(const Tweak<QpChange>& tweak) const;
   u64 doorbell_after(queue::Posted posted);
 
-  alignas(16) std::array<u8, size_t{16} * hw::kWideResponderEntrySize> replies_;
   const QpChange context_;
   std::array<u64, kDepth> send_ids_{};
   std::array<u64, kDepth> receive_ids_{};

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/export.h>
+#include <linux/percpu.h>
 #include <linux/processor.h>
 #include <linux/sched.h>
 #include <linux/sched/isolation.h>
@@ -7,6 +8,9 @@
 #include <linux/topology.h>
 
 #include "os/cpu.h"
+
+/* To the neighbour last chosen. It is a distance so that no two CPUs begin with the same. */
+static DEFINE_PER_CPU(unsigned int, last_distance);
 
 u32 hnsx_cpu_count(void)
 {
@@ -23,10 +27,13 @@ EXPORT_SYMBOL_GPL(hnsx_this_cpu);
 u32 hnsx_neighbour_cpu(void)
 {
 	unsigned int here = smp_processor_id(), cpu;
+	unsigned int first = (here + this_cpu_read(last_distance) + 1) % nr_cpu_ids;
 
-	for_each_cpu_wrap(cpu, cpumask_of_node(cpu_to_node(here)), here) {
-		if (cpu != here && cpu_online(cpu) && housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
+	for_each_cpu_wrap(cpu, cpumask_of_node(cpu_to_node(here)), first) {
+		if (cpu != here && cpu_online(cpu) && housekeeping_cpu(cpu, HK_TYPE_DOMAIN)) {
+			this_cpu_write(last_distance, (cpu + nr_cpu_ids - here) % nr_cpu_ids);
 			return cpu;
+		}
 	}
 	return here;
 }

@@ -9,7 +9,7 @@ HNSX_C_BEGIN
 
 u32 hnsx_cpu_count(void);
 u32 hnsx_this_cpu(void);
-/* The next CPU of this node that is not set aside for applications, or else this one. */
+/* In turn, this node's other CPUs that are not set aside for applications; or else this one. */
 u32 hnsx_neighbour_cpu(void);
 
 void hnsx_preempt_disable(void);

@@ -2,6 +2,8 @@
 // The engine's counters. A QP counts in one set: number 0, or the one in its QPCEX_COUNTER_SET.
 #pragma once
 
+#include <algorithm>
+
 #include "hw/types.hpp"
 
 namespace hnsx::hw {

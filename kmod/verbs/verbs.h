@@ -182,7 +182,6 @@ void hnsx_notify(void *owner, enum hnsx_event event);
 
 /* failures.c */
 extern const struct uapi_definition hnsx_failure_definitions[];
-extern const struct uapi_definition hnsx_slot_definitions[];
 
 /* import.c */
 extern const struct uapi_definition hnsx_import_definitions[];
@@ -210,6 +209,9 @@ void hnsx_rescan_soon(struct hnsx_ib_device *hdev);
 /* Not under the RTNL. */
 void hnsx_rescan_start(struct hnsx_ib_device *hdev);
 void hnsx_rescan_stop(struct hnsx_ib_device *hdev);
+
+/* slots.c */
+extern const struct uapi_definition hnsx_slot_definitions[];
 
 /* udata.c */
 int hnsx_read_request(struct ib_udata *udata, void *request, size_t size);

@@ -198,8 +198,7 @@ int hnsx_receive_from_socket(struct sock *sk, struct sk_buff *skb)
 	}
 	__skb_push(skb, -skb_mac_offset(skb));
 	segments = udp_rcv_segment(sk, skb, hnsx_is_ipv4(skb));
-	skb_list_walk_safe(segments, skb, next)
-	{
+	skb_list_walk_safe(segments, skb, next) {
 		skb_mark_not_on_list(skb);
 		skb_gso_reset(skb);
 		__skb_pull(skb, skb_transport_offset(skb));

@@ -16,7 +16,7 @@ bool Replies::add_read(const Header& request, u64 first, u64 end, u32 msn, u32 p
 
 Replies::Reply* Replies::add(const Header& request, u64 first, u32 msn) {
   if (!make_history_for(request.operation)) return nullptr;
-  Reply* const reply = os::make_atomic<Reply>().release();
+  Reply* const reply = os::construct_in<Reply>(hnsx_block_take()).release();
   if (reply == nullptr) return nullptr;
   reply->first = first;
   reply->msn = msn;
@@ -77,7 +77,7 @@ Replies::Reply* Replies::recall(u32 slot, u64 first, u32 msn) {
   while (*place && rank((*place)->slot) < rank(slot)) place = &(*place)->newer;
   if (*place && (*place)->slot == slot) return *place;
 
-  Reply* const reply = os::make_atomic<Reply>().release();
+  Reply* const reply = os::construct_in<Reply>(hnsx_block_take()).release();
   if (reply == nullptr) return nullptr;
   const Entry& entry = history_->entries[slot];
   reply->first = first;
@@ -129,7 +129,7 @@ std::optional<Replies::Unreadable> Replies::transmit(Endpoint& endpoint, Wire& w
     // A late duplicate may name memory that is rightly gone by now: that is no error.
     if (!sent && reply.owed && range == kMain) {
       const Unreadable unreadable{reply.next_packet(kMain, endpoint.settings.mtu), fault};
-      drop_pending();
+      while (pending()) drop_oldest();
       return unreadable;
     }
     if (sent && reads && reply.ranges[range].sent < reply.ranges[range].memory.length) continue;

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "engine/common/limits.hpp"
+#include "engine/queues/blocks.h"
 #include "engine/transport/endpoint.hpp"
 #include "engine/transport/wire.hpp"
 
@@ -15,7 +16,9 @@ namespace hnsx::engine {
 
 class Replies {
  public:
-  ~Replies() { drop_pending(); }
+  ~Replies() {
+    while (pending()) hnsx_free(std::exchange(oldest_, oldest_->newer));
+  }
 
   // Whether one more fits without forgetting an answer that was never sent in full.
   bool has_room() const { return !oldest_ || oldest_->slot != next_slot_ || !oldest_->owed; }
@@ -110,7 +113,8 @@ class Replies {
   struct WideHistory : History {
     std::array<AtomicValue, kMaxReads> originals;
   };
-  static_assert(sizeof(Reply) <= 96 && sizeof(History) <= 192, "two of kmalloc's sizes");
+  static_assert(sizeof(Reply) <= HNSX_BLOCK_BYTES);
+  static_assert(sizeof(History) <= 192, "one of kmalloc's sizes");
 
   struct Outcome {
     bool sent;
@@ -125,10 +129,7 @@ class Replies {
   void keep_original(Reply& reply, u32 width, const AtomicValue& original);
   std::optional<u32> find_slot(Operation request, u64 first, u64 end) const;
   Reply* recall(u32 slot, u64 first, u32 msn);
-  void drop_oldest() { os::Delete{}(std::exchange(oldest_, oldest_->newer)); }
-  void drop_pending() {
-    while (pending()) drop_oldest();
-  }
+  void drop_oldest() { hnsx_block_give(std::exchange(oldest_, oldest_->newer)); }
 
   static Outcome send_next(Reply& reply, u32 range, Endpoint& endpoint, Wire& wire, Budget& budget);
   static Outcome send_read_response(const Reply& reply, Range& range, Header& header,

@@ -4,6 +4,8 @@
 
 #include <zlib.h>
 
+#include <cstring>
+
 #include "fixture.hpp"
 
 namespace hnsx::test {
@@ -35,7 +37,7 @@ TEST(Icrc, IgnoresAnyCongestionMarks) {
 
 TEST(Icrc, FollowsTheIdThroughEveryCarryAndToAShorterPacket) {
   const Bytes first = ipv4_send(8);
-  engine::Icrc icrc(std::span(first).first(kOuter), first.size() - kOuter);
+  engine::Icrc icrc({first.data(), kOuter}, first.size() - kOuter);
   constexpr u32 kLast = 0x10002;
   for (u32 id = 1; id <= kLast; id++) {
     Bytes frame = id == kLast ? ipv4_send(4) : first;

@@ -12,9 +12,19 @@ readonly ROUNDS=5 PROGRAMS=$BUILD/tests/selftests/bench
 rows=()
 declare -A figures # by "ROW,COLUMN": one for each round that gave one
 
-# build_path own|veth TYPE: rxe works in the initial namespace only.
+load_siw() {
+  load_module "$BUILD/bench/$(uname -r)/siw.ko"
+}
+
+# build_path own|veth TYPE: rxe works in the initial namespace only. Within one, siw's TCP would take
+# the loopback.
 build_path() {
-  if [[ $1 == own ]]; then own_address "$2"; else veth_in_one_namespace "$2"; fi
+  [[ $2 != siw ]] || load_siw
+  case $1,$2 in
+    own,*) own_address "$2" ;;
+    *,siw) over_veth siw left siw right ;;
+    *) veth_in_one_namespace "$2" ;;
+  esac
 }
 
 # run_program NAME [ARGUMENT...]
@@ -33,14 +43,14 @@ save_figure() {
   echo "$FIGURE $PERCENTILE_99" >"$SCRATCH/figure"
 }
 
-# record_perftest ROW COLUMN NAME [OPTION...]: only rxe is allowed to fail. A latency also gives
+# record_perftest ROW COLUMN NAME [OPTION...]: only hnsx may not fail. A latency also gives
 # the row "ROW, p99".
 record_perftest() {
   local figure tail
   run_case save_figure "${@:3}"
   if ((case_status)); then
     echo "$1 failed on $2"
-    [[ $2 != rxe ]] || return 0
+    [[ $2 == hnsx ]] || return 0
     cat "$SCRATCH/output" && exit 1
   fi
   read -r figure tail <"$SCRATCH/figure"

@@ -8,7 +8,7 @@
 
 #include <bit>
 
-#include "support/qp.hpp"
+#include "measure.hpp"
 
 namespace verbs {
 namespace {
@@ -96,11 +96,10 @@ class Stream {
 
 int main(int argc, char** argv) {
   using namespace verbs;
-  GTEST_FLAG_SET(throw_on_failure, true);
   const std::map<std::string_view, ibv_wr_opcode> opcodes{
       {"write", IBV_WR_RDMA_WRITE}, {"read", IBV_WR_RDMA_READ}, {"send", IBV_WR_SEND}};
   const auto number = [argv](int index) { return static_cast<uint32_t>(std::atoi(argv[index])); };
-  if (argc < 6 || !opcodes.contains(argv[1]) || !parse_options({argv + 6, argv + argc})) {
+  if (argc < 6 || !opcodes.contains(argv[1]) || !start_benchmark(argv + 6, argv + argc)) {
     std::fprintf(stderr,
                  "usage: %s write|read|send BYTES PATH_MTU DEPTH COUNT --local=DEV --remote=DEV\n",
                  argv[0]);
@@ -111,9 +110,7 @@ int main(int argc, char** argv) {
   Stream stream({opcodes.at(argv[1]), number(2), number(3), number(4)});
   stream.move(count / 10 + 1);
   stream.make_ends_differ();
-  const auto start = std::chrono::steady_clock::now();
-  stream.move(count);
-  const std::chrono::duration<double, std::nano> elapsed = std::chrono::steady_clock::now() - start;
+  const double elapsed = microseconds_for([&] { stream.move(count); });
   if (!stream.ends_are_equal()) throw std::runtime_error("the data is wrong");
-  std::printf("%.0f\n", elapsed.count() / count);
+  std::printf("%.0f\n", 1000 * elapsed / count);
 }

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# In a guest: perftest on hnsx and on rxe, with TCP and memcpy as the limits. All take turns, since
+# In a guest: perftest on hnsx, rxe and siw, with TCP and memcpy as the limits. All take turns, since
 # an emulator's speed drifts.
 PROGRAM_TIME_LIMIT=30
 . "$(dirname "$0")/lib.sh"
@@ -41,6 +41,18 @@ measure_rdma() {
   FACTOR=5 bandwidth 'lossy MTU 1024 64 KiB WRITE' write 20 -m 1024
 }
 
+# iWARP connects only through rdma_cm, and has no path MTU.
+measure_siw() {
+  local type=siw verb
+  build_path veth siw
+  for verb in write read send; do
+    FACTOR=2 bandwidth "veth MTU 4096 64 KiB ${verb^^}" $verb 500 -R
+  done
+  FACTOR=1 bandwidth 'veth 64 B WRITE' write 10000 -s 64 -R
+  latency '64 B READ' read -s 64 -R
+  latency '64 B SEND -e' send -s 64 -e -n 100 -R
+}
+
 measure_limits() {
   record 'own address 64 KiB WRITE, MiB/s' limit "$("$PROGRAMS/memcpy-rate")"
   two_namespaces
@@ -51,9 +63,11 @@ measure_limits() {
 for ((round = 1; round <= ROUNDS; round++)); do
   echo "Round $round of $ROUNDS"
   for type in hnsx rxe; do measure_rdma; done
+  measure_siw
   measure_limits
 done
 
 print_table hnsx rxe
+print_table hnsx siw
 echo "The limit is memcpy for the own address, and TCP for veth."
 print_table hnsx limit

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# In a guest: fio over NVMe-oF on hnsx and on rxe, and what protection information costs.
+# In a guest: fio over NVMe-oF on hnsx, rxe and TCP, and what protection information costs.
 . "$(dirname "$0")/lib.sh"
 . "$TOP/selftests/lib/nvme.sh"
 
@@ -18,6 +18,7 @@ measure() {
 }
 
 load_nvme
+modprobe --all nvmet-tcp nvme-tcp
 for ((round = 1; round <= ROUNDS; round++)); do
   for path in own veth; do
     for type in hnsx rxe; do
@@ -25,8 +26,11 @@ for ((round = 1; round <= ROUNDS; round++)); do
       measure $path $type
     done
   done
+  two_namespaces
+  TRANSPORT=tcp measure veth TCP
 done
 print_table hnsx rxe
+print_table hnsx TCP
 
 # The same disk in both columns. Without PI on the wire, the target's block layer makes the tuples.
 use_scsi_disk dif=1

@@ -3,7 +3,7 @@
 # NVMe over Fabrics with the stock kernel modules: the server exports a disk to the client.
 
 readonly NVME_NAME=hnsx-test NVME_SERVICE=4420 DISK_KIB=4096
-BACKING_DISK=/dev/ram0 PI=0
+BACKING_DISK=/dev/ram0 PI=0 TRANSPORT=rdma
 readonly NVME_SUBSYSTEM=/sys/kernel/config/nvmet/subsystems/$NVME_NAME
 readonly NVME_PORT=/sys/kernel/config/nvmet/ports/1
 
@@ -33,17 +33,23 @@ use_scsi_disk() {
   PI=1
 }
 
+# with_sockets_of SIDE COMMAND [ARGUMENT...]: nvme-tcp opens its sockets in the caller's namespace.
+# "on" would hide configfs.
+with_sockets_of() {
+  if [[ $TRANSPORT == tcp ]]; then nsenter --net="/run/netns/${NS[$1]}" "${@:2}"; else "${@:2}"; fi
+}
+
 export_disk() {
   mkdir -p "$NVME_SUBSYSTEM/namespaces/1" "$NVME_PORT"
   echo 1 >"$NVME_SUBSYSTEM/attr_allow_any_host"
   echo $PI | tee "$NVME_SUBSYSTEM/attr_pi_enable" >"$NVME_PORT/param_pi_enable"
   echo "$BACKING_DISK" >"$NVME_SUBSYSTEM/namespaces/1/device_path"
   echo 1 >"$NVME_SUBSYSTEM/namespaces/1/enable"
-  echo rdma >"$NVME_PORT/addr_trtype"
+  echo $TRANSPORT >"$NVME_PORT/addr_trtype"
   echo ipv4 >"$NVME_PORT/addr_adrfam"
   echo "${ADDR[server]}" >"$NVME_PORT/addr_traddr"
   echo $NVME_SERVICE >"$NVME_PORT/addr_trsvcid"
-  ln -s "$NVME_SUBSYSTEM" "$NVME_PORT/subsystems/"
+  with_sockets_of server ln -s "$NVME_SUBSYSTEM" "$NVME_PORT/subsystems/"
 }
 
 # The node in /dev appears before the link in /sys/block.
@@ -53,9 +59,9 @@ find_disk() {
 
 # connect_disk [OPTION...]: sets DISK. With ctrl_loss_tmo=0, no reconnection can hide a broken QP.
 connect_disk() {
-  local options=(transport=rdma "traddr=${ADDR[server]}" "host_traddr=${ADDR[client]}"
+  local options=("transport=$TRANSPORT" "traddr=${ADDR[server]}" "host_traddr=${ADDR[client]}"
     "trsvcid=$NVME_SERVICE" "nqn=$NVME_NAME" nr_io_queues=2 queue_size=16 ctrl_loss_tmo=0 "$@")
-  (IFS=, && echo "${options[*]}") >/dev/nvme-fabrics
+  (IFS=, && echo "${options[*]}") | with_sockets_of client dd of=/dev/nvme-fabrics status=none
   wait_until find_disk
 }
 

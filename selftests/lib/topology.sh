@@ -46,6 +46,8 @@ use_addresses() {
   local side
   for side in server client; do
     ADDR[$side]=$1${HOST[$side]}
+    # iWARP's one GID is the MAC address.
+    if [[ ${DEV[$side]} == siw* ]]; then GID[$side]=0 && continue; fi
     wait_until find_gid $side "$2${HOST[$side]}"
   done
 }

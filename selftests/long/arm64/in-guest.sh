@@ -52,7 +52,8 @@ print_memory() {
   rdma link delete spare0
   ip link delete spare
   own_address hnsx
-  echo "# $1:$("$BUILD/tests/selftests/bench/qp-memory" 1000 --local=hnsx0 --remote=hnsx0)"
+  "$BUILD/tests/selftests/bench/qp-memory" 1000 both-ways --local=hnsx0 --remote=hnsx0 |
+    sed "s/^ */# $1: /"
 }
 
 check "the guest is arm64" expect_equal machine "$(uname -m)" aarch64

@@ -201,7 +201,7 @@ class Reliability : public EngineTest, public testing::WithParamInterface<u32> {
     sim::run_for(kSecond);
     out.check_totals();
     back.check_totals();
-    EXPECT_EQ(sim::live_allocations(), idle);
+    EXPECT_EQ(sim::live_allocations(), idle + 2);  // each QP has a history of its replies
     EXPECT_TRUE(near.events.empty() && far.events.empty());
   }
 

@@ -84,6 +84,7 @@ class Registered {
 
   // In pieces. A sender may also go back to any byte, as it does after a loss.
   bool move(Access access, Bytes& wire) {
+    const os::BhGuard bh;
     for (u32 offset = 0; offset < wire.size();) {
       const u32 length = wire.size() - offset - input_.any<u16>() % (wire.size() - offset);
       Cursor memory(domain_, {&whole_, 1}, access, offset);
@@ -201,7 +202,6 @@ void short_lists_are_not_overrun(Input& input, const Format& format) {
 }  // namespace
 
 void fuzz_integrity(Input& input) {
-  const os::BhGuard bh;
   const Format format(input);
   input.among({good_data_passes_and_damage_is_found, cuts_change_nothing,
                short_lists_are_not_overrun})(input, format);

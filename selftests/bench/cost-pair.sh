@@ -12,12 +12,13 @@ busy_nanoseconds() {
 
 # measure ROW COLUMN TEST: the first guest is the server, and then tells the other what it spent.
 measure() {
-  local before messages spent other
+  local before messages spent other options=(--unify_units -vvs --time 4 --msg_size 65536)
+  [[ $2 == sockets ]] || options+=(--use_cm 1)
   meet
   before=$(busy_nanoseconds)
   if ((OWN == 2)); then
-    messages=$(qperf --unify_units --time 4 --use_cm 1 --msg_size 65536 --verbose_stat 192.0.2.1 "$3" |
-      awk '$1 == "recv_msgs" { gsub(",", "", $3); print $3; found = 1 } END { exit !found }')
+    messages=$(qperf "${options[@]}" 192.0.2.1 "$3" |
+      awk '$1 ~ /recv_msgs$/ { gsub(",", "", $3); print $3; found = 1 } END { exit !found }')
   fi
   meet
   spent=$(($(busy_nanoseconds) - before))
@@ -30,6 +31,7 @@ measure() {
   fi
 }
 
+trap stop_jobs EXIT
 load_siw
 plug_in hnsx
 NS[server]=''
@@ -40,6 +42,4 @@ for type in hnsx rxe siw; do
   measure 'two guests, 64 KiB SEND' $type rc_bw
   rdma link delete roce0
 done
-stop_jobs
 if ((OWN == 2)); then print_counts hnsx rxe siw sockets; fi
-trap - EXIT

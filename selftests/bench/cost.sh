@@ -6,16 +6,21 @@
 
 # verbs_cost ROW ARGUMENT...
 verbs_cost() {
-  record "$1" "$type" "$(run_program message-cost "${@:2}")"
+  local count
+  count=$(run_program message-cost "${@:2}")
+  record "$1" "$type" "$count"
 }
 
-# qperf_cost ROW COLUMN TEST BYTES: a latency is that of one way, except for a READ.
+# qperf_cost ROW COLUMN TEST BYTES: qperf counts a round trip as two messages.
 qperf_cost() {
+  local count messages=1 options=(--unify_units --verbose --time 1 --msg_size "$4")
+  [[ $3 != *_lat ]] || messages=2
+  [[ $2 != siw ]] || options+=(--use_cm 1)
   start server qperf >/dev/null
-  record "$1" "$2" "$(on client qperf --unify_units --time 1 --use_cm 1 --msg_size "$4" \
-    "${ADDR[server]}" "$3" --verbose 2>&1 | awk -v ways="$([[ $3 == ??p_lat ]] && echo 2 || echo 1)" '
-      $1 == "msg_rate" { print ways * 1e9 / $3; found = 1 } END { exit !found }')"
+  count=$(on client qperf "${options[@]}" "${ADDR[server]}" "$3" | awk -v messages=$messages '
+    $1 == "msg_rate" { print messages * 1e9 / $3; found = 1 } END { exit !found }')
   kill_side server
+  record "$1" "$2" "$count"
 }
 
 # veth_rows SUFFIX
@@ -29,13 +34,13 @@ veth_rows() {
   verbs_cost "veth$1, 64 B READ, one at a time" read 64 4096 1 4000
 }
 
-# peer_rows SUFFIX: siw and sockets need two namespaces, or their packets would take the loopback.
+# peer_rows SUFFIX: all are sends, since siw refuses the empty QP that qperf has for a WRITE or READ.
 peer_rows() {
-  qperf_cost "veth$1, 64 KiB WRITE" siw rc_rdma_write_bw 65536
-  qperf_cost "veth$1, 64 KiB WRITE" sockets tcp_bw 65536
-  qperf_cost "veth$1, 64 B WRITE, 64 deep" siw rc_rdma_write_bw 64
+  qperf_cost "veth$1, 64 KiB SEND" siw rc_bw 65536
+  qperf_cost "veth$1, 64 KiB SEND" sockets tcp_bw 65536
+  qperf_cost "veth$1, 64 B WRITE, 64 deep" siw rc_bw 64
   qperf_cost "veth$1, 64 B WRITE, 64 deep" sockets tcp_bw 64
-  qperf_cost "veth$1, 64 B READ, one at a time" siw rc_rdma_read_lat 64
+  qperf_cost "veth$1, 64 B READ, one at a time" siw rc_lat 64
   qperf_cost "veth$1, 64 B READ, one at a time" sockets udp_lat 64
 }
 

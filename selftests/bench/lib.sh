@@ -22,7 +22,7 @@ build_path() {
   [[ $2 != siw ]] || load_siw
   case $1,$2 in
     own,*) own_address "$2" ;;
-    *,siw) over_veth siw left siw right ;;
+    *,siw) over_veth siw '' siw right ;;
     *) veth_in_one_namespace "$2" ;;
   esac
 }

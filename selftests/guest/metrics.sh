@@ -165,7 +165,7 @@ traces_every_event() {
   done
   grep -E "hnsx_drop: dev=hnsx0 qpn=${VICTIM[server]} peer=::ffff:192.0.2.2 cause=rx_no_qp" "$trace"
   # Linux 6.1 gives the place as a number.
-  grep -E 'kfree_skb: .*location=([^ ]*hnsx|[0-9a-f]{16}).* reason: NO_SOCKET' "$trace"
+  grep -E 'kfree_skb: .*location=([^ ]* \[hnsx_soft\]|[0-9a-f]{16}).* reason: NO_SOCKET' "$trace"
 }
 
 two_namespaces

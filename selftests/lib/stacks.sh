@@ -41,11 +41,12 @@ layer_ipvlan() { add_above "$@" ipvlan mode l2; }
 layer_bridge() { add_master "$@" bridge; }
 layer_bond() { add_master "$@" bond mode active-backup miimon 100; }
 
-# Its first port is a guest's, and the core takes the VLAN of a bridge from that one.
+# Its first port is a guest's, and the core takes the VLAN of a bridge from that one. Its MAC
+# address is high, as libvirt's are, or the bridge would take it and lose it with the port.
 layer_guests_bridge() {
   on "$1" ip -batch - <<END
 link add $2 type bridge
-link add guest mtu 9000 master $2 type dummy
+link add guest address fe:ff:ff:ff:ff:0${HOST[$1]} mtu 9000 master $2 type dummy
 END
   enslave "$@"
 }

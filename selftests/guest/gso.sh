@@ -23,6 +23,19 @@ without_gso() {
   sends_take 6400 64000
 }
 
+# They would be cut before the link sees them, so only IP can tell.
+without_checksum_offload() {
+  local before
+  on client ethtool --offload "${NETDEV[client]}" tx off
+  before=$(ip_sends)
+  pingpong rc -s 65536 -m 1024
+  (($(ip_sends) - before >= 6400)) || fail "IP sent only $(($(ip_sends) - before)) times"
+}
+
+ip_sends() {
+  on client nstat --ignore --noupdate --zeros IpOutRequests | awk '!/^#/ { print $2 }'
+}
+
 udp_datagrams() {
   on server nstat --ignore --noupdate --zeros UdpInDatagrams Udp6InDatagrams |
     awk '!/^#/ { sum += $2 } END { print sum }'
@@ -67,6 +80,7 @@ done
 check "gso_max_segs 1 turns GSO off" without_gso
 
 two_namespaces
+check "an interface without checksum offload gets no batches" without_checksum_offload
 check "each packet of another program's batch goes to its own QP" each_packet_goes_to_its_own_qp
 
 # rxe drops a packet whose ICRC is wrong, and it would have to be sent again and again.

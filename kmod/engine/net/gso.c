@@ -26,7 +26,8 @@ u32 hnsx_gso_limit(struct hnsx_port *port)
 
 	rcu_read_lock();
 	netdev = rcu_dereference(port->netdev);
-	if (netdev)
+	/* A batch needs a UDP checksum. Taken by the CPU, that costs more than the batch saves. */
+	if (netdev && READ_ONCE(netdev->features) & NETIF_F_CSUM_MASK)
 		limit = min_t(u32, READ_ONCE(netdev->gso_max_segs), UDP_MAX_SEGMENTS);
 	rcu_read_unlock();
 	return limit;

@@ -97,9 +97,11 @@ bool Qp::uses_dca(std::optional<bool> asked) const {
 }
 
 // A cache line of their own keeps posters on other CPUs away. On the engine, neighbouring QPs share
-// the line of their doorbell slots anyway, so a DCA QP saves the memory.
+// the line of their doorbell slots anyway, so a DCA QP saves the memory. Not in an automatic pool,
+// which must not pin a page more than plain QPs would.
 Block Qp::allocate_records() const {
-  if (borrows_pages_ && context_.uses_slots()) return {context_.pool(), 2 * sizeof(u32)};
+  if (borrows_pages_ && context_.uses_slots() && !context_.dca()->is_automatic())
+    return {context_.pool(), 2 * sizeof(u32)};
   return Block::line(context_.pool());
 }
 

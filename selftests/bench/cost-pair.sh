@@ -32,14 +32,13 @@ measure() {
 }
 
 trap stop_jobs EXIT
-load_siw
 plug_in hnsx
 NS[server]=''
 if ((OWN == 1)); then PROGRAM_TIME_LIMIT=3600 start server qperf >/dev/null; fi
 measure 'two guests, 64 KiB SEND' sockets tcp_bw
-for type in hnsx rxe siw; do
+for type in hnsx rxe; do
   [[ $type == hnsx ]] || rdma link add roce0 type $type netdev eth0
   measure 'two guests, 64 KiB SEND' $type rc_bw
   rdma link delete roce0
 done
-if ((OWN == 2)); then print_counts hnsx rxe siw sockets; fi
+if ((OWN == 2)); then print_counts hnsx rxe sockets; fi

@@ -11,16 +11,25 @@ verbs_cost() {
   record "$1" "$type" "$count"
 }
 
-# qperf_cost ROW COLUMN TEST BYTES: qperf counts a round trip as two messages.
-qperf_cost() {
-  local count messages=1 options=(--unify_units --verbose --time 1 --msg_size "$4")
-  [[ $3 != *_lat ]] || messages=2
-  [[ $2 != siw ]] || options+=(--use_cm 1)
+# socket_cost ROW TEST BYTES: qperf counts a round trip as two messages.
+socket_cost() {
+  local count messages=1
+  [[ $2 != *_lat ]] || messages=2
   start server qperf >/dev/null
-  count=$(on client qperf "${options[@]}" "${ADDR[server]}" "$3" | awk -v messages=$messages '
-    $1 == "msg_rate" { print messages * 1e9 / $3; found = 1 } END { exit !found }')
+  count=$(on client qperf --unify_units --verbose --time 1 --msg_size "$3" "${ADDR[server]}" "$2" |
+    awk -v messages=$messages '$1 == "msg_rate" { print messages * 1e9 / $3; found = 1 }
+      END { exit !found }')
   kill_side server
-  record "$1" "$2" "$count"
+  record "$1" sockets "$count"
+}
+
+# siw_cost ROW TEST BYTES COUNT: siw connects only through rdma_cm, so perftest drives it. That must
+# sleep instead of polling, which it cannot for a WRITE.
+siw_cost() {
+  local formula="$3 * 1e9 / 2^20 /"
+  [[ $2 != *_lat ]] || formula='1000 *'
+  perftest "$2" -R -e -s "$3" -n "$4" >/dev/null
+  record "$1" siw "$(awk "BEGIN { print $formula $FIGURE }")"
 }
 
 # veth_rows SUFFIX
@@ -34,14 +43,15 @@ veth_rows() {
   verbs_cost "veth$1, 64 B READ, one at a time" read 64 4096 1 4000
 }
 
-# peer_rows SUFFIX: all are sends, since siw refuses the empty QP that qperf has for a WRITE or READ.
+# peer_rows SUFFIX
 peer_rows() {
-  qperf_cost "veth$1, 64 KiB SEND" siw rc_bw 65536
-  qperf_cost "veth$1, 64 KiB SEND" sockets tcp_bw 65536
-  qperf_cost "veth$1, 64 B WRITE, 64 deep" siw rc_bw 64
-  qperf_cost "veth$1, 64 B WRITE, 64 deep" sockets tcp_bw 64
-  qperf_cost "veth$1, 64 B READ, one at a time" siw rc_lat 64
-  qperf_cost "veth$1, 64 B READ, one at a time" sockets udp_lat 64
+  siw_cost "veth$1, 64 KiB READ" read_bw 65536 1000
+  siw_cost "veth$1, 64 KiB SEND" send_bw 65536 1000
+  siw_cost "veth$1, 64 B WRITE, 64 deep" send_bw 64 10000
+  siw_cost "veth$1, 64 B READ, one at a time" read_lat 64 1000
+  socket_cost "veth$1, 64 KiB SEND" tcp_bw 65536
+  socket_cost "veth$1, 64 B WRITE, 64 deep" tcp_bw 64
+  socket_cost "veth$1, 64 B READ, one at a time" udp_lat 64
 }
 
 turn_offloads_off() {

@@ -44,6 +44,7 @@ Box<T> make_atomic(Args&&... args) {
 template <class T>
 Array<T> make_array(u32 count) {
   static_assert(std::is_trivial_v<T>);
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer
   return Array<T>(static_cast<T*>(hnsx_alloc(count * sizeof(T))));
 }
 

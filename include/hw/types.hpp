@@ -45,9 +45,14 @@ inline Gid gid_at(const u8* bytes) {
 }
 
 constexpr bool is_ipv4(const Gid& gid) {
-  for (size_t i = 0; i < 10; i++)
-    if (gid[i] != 0) return false;
-  return gid[10] == 0xff && gid[11] == 0xff;
+  constexpr u32 kMapped = std::bit_cast<u32>(std::array<u8, 4>{0, 0, 0xff, 0xff});
+  const auto words = std::bit_cast<std::array<u32, 4>>(gid);
+  return (words[0] | words[1]) == 0 && words[2] == kMapped;
+}
+
+// For the data path: in the kernel, == calls memcmp.
+constexpr bool are_same(const Gid& a, const Gid& b) {
+  return std::bit_cast<__uint128_t>(a) == std::bit_cast<__uint128_t>(b);
 }
 
 constexpr bool is_link_local(const Gid& gid) { return gid[0] == 0xfe && gid[1] >> 6 == 2; }

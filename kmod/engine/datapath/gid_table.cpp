@@ -73,7 +73,7 @@ const OwnAddress* GidTable::find(const Gid& gid, const hnsx_location& there, u16
   const OwnAddress* found = nullptr;
   for (const OwnAddress* address = buckets_[bucket_of(gid)].load(std::memory_order_acquire);
        address; address = address->next_.load(std::memory_order_acquire)) {
-    if (address->gid != gid || !address->serves(there)) continue;
+    if (!are_same(address->gid, gid) || !address->serves(there)) continue;
     if (address->interface_ ? address->location().ifindex == there.ifindex
                             : address->vlan_for(vlan) == vlan)
       return address;

@@ -96,7 +96,8 @@ class QueuePair final : public Runnable {
   void note_marked_datagram_locked(const Packet& packet, Recipient to);
   void slow_down_locked();
   bool is_from_peer(const Path& path) const {
-    return path.source == egress_.path.destination && path.destination == egress_.path.source;
+    return are_same(path.source, egress_.path.destination) &&
+           are_same(path.destination, egress_.path.source);
   }
 
   bool may_use(const OwnAddress& address) const {

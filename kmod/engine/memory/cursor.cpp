@@ -25,11 +25,7 @@ void copy_final_run(u8* to, const u8* from, size_t size) {
 
 }  // namespace
 
-std::span<u8> Cursor::peek(u32 limit) {
-  if (domain_ == nullptr) {
-    faulted_ = offset_ >= bytes_.size();
-    return bytes_.subspan(offset_, std::min<size_t>(limit, bytes_.size() - offset_));
-  }
+std::span<u8> Cursor::peek_at_memory(u32 limit) {
   faulted_ = !pin_current_segment();
   if (faulted_) return {};
   limit = std::min(limit, usable_length() - offset_);

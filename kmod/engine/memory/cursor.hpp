@@ -22,7 +22,11 @@ class Cursor : os::NonMovable {
   ~Cursor() { release(); }
 
   // Up to `limit` contiguous bytes, good until the next call or release. Empty on a fault.
-  std::span<u8> peek(u32 limit);
+  std::span<u8> peek(u32 limit) {
+    if (domain_) return peek_at_memory(limit);
+    faulted_ = offset_ >= bytes_.size();
+    return bytes_.subspan(offset_, std::min<size_t>(limit, bytes_.size() - offset_));
+  }
   // Past bytes of the last peek that have been read, or written.
   void advance(u32 bytes) {
     if (integrity_) [[unlikely]]
@@ -40,6 +44,7 @@ class Cursor : os::NonMovable {
   bool writes() const { return direction() == Direction::ToMemory; }
 
  private:
+  std::span<u8> peek_at_memory(u32 limit);
   bool pin_current_segment();
   void note_absent_page();
   u32 usable_length() const { return std::min<u64>(segments_.front().length, end_); }

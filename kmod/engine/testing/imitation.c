@@ -2,6 +2,7 @@
 /* Soft devices that imitate a hip08 or a hip09. */
 #include <linux/dma-mapping.h>
 #include <linux/io.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/pci_ids.h>
 #include <linux/sizes.h>
@@ -169,7 +170,8 @@ void hnsx_imitation_init(void)
 	hnsx_soft_bus_ops.dwqe_page = dwqe_page;
 	if (!bus_addresses)
 		return;
-	hnsx_engine_set_dma_offset((uintptr_t)phys_to_virt(0));
+	/* On arm64, phys_to_virt() is linear only where there is memory, and there is none at 0. */
+	hnsx_engine_set_dma_offset((uintptr_t)(high_memory - 1) - virt_to_phys(high_memory - 1));
 	hnsx_soft_bus_ops.dma_alloc = hnsx_dma_alloc;
 	hnsx_soft_bus_ops.dma_free = hnsx_dma_free;
 	hnsx_soft_bus_ops.dma_read = hnsx_dma_read;

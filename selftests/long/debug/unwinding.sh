@@ -21,6 +21,8 @@ check_sweeps() {
 # reference to the domain, with any driver. So there, only the driver's allocations fail.
 readonly XRC=Creation.XrcQps/AllocationOrCopy
 
+# dma_buf_vmap() warns of any failure of its exporter's, even for want of memory.
+filter_stacks reject ' dma_buf_vmap$' .
 check_sweeps nothing "-$XRC"
 # Where silicon takes other paths: the doorbell's mapping, and hip08's fence and flow control.
 check_sweeps hip08 '*.Context/*:*.RcQp/Command:*.Mr/*:Teardown.*'

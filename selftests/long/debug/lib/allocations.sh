@@ -22,11 +22,11 @@ set_in cache-filter Y $SLABS
 set_in failslab 1 /sys/kernel/slab/*
 set_in failslab 0 /sys/kernel/slab/{kmemleak_object,debug_objects_cache}
 
-# filter_stacks require|reject PATTERN: by the code from the first function whose line of kallsyms
-# matches, to the end of the last.
+# filter_stacks require|reject PATTERN [AMONG]: by the code from the first function whose line of
+# kallsyms matches, to the end of the last. Only the modules' own count, unless AMONG says otherwise.
 filter_stacks() {
   local start end
-  read -r start end < <(grep -E ' [tTwW] .*\[hnsx' /proc/kallsyms | sort |
+  read -r start end < <(grep -E " [tTwW] .*${3-\\[hnsx}" /proc/kallsyms | sort |
     awk -v pattern="$2" '{ if (inside) end = $1; inside = $0 ~ pattern }
       inside && !start { start = $1 } END { print start, inside ? $1 : end }')
   [[ $end ]] || fail "no function matches $2"

@@ -35,9 +35,11 @@ keeps_mainline_out() {
   rmmod $MAINLINE
 }
 
+PAGE_KIB=$(awk '/^KernelPageSize:/ { print $2; exit }' /proc/self/smaps)
+
 # With the free pages on the CPUs' own lists.
 free_kib() {
-  awk -v kib=$(($(getconf PAGESIZE) / 1024)) '/^MemFree:/ { sum += $2 } /count:/ { sum += $2 * kib }
+  awk -v kib="$PAGE_KIB" '/^MemFree:/ { sum += $2 } /count:/ { sum += $2 * kib }
     END { print sum }' /proc/meminfo /proc/zoneinfo
 }
 
@@ -48,7 +50,7 @@ print_memory() {
   ip link add spare type dummy
   before=$(free_kib)
   rdma link add spare0 type hnsx netdev spare
-  echo "# $1, $(getconf PAGESIZE)-byte pages: a device takes $((before - $(free_kib))) KiB"
+  echo "# $1, pages of $PAGE_KIB KiB: a device takes $((before - $(free_kib))) KiB"
   rdma link delete spare0
   ip link delete spare
   own_address hnsx

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# In a guest: the memory that DCA saves, and the time that it costs.
+# usage: dca.sh [growth]
+# In a guest: the memory that DCA saves, and the time that it costs; or how both grow.
 . "$(dirname "$0")/lib.sh"
 
 # memory_row LABEL TYPE HNS_DCA COUNT TRAFFIC: on a new device, which has no memory left over to use
@@ -13,7 +14,10 @@ memory_row() {
 }
 
 echo
-for count in 10000 100000 1000000; do memory_row 'hnsx, DCA' hnsx 1 $count one-way; done
+if [[ ${1-} == growth ]]; then
+  for count in 10000 100000 1000000; do memory_row 'hnsx, DCA' hnsx 1 $count one-way; done
+  exit
+fi
 memory_row 'hnsx, DCA' hnsx 1 10000 both-ways
 memory_row 'hnsx, DCA' hnsx 1 10000 reads
 memory_row hnsx hnsx 0 10000 both-ways

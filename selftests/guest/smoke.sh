@@ -17,6 +17,7 @@ check_verbs "$TOPOLOGY" "$TRANSFERS:HnsxDca.*"
 load_nvme
 use_scsi_disk dif=1
 check_nvme "type 1, local_copy on" passes_protected_fio 1
+unload_nvme
 
 two_namespaces
 check "both ends connect at once" both_ends_connect_at_once

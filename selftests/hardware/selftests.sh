@@ -69,6 +69,7 @@ examine_device "$1"
 UNMET=$(unmet_needs)
 for side in server client; do
   NS[$side]='' DEV[$side]=$1 GID[$side]=$GID_INDEX ADDR[$side]=$ADDRESS
+  NETDEV[$side]=$(<"/sys/class/infiniband/$1/ports/1/gid_attrs/ndevs/$GID_INDEX")
 done
 TOPOLOGY=programs
 

@@ -9,7 +9,7 @@ PROGRAM_TIME_LIMIT=30
 bandwidth() {
   local count=$3
   [[ $type == rxe ]] || count=$(($3 * FACTOR))
-  record_perftest "$1, MiB/s" "$type" "$2_bw" --noPeak -s 65536 -n "$count" "${@:4}"
+  record_perftest "$1, MiB/s" "$type" "$2_bw" --noPeak -s "${BYTES-65536}" -n "$count" "${@:4}"
 }
 
 # three_verbs ROW COUNT MTU
@@ -21,7 +21,7 @@ three_verbs() {
 
 # latency NAME VERB [OPTION...]
 latency() {
-  record_perftest "veth $1, us" "$type" "$2_lat" -n 500 "${@:3}"
+  record_perftest "veth $1, us" "$type" "$2_lat" -n "${COUNT-500}" "${@:3}"
 }
 
 measure_rdma() {
@@ -31,12 +31,12 @@ measure_rdma() {
   build_path veth "$type"
   FACTOR=2 three_verbs 'veth MTU 4096 64 KiB' 500 4096
   FACTOR=2 three_verbs 'veth MTU 1024 64 KiB' 250 1024
-  FACTOR=3 bandwidth 'veth 64 B WRITE' write 10000 -s 64
+  BYTES=64 FACTOR=3 bandwidth 'veth 64 B WRITE' write 10000
   latency '64 B READ' read -s 64 -o 16
   latency atomic atomic -o 16
   latency '64 B SEND' send -s 64
   # rxe overflows its CQ and hangs in about every other run of this.
-  PROGRAM_TIME_LIMIT=8 latency '64 B SEND -e' send -s 64 -e -n 100
+  COUNT=100 PROGRAM_TIME_LIMIT=8 latency '64 B SEND -e' send -s 64 -e
   netem on 1%
   FACTOR=5 bandwidth 'lossy MTU 1024 64 KiB WRITE' write 20 -m 1024
 }
@@ -48,9 +48,9 @@ measure_siw() {
   for verb in write read send; do
     FACTOR=2 bandwidth "veth MTU 4096 64 KiB ${verb^^}" $verb 500 -R
   done
-  FACTOR=1 bandwidth 'veth 64 B WRITE' write 10000 -s 64 -R
+  BYTES=64 FACTOR=1 bandwidth 'veth 64 B WRITE' write 10000 -R
   latency '64 B READ' read -s 64 -R
-  latency '64 B SEND -e' send -s 64 -e -n 100 -R
+  COUNT=100 latency '64 B SEND -e' send -s 64 -e -R
 }
 
 measure_limits() {

@@ -3,6 +3,8 @@
 // That spares covering the headers again for each ID, and copying a packet to mask a byte of it.
 #include "engine/transport/icrc.hpp"
 
+#include <utility>
+
 #include "engine/net/crc.h"
 #include "engine/transport/big_endian.hpp"
 

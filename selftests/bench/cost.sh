@@ -15,11 +15,9 @@ verbs_cost() {
 socket_cost() {
   local count messages=1
   [[ $2 != *_lat ]] || messages=2
-  start server qperf >/dev/null
-  count=$(on client qperf --unify_units --verbose --time 1 --msg_size "$3" "${ADDR[server]}" "$2" |
+  count=$(run_qperf "$2" "$3" --verbose |
     awk -v messages=$messages '$1 == "msg_rate" { print messages * 1e9 / $3; found = 1 }
       END { exit !found }')
-  kill_side server
   record "$1" sockets "$count"
 }
 

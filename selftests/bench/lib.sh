@@ -62,13 +62,20 @@ record_perftest() {
   [[ -z $tail ]] || record "$1, p99" "$2" "$tail"
 }
 
+# run_qperf TEST BYTES [OPTION...]: for a second, from the client to the server.
+run_qperf() {
+  local status=0
+  start server qperf >/dev/null
+  on client qperf --unify_units --time 1 --msg_size "$2" "${@:3}" "${ADDR[server]}" "$1" || status=$?
+  kill_side server
+  return $status
+}
+
 # tcp_figure tcp_bw|tcp_lat BYTES: MiB/s or microseconds, between two namespaces.
 tcp_figure() {
   local -A unit=([tcp_bw]=1048576 [tcp_lat]=1000)
-  start server qperf >/dev/null
-  on client qperf --unify_units --time 1 --msg_size "$2" "${ADDR[server]}" "$1" |
+  run_qperf "$1" "$2" |
     awk -v unit="${unit[$1]}" '$2 == "=" { print $3 / unit; found = 1 } END { exit !found }'
-  kill_side server
 }
 
 # summary KEY: the median, the least and the greatest, or NaN for each if no round gave a figure.

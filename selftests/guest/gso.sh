@@ -32,14 +32,13 @@ without_checksum_offload() {
   (($(ip_sends) - before >= 6400)) || fail "IP sent only $(($(ip_sends) - before)) times"
 }
 
-ip_sends() {
-  on client nstat --ignore --noupdate --zeros IpOutRequests | awk '!/^#/ { print $2 }'
+# stack_count SIDE NAME...: the sum of those counters of nstat's.
+stack_count() {
+  on "$1" nstat --ignore --noupdate --zeros "${@:2}" | awk '!/^#/ { sum += $2 } END { print sum }'
 }
 
-udp_datagrams() {
-  on server nstat --ignore --noupdate --zeros UdpInDatagrams Udp6InDatagrams |
-    awk '!/^#/ { sum += $2 } END { print sum }'
-}
+ip_sends() { stack_count client IpOutRequests; }
+udp_datagrams() { stack_count server UdpInDatagrams Udp6InDatagrams; }
 
 arrive_whole() {
   local before

@@ -40,8 +40,8 @@ struct Memory {
   u8 first[kPageSize] = {};
   const u8* table[2] = {first, second};
   Counters counters;
-  Region region{describe(), counters};
-  os::XArray<Region> regions;
+  Region region{kIndex, describe(), counters};
+  ObjectTable<Region> regions;
   Domain domain{&regions, 0, false};
 };
 

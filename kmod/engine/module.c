@@ -6,7 +6,7 @@
 #include "engine/link/reset.h"
 #include "engine/link/soft_bus.h"
 #include "engine/net/crc.h"
-#include "engine/net/gso.h"
+#include "engine/net/frame_pages.h"
 #include "engine/net/interface.h"
 #include "engine/net/multicast.h"
 #include "engine/queues/blocks.h"
@@ -85,7 +85,7 @@ static void __exit hnsx_soft_exit(void)
 	hnsx_faults_exit();
 	unregister_netdevice_notifier(&netdev_notifier);
 	hnsx_blocks_exit();
-	hnsx_gso_exit();
+	hnsx_frame_pages_exit();
 	hnsx_crc_exit();
 }
 

@@ -4,6 +4,7 @@
 #include <linux/processor.h>
 #include <linux/sched.h>
 #include <linux/sched/isolation.h>
+#include <linux/sched/stat.h>
 #include <linux/smp.h>
 #include <linux/topology.h>
 
@@ -53,7 +54,7 @@ EXPORT_SYMBOL_GPL(hnsx_preempt_enable);
 
 bool hnsx_cpu_wanted(void)
 {
-	return need_resched();
+	return need_resched() || !single_task_running();
 }
 EXPORT_SYMBOL_GPL(hnsx_cpu_wanted);
 

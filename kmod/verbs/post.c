@@ -109,9 +109,15 @@ static int hnsx_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 {
 	struct send_cursor cursor = { wr, wr, ibqp->qp_type != IB_QPT_RC };
 	struct hnsx_ib_qp *qp = to_hqp(ibqp);
+	/* A software device then works as this ends, and need not wait for ksoftirqd. */
+	bool runs_softirqs = in_task() && !irqs_disabled();
 	int err;
 
+	if (runs_softirqs)
+		local_bh_disable();
 	err = qp->user ? -EINVAL : hnsx_qp_post_send(qp->driver, next_send, &cursor);
+	if (runs_softirqs)
+		local_bh_enable();
 	if (err)
 		*bad_wr = cursor.taken;
 	return err;

@@ -37,8 +37,8 @@ class CommandContext : os::NonMovable {
     return os::construct_in<T>(allocate(sizeof(T)), std::forward<Args>(args)...);
   }
 
-  template <class T>
-  bool insert(os::XArray<T>& map, u32 index, T* entry) {
+  template <class Table, class T>
+  bool insert(Table& map, u32 index, T* entry) {
     const Errno status = atomic_ ? map.insert_atomic(index, entry) : map.insert(index, entry);
     short_of_memory_ |= status == Errno::NoMemory;
     return !failed(status);

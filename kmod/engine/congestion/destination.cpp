@@ -37,7 +37,8 @@ Destination::Destination(const Key& peer, Counters& counters)
       jitter_(hnsx_random()),
       probe_delay_(RoundTrip::kFirstProbeDelay + jitter_for(RoundTrip::kFirstProbeDelay)) {}
 
-Grant Destination::acquire(WindowShare& share, const Report& report, const Demand& demand) {
+[[gnu::noinline]] Grant Destination::acquire(WindowShare& share, const Report& report,
+                                             const Demand& demand) {
   const os::SpinGuard guard(lock_);
   take_report_locked(share, report);
   if (in_flight_ < kUnpaced) next_send_at_ = 0;
@@ -71,7 +72,7 @@ Grant Destination::acquire(WindowShare& share, const Report& report, const Deman
   return {packets, marking_locked(report.now, demand.pieces == 0 && in_flight_ > kUnpaced), 0};
 }
 
-void Destination::end_turn(WindowShare& share, const Report& report) {
+[[gnu::noinline]] void Destination::end_turn(WindowShare& share, const Report& report) {
   const os::SpinGuard guard(lock_);
   take_report_locked(share, report);
   waiters_.end_turn(share);

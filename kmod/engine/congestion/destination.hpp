@@ -132,7 +132,7 @@ class Destination : os::NonMovable {
   void set_link_mtu(u32 bytes) { link_mtu_.store(bytes, std::memory_order_relaxed); }
 
   const Key key;
-  HostQueueMonitor host_queue;  // under the lock of the TransmitSockets
+  HostQueueMonitor host_queue;
   // For the DestinationTable.
   Destination* next = nullptr;
   u32 users = 0;

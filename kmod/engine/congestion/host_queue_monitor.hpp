@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "hw/types.hpp"
+#include "os/spinlock.hpp"
 
 namespace hnsx::engine {
 
@@ -31,13 +32,14 @@ class HostQueueMonitor {
     u32 least_queued;
   };
 
-  // Before each burst; the callers take turns. Gives a period that has just ended, if throughout it
+  // Before each burst, with bottom halves off. Gives a period that has just ended, if throughout it
   // the queue held more than is sent in kLongestDelay.
   std::optional<Period> observe(u32 queued, u64 now) {
     if (queued <= kHarmless) {
-      since_.store(0, std::memory_order_relaxed);
+      if (is_watching()) since_.store(0, std::memory_order_relaxed);
       return {};
     }
+    const os::SpinGuard guard(lock_);
     least_ = std::min(least_, queued);
     const u64 since = since_.load(std::memory_order_relaxed);
     if (since != 0 && now - since < kPeriod) return {};
@@ -49,15 +51,19 @@ class HostQueueMonitor {
     return standing ? std::optional(period) : std::nullopt;
   }
 
-  // These need no lock.
   bool is_watching() const { return since_.load(std::memory_order_relaxed) != 0; }
   void count_sent(const Load& load) {
     bytes_.fetch_add(load.bytes, std::memory_order_relaxed);
     memory_.fetch_add(load.memory, std::memory_order_relaxed);
   }
 
+  // A bit for each transmit socket that may have frames for this peer.
+  std::atomic<u64> sockets{0};
+
  private:
-  std::atomic<u64> since_{0};  // 0: the queue is harmless
+  os::SpinLock<HostQueueMonitor> lock_{
+      "hnsx_soft host queue"};  // guards least_, and ends of periods
+  std::atomic<u64> since_{0};   // 0: the queue is harmless
   u32 least_ = 0;
   std::atomic<u32> bytes_{0};
   std::atomic<u32> memory_{0};

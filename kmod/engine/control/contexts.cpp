@@ -9,8 +9,8 @@ using namespace hw;
 
 namespace {
 
-template <class Object, class Context, class... Args>
-bool create(CommandContext& command, os::XArray<Object>& objects, HemTable& hem, u32 number,
+template <template <class> class Table, class Object, class Context, class... Args>
+bool create(CommandContext& command, Table<Object>& objects, HemTable& hem, u32 number,
             const Context& context, Args&&... args) {
   auto* stored = hem.find<Context>(number);
   if (stored == nullptr) return false;
@@ -20,8 +20,8 @@ bool create(CommandContext& command, os::XArray<Object>& objects, HemTable& hem,
   return object.release() != nullptr;
 }
 
-template <class Object>
-bool destroy(os::XArray<Object>& objects, u32 number) {
+template <template <class> class Table, class Object>
+bool destroy(Table<Object>& objects, u32 number) {
   Object* object = objects.load(number);
   if (object == nullptr) return false;
   if constexpr (requires { object->users; })
@@ -37,23 +37,23 @@ bool destroy(os::XArray<Object>& objects, u32 number) {
   return true;
 }
 
-template <class Context, class Object>
-bool destroy(os::XArray<Object>& objects, HemTable& hem, u32 number) {
+template <class Context, template <class> class Table, class Object>
+bool destroy(Table<Object>& objects, HemTable& hem, u32 number) {
   if (!destroy(objects, number)) return false;
   if (auto* stored = hem.find<Context>(number)) *stored = {};
   return true;
 }
 
-template <class Object>
-void destroy_all(const CommandContext& command, os::XArray<Object>& objects) {
+template <template <class> class Table, class Object>
+void destroy_all(const CommandContext& command, Table<Object>& objects) {
   for (u32 number = 0; objects.find_from(number); number++) {
     destroy(objects, number);
     command.offer_cpu();
   }
 }
 
-template <class Object, class Context>
-bool query(const os::XArray<Object>& objects, HemTable& hem, u32 number, Context& out) {
+template <template <class> class Table, class Object, class Context>
+bool query(const Table<Object>& objects, HemTable& hem, u32 number, Context& out) {
   const auto* stored = hem.find<Context>(number);
   if (stored == nullptr) return false;
   out = *stored;
@@ -94,7 +94,7 @@ bool Contexts::execute(const MailboxPost& post) {
     case MailboxOp::QueryQpc:
       return query_qp(tag, translate<u8>(out));
     case MailboxOp::CreateMpt:
-      return create(command_, regions_, mpts_, tag, *translate<const Mpt>(in),
+      return create(command_, regions_, mpts_, tag, *translate<const Mpt>(in), tag,
                     *translate<const Mpt>(in), device_.counters);
     case MailboxOp::QueryMpt:
       return query(regions_, mpts_, tag, *translate<Mpt>(out));

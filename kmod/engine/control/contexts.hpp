@@ -64,7 +64,7 @@ class Contexts : os::NonMovable {
   HemTable mpts_{sizeof(hw::Mpt), kLogRegions};
   os::XArray<CompletionQueue> cqs_;
   os::XArray<SharedReceiveQueue> srqs_;
-  os::XArray<Region> regions_;
+  ObjectTable<Region> regions_;
   CounterSets counter_sets_{device_};
 };
 

@@ -14,7 +14,7 @@ class Engine : os::NonMovable {
       : state_(port, settings, traits) {}
   ~Engine();
 
-  bool start() { return state_.counters && state_.scheduler.start() && poller_.start(); }
+  bool start() { return state_.start() && poller_.start(); }
 
   u32 read32(u32 offset) { return commands_.read(offset); }
   void write32(u32 offset, u32 value);
@@ -40,7 +40,7 @@ class Engine : os::NonMovable {
   DeviceState state_;
   Contexts contexts_{state_};
   CommandProcessor commands_{state_, contexts_};
-  Poller poller_;
+  Poller poller_{state_.scheduler};
 };
 
 }  // namespace hnsx::engine

@@ -29,6 +29,11 @@ Reason reason_of(hnsx_icmp_kind kind) {
 
 }  // namespace
 
+bool DeviceState::start() {
+  return counters && waiting_frames.create(hnsx_cpu_count()) && sockets.start() &&
+         scheduler.start();
+}
+
 void DeviceState::set_home(u64 netns) {
   home_ = netns;
   seniority_ = next_seniority--;
@@ -36,7 +41,8 @@ void DeviceState::set_home(u64 netns) {
 
 // Devices share an address if they lie under one netdev. A packet then goes to the one that has its
 // QP. Each has a QP1, and rdma_cm takes the first device that it was offered in a namespace.
-u64 DeviceState::claim(const hnsx_arrival& arrival, const hnsx_ingress& ingress) {
+[[gnu::flatten, gnu::noinline]] u64 DeviceState::claim(const hnsx_arrival& arrival,
+                                                       const hnsx_ingress& ingress) {
   const Frame frame = frame_of(arrival);
   const std::optional<Path> path = parse_outer(frame.outer);
   if (!path || gids.find(path->destination, ingress) == nullptr) return 0;
@@ -49,7 +55,8 @@ u64 DeviceState::claim(const hnsx_arrival& arrival, const hnsx_ingress& ingress)
          seniority_.load(std::memory_order_relaxed);
 }
 
-void DeviceState::receive(Arrival arrival, const hnsx_ingress& ingress) {
+[[gnu::flatten, gnu::noinline]] void DeviceState::receive(Arrival arrival,
+                                                          const hnsx_ingress& ingress) {
   const Frame frame = frame_of(*arrival);
   const std::optional<Path> path = parse_outer(frame.outer);
   const std::optional<Label> label = label_of(frame.inner);
@@ -65,6 +72,9 @@ void DeviceState::receive(Arrival arrival, const hnsx_ingress& ingress) {
   arrival->vlan = address->vlan_for(ingress.vlan);
   arrival->gid_index = address->index;
   const bool mid_message = !label->last && (!label->first || arrival->following > 1);
+  // An ACK is better for waiting, since it may cover more. A reply is not.
+  std::optional<Scheduler::InlinePass> pass;
+  if (label->asks_for_reply) pass.emplace(scheduler);
   qp->receive(std::move(arrival), mid_message);
 }
 
@@ -86,7 +96,8 @@ bool DeviceState::check(hnsx_arrival& arrival, Counters& set, const Icrc& icrc, 
   return true;
 }
 
-void DeviceState::drop(hnsx_arrival& arrival, Counter cause, Reason reason, u64 netns) {
+[[gnu::cold, gnu::noinline]] void DeviceState::drop(hnsx_arrival& arrival, Counter cause,
+                                                    Reason reason, u64 netns) {
   do {
     counters.count(Counter::RxPackets);
     counters.count(Counter::RxBytes, arrival.outer_length + arrival.inner_length);
@@ -94,8 +105,8 @@ void DeviceState::drop(hnsx_arrival& arrival, Counter cause, Reason reason, u64 
   } while (hnsx_arrival_advance(&arrival));
 }
 
-void DeviceState::note_drop(hnsx_arrival& arrival, Counters& set, Counter cause, Reason reason,
-                            u64 netns) {
+[[gnu::cold, gnu::noinline]] void DeviceState::note_drop(hnsx_arrival& arrival, Counters& set,
+                                                         Counter cause, Reason reason, u64 netns) {
   const Frame frame = frame_of(arrival);
   const Gid peer = parse_outer(frame.outer).value_or(Path{}).source;
   const u32 qpn = label_of(frame.inner).value_or(Label{}).dest_qpn;

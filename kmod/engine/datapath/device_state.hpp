@@ -9,6 +9,7 @@
 #include "engine/datapath/failure_log.hpp"
 #include "engine/datapath/gid_table.hpp"
 #include "engine/datapath/group_table.hpp"
+#include "engine/datapath/rx_backlog.hpp"
 #include "engine/datapath/transmit_sockets.hpp"
 #include "engine/engine.h"
 #include "engine/scheduling/scheduler.hpp"
@@ -22,6 +23,9 @@ class DeviceState : os::NonMovable {
  public:
   DeviceState(hnsx_port* ethernet, const hnsx_engine_settings& chosen, const Traits& behaviour)
       : port(ethernet), settings(chosen), traits(behaviour) {}
+
+  // May sleep. False if memory is short.
+  bool start();
 
   // These need bottom halves off. The first two are as in engine.h.
   u64 claim(const hnsx_arrival& arrival, const hnsx_ingress& ingress);
@@ -48,7 +52,7 @@ class DeviceState : os::NonMovable {
   const hnsx_engine_settings settings;
   const Traits traits;
   CommandContext command_context{traits.atomic_commands};
-  Tally waiting_frames{0};
+  CpuTallies waiting_frames;
   Tally early_frames{0};
   Counters counters{settings.name};  // set 0
   // Members are destroyed from the last up. QPs are freed by RCU and update the three above as
@@ -59,7 +63,7 @@ class DeviceState : os::NonMovable {
   GroupTable groups;
   DestinationTable destinations{command_context, counters};
   TransmitSockets sockets{port};
-  os::XArray<QueuePair> qps;
+  ObjectTable<QueuePair> qps;
   Scheduler scheduler;
 
  private:

@@ -8,7 +8,8 @@
 
 namespace hnsx::engine {
 
-void EarlyFrames::keep(Arrival arrival, u32 psn, u32 expected, Tally& of_device) {
+[[gnu::cold, gnu::noinline]] void EarlyFrames::keep(Arrival arrival, u32 psn, u32 expected,
+                                                    Tally& of_device) {
   const s32 ahead = psn_distance(expected, psn);
   if (ahead < 0 || ahead > s32{kFurthestAhead} || of_device.load() >= kMostInDevice) return;
 

@@ -10,7 +10,7 @@ OwnAddress::~OwnAddress() {
 }
 
 hnsx_location OwnAddress::location() const {
-  return interface_ ? hnsx_interface_location(interface_) : hnsx_location{};
+  return {location_->netns, __atomic_load_n(&location_->vrf, __ATOMIC_RELAXED), location_->ifindex};
 }
 
 bool OwnAddress::serves(const hnsx_location& there) const {
@@ -36,6 +36,8 @@ bool GidTable::set(u8 index, const Gid& gid, u16 vlan, Netdev netdev) {
       address.reset();
     else if (failed(status))
       return false;
+    else
+      address->location_ = hnsx_interface_location(address->interface_);
   }
   replace(index, address.release());
   return true;

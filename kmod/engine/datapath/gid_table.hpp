@@ -35,8 +35,11 @@ class OwnAddress : public hnsx_rcu_head, os::NonMovable {
  private:
   friend class GidTable;
 
+  static constexpr hnsx_location kNowhere{};
+
   std::atomic<bool> removed_{false};
   hnsx_interface* interface_ = nullptr;  // null if the driver has named none, as for a card
+  const hnsx_location* location_ = &kNowhere;
   std::atomic<OwnAddress*> next_{nullptr};
 };
 

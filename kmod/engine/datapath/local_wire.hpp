@@ -11,11 +11,15 @@ class LocalWire final : public Wire {
  public:
   // The caller holds the locks of both QPs. With no peer, all is lost.
   LocalWire(Endpoint& sender, QueuePair* peer, const Path& path, Recipient to)
-      : sender_(sender), peer_(peer), path_(path), to_(to) {}
+      : Wire({kLongestRun, kLongestRun, kBytesPerUnit}),
+        sender_(sender),
+        peer_(peer),
+        path_(path),
+        to_(to) {}
 
   bool has_drained() override { return true; }
 
-  bool send(const Header& header, Cursor& payload) override {
+  [[gnu::flatten]] bool send(const Header& header, Cursor& payload) override {
     // As with a packet, a bad local key shows before anything that the peer might say.
     if (header.length != 0 && payload.peek(header.length).empty()) return true;
     if (peer_ == nullptr) return lose(header);
@@ -34,10 +38,8 @@ class LocalWire final : public Wire {
   // Whether the peer, for want of a page, has left something to be sent again.
   bool was_deferred() const { return was_deferred_; }
 
-  u32 longest_run(u32 /*mtu*/) const override { return kLongestRun; }
-
  private:
-  static constexpr u32 kLongestRun = 128 * 1024;
+  static constexpr u32 kBytesPerUnit = 8192;
 
   bool reserve() override { return true; }
 

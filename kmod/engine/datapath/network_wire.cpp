@@ -43,7 +43,7 @@ void Egress::leave_from(const OwnAddress& from, u16 on_vlan) {
 }
 
 // The device's own address is reached through no queue of the host's.
-bool NetworkWire::reserve() {
+[[gnu::flatten]] bool NetworkWire::reserve() {
   if (ends_.to || ends_.from == nullptr) return true;
   const std::optional reservation = device_.sockets.reserve(
       egress_.client, reliable_, destination_ ? &destination_->host_queue : nullptr);
@@ -67,24 +67,62 @@ bool NetworkWire::has_drained() {
   return device_.sockets.has_drained(egress_.client);
 }
 
-bool NetworkWire::send(const Header& header, Cursor& payload) {
+[[gnu::flatten]] bool NetworkWire::send(const Header& header, Cursor& payload) {
+  sent_before_fault_ = 0;
   if (ends_.from == nullptr || is_ipv4(path_.source) != is_ipv4(path_.destination)) {
     const auto [cause, reason] = cause_of(ends_.from ? HNSX_TX_NO_ROUTE : HNSX_TX_NO_INTERFACE);
-    count_failure(cause, reason);
+    count_failure(cause, reason, reliable_ ? cost_of(header.length) : 1);
     return true;
   }
+  bool taken = true;
+  if (reliable_ && header.length > endpoint_.settings.mtu)
+    send_run(header, payload);
+  else
+    taken = send_packet(header, payload);
+  payload.release();
+  return taken;
+}
+
+[[gnu::flatten, gnu::noinline]] void NetworkWire::send_run(const Header& run, Cursor& payload) {
+  Header packet = run;
+  packet.length = endpoint_.settings.mtu;
+  packet.last = packet.solicited = packet.ack_request = false;
+  packet.suffix = OpcodeSuffix::None;
+  for (u32 sent = 0; sent < run.length; sent += packet.length) {
+    if (run.length - sent <= packet.length) {
+      packet.length = run.length - sent;
+      packet.last = run.last;
+      packet.solicited = run.solicited;
+      packet.ack_request = run.ack_request;
+      packet.suffix = run.suffix;
+    }
+    send_packet(packet, payload);
+    if (payload.faulted()) [[unlikely]] {
+      sent_before_fault_ = sent;
+      return;
+    }
+    packet.first = false;
+    packet.psn = (packet.psn + 1) & kPsnMask;
+  }
+}
+
+// The payload stays pinned from packet to packet, but not while the network stack is called.
+bool NetworkWire::send_packet(const Header& header, Cursor& payload) {
   const u32 size = inner_size(header);
   const bool unreliable = !reliable_ && header.operation != Operation::Cnp;
   std::span<u8> inner = room_in_batch(header, size);
-  if (inner.empty()) inner = start_batch(header, size);
+  if (inner.empty()) {
+    payload.release();
+    inner = start_batch(header, size);
+  }
   if (inner.empty()) {
     count_failure(hw::Counter::TxNoMemory, hw::Reason::None);
+    payload.skip(header.length);
     return !unreliable || accept(HNSX_TX_NO_ROOM, size);
   }
 
   // The ICRC is taken of this copy, which cannot change as the source might.
-  Cursor body(write_inner(inner, header));
-  if (!transfer(body, payload, header.length)) {
+  if (!payload.read(write_inner(inner, header))) {
     if (packets_ == 0) hnsx_frame_free(std::exchange(batch_, nullptr));
     return true;
   }
@@ -101,13 +139,14 @@ bool NetworkWire::send(const Header& header, Cursor& payload) {
 
   // Only a packet that can be sent again is batched, and only the first time: some paths lose all
   // batches.
-  if (unreliable) return accept(flush(), size);
-  if (size < first_size_ || header.resent || !reliable_) flush();
-  return true;
+  if (size == first_size_ && !header.resent && reliable_) return true;
+  payload.release();
+  const hnsx_tx_result result = flush();
+  return !unreliable || accept(result, size);
 }
 
 // Nobody else will send an unreliable packet again, so it is kept while this host has no room.
-bool NetworkWire::accept(hnsx_tx_result result, u32 size) {
+[[gnu::noinline]] bool NetworkWire::accept(hnsx_tx_result result, u32 size) {
   // A filter that drops everything looks like a full queue, and must not stop the QP for ever.
   constexpr u8 kMostRefusals = 32;
   constexpr u64 kRetryDelayNs = 1'000'000;
@@ -129,7 +168,7 @@ std::span<u8> NetworkWire::room_in_batch(const Header& header, u32 size) {
       header.resent || ecn_for(header) != ecn_)
     return {};
   if (limit_ == 0) limit_ = batch_limit();
-  u8* const room = packets_ < limit_ ? hnsx_gso_room(batch_, size) : nullptr;
+  u8* const room = packets_ < limit_ ? hnsx_gso_room(batch_, size, header.length) : nullptr;
   return {room, room ? size : 0};
 }
 
@@ -138,11 +177,12 @@ u32 NetworkWire::batch_limit() const {
   return hnsx_gso_limit(device_.port);
 }
 
-std::span<u8> NetworkWire::start_batch(const Header& header, u32 size) {
+[[gnu::flatten, gnu::noinline]] std::span<u8> NetworkWire::start_batch(const Header& header,
+                                                                       u32 size) {
   flush();
   const u32 outer = outer_size(path_);
   u8* bytes = nullptr;
-  batch_ = hnsx_frame_alloc(outer, size, &bytes);
+  batch_ = hnsx_frame_alloc(outer, size, header.length, &bytes);
   if (batch_ == nullptr) return {};
   outer_ = {bytes, outer};
   first_size_ = size;
@@ -154,8 +194,9 @@ std::span<u8> NetworkWire::start_batch(const Header& header, u32 size) {
   return {bytes + outer, size};
 }
 
-hnsx_tx_result NetworkWire::flush() {
-  if (batch_ == nullptr) return HNSX_TX_SENT;
+hnsx_tx_result NetworkWire::flush() { return batch_ ? send_batch() : HNSX_TX_SENT; }
+
+[[gnu::flatten, gnu::noinline]] hnsx_tx_result NetworkWire::send_batch() {
   totals_.batches += packets_ > 1;
   totals_.batched += packets_ - 1;
   if (destination_ && destination_->host_queue.is_watching())
@@ -177,7 +218,8 @@ hnsx_tx_result NetworkWire::flush() {
 
 // No completion will tell of a lost datagram or answer, so the log does. A full queue is mere
 // congestion.
-void NetworkWire::count_failure(hw::Counter cause, hw::Reason reason, u32 packets) {
+[[gnu::cold, gnu::noinline]] void NetworkWire::count_failure(hw::Counter cause, hw::Reason reason,
+                                                             u32 packets) {
   endpoint_.count(cause, packets);
   endpoint_.count(hw::Counter::TxErrors, packets);
   HNSX_TRACE(drop, endpoint_.counters().device(), endpoint_.qpn, path_.destination.data(),

@@ -47,7 +47,8 @@ class NetworkWire final : public Wire, os::NonMovable {
   // `destination` is null for a QP that keeps no state about its peer.
   NetworkWire(DeviceState& device, Egress& egress, const Ends& ends, Endpoint& endpoint,
               Destination* destination)
-      : device_(device),
+      : Wire(runs_for(endpoint)),
+        device_(device),
         egress_(egress),
         path_(egress.path),
         ends_(ends),
@@ -57,19 +58,27 @@ class NetworkWire final : public Wire, os::NonMovable {
 
   bool has_drained() override;
   bool send(const Header& header, Cursor& payload) override;
-  u32 longest_run(u32 mtu) const override { return mtu; }
 
   // Sends what has been gathered. Must follow the last send. Gives the time at which to try a
   // refused packet again, or 0.
   u64 finish();
 
  private:
+  // Any other packet may need the QP's attention before the next.
+  static Runs runs_for(const Endpoint& endpoint) {
+    const u32 mtu = endpoint.settings.mtu;
+    return {is_reliable(endpoint.service) ? kLongestRun : mtu, mtu, mtu};
+  }
+
   bool reserve() override;
+  void send_run(const Header& run, Cursor& payload);
+  bool send_packet(const Header& header, Cursor& payload);
   Ecn ecn_for(const Header& header) const;
   std::span<u8> room_in_batch(const Header& header, u32 size);
   u32 batch_limit() const;
   std::span<u8> start_batch(const Header& header, u32 size);
   hnsx_tx_result flush();
+  hnsx_tx_result send_batch();
   hnsx_tx_result transmit(sk_buff* frame);
   void count_failure(hw::Counter cause, hw::Reason reason, u32 packets = 1);
   bool accept(hnsx_tx_result result, u32 size);

@@ -105,8 +105,10 @@ void QueuePair::take_path(const Qpc& qpc) {
 // An application may tear down as soon as it sees a receive complete, and the ACK for that
 // receive may still be waiting for its turn. One that shrinks a CQ counts on this too.
 void QueuePair::finish_rung_work() {
+  // A frame that comes straight back must not start a pass while this QP is locked.
+  const Scheduler::InlinePass pass(device_.scheduler);
   Budget budget(Scheduler::kTurn);
-  while (take_turn(budget) && !budget.spent()) budget.spend(1);
+  while (take_turn(budget).has_more && !budget.spent()) budget.spend(1);
 }
 
 void QueuePair::report(Qpc& qpc) {
@@ -134,7 +136,7 @@ void QueuePair::retire() {
 }
 
 // Gives back what it holds of the things that QPs share.
-void QueuePair::stop_traffic_locked() {
+[[gnu::cold, gnu::noinline]] void QueuePair::stop_traffic_locked() {
   lock_.assert_held();
   requester_.stop();
   device_.sockets.leave(egress_.client);

@@ -51,12 +51,14 @@ class QueuePair final : public Runnable {
   bool expects(const Path& path) const;
   void receive(Arrival arrival, bool mid_message);
   void receive_for_group(hnsx_arrival& arrival, const Packet& packet);
-  // From a QP of this device. False if that must try again, since this one waits for a page.
+  // From a QP of this device, in its turn. False if that must try again, since this one waits for a
+  // page.
   bool deliver_locked(u32 sender, const Path& path, Recipient to, const Header& header,
                       Cursor& payload);
 
-  bool take_turn(Budget& budget) override;
+  Outcome take_turn(Budget& budget) override;
 
+  u32 number() const { return endpoint_.qpn; }
   const Endpoint& endpoint() const { return endpoint_; }
 
   const u64 netns;  // unless 0, it may use only the addresses of this namespace
@@ -124,7 +126,10 @@ class QueuePair final : public Runnable {
 
   void finish_rung_work();
   void take_path(const hw::Qpc& qpc);
+  // These two are true if work is left.
   bool take_turn_locked(QueuePair* peer, Budget& budget);
+  bool work_locked(QueuePair* peer, Budget& budget);
+  void let_peer_answer_locked(QueuePair& peer, Budget& budget);
   void expire_kept_locked(EarlyFrames& kept);
   void stop_traffic_locked();
   void connected_turn(QueuePair* peer, Budget& budget);
@@ -149,6 +154,7 @@ class QueuePair final : public Runnable {
   u8 gid_index_ = 0;
   bool loopback_ : 1 = false;
   bool local_copy_ : 1 = false;
+  bool owed_turn_ : 1 = false;  // by the local sender whose turn it is
   Endpoint endpoint_;
   Requester requester_{endpoint_, *this};
   Responder responder_{endpoint_};

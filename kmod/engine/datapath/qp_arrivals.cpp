@@ -15,7 +15,7 @@ bool QueuePair::expects(const Path& path) const {
 
 // A long message is checked and placed by another CPU while this one fetches the rest of it.
 void QueuePair::receive(Arrival arrival, bool mid_message) {
-  constexpr u32 kMostWaitingPerCpu = 128;
+  constexpr u32 kMostWaitingPerHelper = 128, kMostWaiting = 1024;
   if (!is_connected(endpoint_.service)) {
     const os::SpinGuard guard(lock_);
     device_.admit(*arrival, endpoint_.counters(),
@@ -26,8 +26,10 @@ void QueuePair::receive(Arrival arrival, bool mid_message) {
 
   // If the others cannot keep up, doing their work slows this CPU down, and nothing is dropped.
   // The sender is asked to slow down too.
-  const u32 most_waiting = kMostWaitingPerCpu * device_.scheduler.cpus();
-  arrival->overloaded = device_.waiting_frames.load(std::memory_order_relaxed) >= most_waiting;
+  const u32 most_waiting = std::min(kMostWaitingPerHelper * device_.scheduler.cpus(), kMostWaiting);
+  arrival->cpu = hnsx_this_cpu();
+  const Tally& waiting = device_.waiting_frames[arrival->cpu];
+  arrival->overloaded = waiting.load(std::memory_order_relaxed) >= most_waiting;
   if (backlog_.push(std::move(arrival), device_.waiting_frames) > most_waiting) {
     const os::SpinGuard guard(lock_);
     Budget budget(Scheduler::kTurn);
@@ -51,7 +53,8 @@ void QueuePair::receive_for_group(hnsx_arrival& arrival, const Packet& packet) {
   receive_unconnected_locked(arrival, packet);
 }
 
-void QueuePair::receive_unconnected_locked(hnsx_arrival& arrival, const Packet& packet) {
+[[gnu::noinline]] void QueuePair::receive_unconnected_locked(hnsx_arrival& arrival,
+                                                             const Packet& packet) {
   lock_.assert_held();
   if (packet.header.operation == Operation::Cnp) return endpoint_.count(Counter::RxCnps);
   if (receive_unreliable_locked(arrival, packet)) ask_for_turn();
@@ -62,7 +65,7 @@ void QueuePair::receive_unconnected_locked(hnsx_arrival& arrival, const Packet& 
 bool QueuePair::deliver_locked(u32 sender, const Path& path, Recipient to, const Header& header,
                                Cursor& payload) {
   lock_.assert_held();
-  if (dispatch_locked(path, to, header, payload)) ask_for_turn();
+  if (dispatch_locked(path, to, header, payload)) owed_turn_ = true;
   if (!endpoint_.trouble.is_empty()) [[unlikely]]
     log_trouble_locked(path, header, nullptr);
   return !defers_copy_locked(sender, header);
@@ -77,7 +80,7 @@ void QueuePair::drain_backlog_locked(Budget& budget) {
   }
 }
 
-bool QueuePair::receive_locked(hnsx_arrival& arrival) {
+[[gnu::flatten, gnu::noinline]] bool QueuePair::receive_locked(hnsx_arrival& arrival) {
   lock_.assert_held();
   bool needs_turn = false;
   device_.admit(arrival, endpoint_.counters(), [&](const Packet& packet) {
@@ -199,7 +202,8 @@ bool QueuePair::accept_locked(hnsx_arrival& arrival, const Packet& packet) {
 }
 
 // A request that is too long earns a NAK, and must not pass for a run of packets.
-bool QueuePair::refuse_oversized_locked(const Packet& packet, Recipient to) {
+[[gnu::cold, gnu::noinline]] bool QueuePair::refuse_oversized_locked(const Packet& packet,
+                                                                     Recipient to) {
   lock_.assert_held();
   if (drops_locked(packet.path, to, packet.header)) return false;
   endpoint_.drop(Counter::RxMalformed);
@@ -241,8 +245,9 @@ bool QueuePair::drops_locked(const Path& path, Recipient to, const Header& heade
   return true;
 }
 
-bool QueuePair::dispatch_locked(const Path& path, Recipient to, const Header& header,
-                                Cursor& payload) {
+[[gnu::flatten, gnu::noinline]] bool QueuePair::dispatch_locked(const Path& path, Recipient to,
+                                                                const Header& header,
+                                                                Cursor& payload) {
   lock_.assert_held();
   if (drops_locked(path, to, header)) return false;
 

@@ -7,7 +7,9 @@ namespace hnsx::engine {
 
 using namespace hw;
 
-void QueuePair::log_trouble_locked(const Path& path, const Header& header, hnsx_arrival* arrival) {
+[[gnu::cold, gnu::noinline]] void QueuePair::log_trouble_locked(const Path& path,
+                                                                const Header& header,
+                                                                hnsx_arrival* arrival) {
   lock_.assert_held();
   if (endpoint_.trouble.has_failed) log_failure_locked();
   const Trouble trouble = std::exchange(endpoint_.trouble, {});
@@ -27,7 +29,7 @@ void QueuePair::log_trouble_locked(const Path& path, const Header& header, hnsx_
                                   netns_in_use(), is_rnr ? header.psn : 0});
 }
 
-void QueuePair::log_failure_locked() {
+[[gnu::cold, gnu::noinline]] void QueuePair::log_failure_locked() {
   lock_.assert_held();
   endpoint_.trouble.has_failed = false;
   const bool connected = is_connected(endpoint_.service);

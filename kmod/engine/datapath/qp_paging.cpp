@@ -34,7 +34,7 @@ bool QueuePair::defers_copy_locked(u32 sender, const Header& header) {
   return true;
 }
 
-void QueuePair::resume_after_fault_locked() {
+[[gnu::cold, gnu::noinline]] void QueuePair::resume_after_fault_locked() {
   lock_.assert_held();
   if (!endpoint_.paging.end_if_answered()) return;
   const u32 sender = std::exchange(endpoint_.paging.local_sender, 0);
@@ -43,7 +43,8 @@ void QueuePair::resume_after_fault_locked() {
 }
 
 // With no sequence to go by, all wait in the order of their coming.
-bool QueuePair::receive_unreliable_locked(hnsx_arrival& arrival, const Packet& packet) {
+[[gnu::noinline]] bool QueuePair::receive_unreliable_locked(hnsx_arrival& arrival,
+                                                            const Packet& packet) {
   lock_.assert_held();
   if (early_requests_.empty()) [[likely]] {
     const bool needs_turn = accept_locked(arrival, packet);
@@ -58,7 +59,7 @@ bool QueuePair::receive_unreliable_locked(hnsx_arrival& arrival, const Packet& p
 }
 
 // True if the budget ran out first.
-bool QueuePair::receive_waiting_locked(Budget& budget) {
+[[gnu::noinline]] bool QueuePair::receive_waiting_locked(Budget& budget) {
   lock_.assert_held();
   for (; !early_requests_.empty() && !endpoint_.paging.holds(PageWait::Requests); budget.spend(1)) {
     if (budget.spent()) return true;

@@ -43,11 +43,31 @@ class QueuePair::PairGuard : os::NonMovable {
   QueuePair* second_;
 };
 
-bool QueuePair::take_turn(Budget& budget) {
+[[gnu::flatten]] Runnable::Outcome QueuePair::take_turn(Budget& budget) {
   const u32 peer_qpn = local_peer_.load(std::memory_order_relaxed);
   QueuePair* peer = peer_qpn == kNoPeer ? nullptr : device_.qps.load(peer_qpn);
   const PairGuard guard(*this, peer);
-  const bool more = take_turn_locked(peer, budget);
+  bool has_more = take_turn_locked(peer, budget);
+  if (peer && peer != this && peer->owed_turn_) let_peer_answer_locked(*peer, budget);
+  has_more |= owed_turn_;
+  owed_turn_ = false;
+  return {has_more, peer == nullptr || !is_connected(endpoint_.service)};
+}
+
+// If the peer's turn needs the two locks that are held, it has it now.
+void QueuePair::let_peer_answer_locked(QueuePair& peer, Budget& budget) {
+  peer.lock_.assert_held();
+  peer.owed_turn_ = false;
+  Budget share(Scheduler::kTurn);
+  if (peer.local_peer_.load(std::memory_order_relaxed) != endpoint_.qpn ||
+      !is_connected(peer.endpoint_.service) || peer.take_turn_locked(this, share))
+    peer.ask_for_turn();
+  budget.spend(Scheduler::kTurn - share.left());
+}
+
+[[gnu::flatten, gnu::noinline]] bool QueuePair::take_turn_locked(QueuePair* peer, Budget& budget) {
+  lock_.assert_held();
+  const bool more = work_locked(peer, budget);
   device_.sockets.end_turn(egress_.client);
   if (!endpoint_.can_receive()) stop_traffic_locked();
   if (endpoint_.trouble.has_failed) [[unlikely]]
@@ -55,7 +75,7 @@ bool QueuePair::take_turn(Budget& budget) {
   return more;
 }
 
-bool QueuePair::take_turn_locked(QueuePair* peer, Budget& budget) {
+bool QueuePair::work_locked(QueuePair* peer, Budget& budget) {
   lock_.assert_held();
   // Each direction has a whole share.
   const s32 share = budget.left();
@@ -90,7 +110,7 @@ bool QueuePair::take_turn_locked(QueuePair* peer, Budget& budget) {
 }
 
 // A reliable sender sends them again.
-void QueuePair::expire_kept_locked(EarlyFrames& kept) {
+[[gnu::cold, gnu::noinline]] void QueuePair::expire_kept_locked(EarlyFrames& kept) {
   lock_.assert_held();
   if (hnsx_now() < kept.deadline()) return arm_timer(kept.deadline());
   const u32 dropped = kept.clear(device_.early_frames);
@@ -154,7 +174,7 @@ bool QueuePair::complete_datagrams() {
 }
 
 // True if the next datagram needs a turn with another local peer.
-bool QueuePair::datagram_turn(QueuePair* peer, Budget& budget) {
+[[gnu::noinline]] bool QueuePair::datagram_turn(QueuePair* peer, Budget& budget) {
   lock_.assert_held();
   SendQueue& sq = endpoint_.sq;
   for (;;) {

@@ -5,17 +5,22 @@
 #include <utility>
 
 #include "engine/datapath/arrival.hpp"
-#include "os/non_movable.hpp"
+#include "os/aligned_array.hpp"
 
 namespace hnsx::engine {
+
+// How many of the packets that came in on one CPU are in backlogs.
+struct alignas(os::kCacheLine) CpuTally : Tally {};
+using CpuTallies = os::AlignedArray<CpuTally>;
 
 // Except for push, all under the QP's lock. It must be emptied before it is destroyed.
 class RxBacklog : os::NonMovable {
  public:
-  // Gives the number of packets that the whole device then has waiting.
-  u32 push(Arrival arrival, Tally& of_device) {
+  // Gives the number of packets from its CPU that the whole device then has waiting.
+  u32 push(Arrival arrival, CpuTallies& of_device) {
     const u32 packets = packets_in(*arrival);
-    const u32 waiting = of_device.fetch_add(packets, std::memory_order_relaxed) + packets;
+    const u32 waiting =
+        of_device[arrival->cpu].fetch_add(packets, std::memory_order_relaxed) + packets;
     hnsx_arrival* const newest = arrival.release();
     newest->next = newest_.load(std::memory_order_relaxed);
     while (!newest_.compare_exchange_weak(newest->next, newest)) {
@@ -25,10 +30,10 @@ class RxBacklog : os::NonMovable {
 
   bool empty() const { return oldest_ == nullptr && newest_.load() == nullptr; }
 
-  Arrival pop(Tally& of_device) {
+  Arrival pop(CpuTallies& of_device) {
     if (empty()) return {};
     if (oldest_ == nullptr) turn_over();
-    of_device.fetch_sub(packets_in(*oldest_), std::memory_order_relaxed);
+    of_device[oldest_->cpu].fetch_sub(packets_in(*oldest_), std::memory_order_relaxed);
     return Arrival(std::exchange(oldest_, oldest_->next));
   }
 

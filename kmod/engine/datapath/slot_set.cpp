@@ -64,10 +64,12 @@ void SlotSet::unbind(u32 slot) {
 
 void SlotSet::wake() {
   // A caller that is back so soon would be served better by polling.
-  if (hnsx_now() - last_wake_.load(std::memory_order_relaxed) < Poller::kPatience)
-    poller_.watch(*this);
+  const u64 now = hnsx_now();
+  if (now - last_wake_.load(std::memory_order_relaxed) < Poller::kPatience)
+    poller_.watch(*this, now);
   {
-    const os::BhGuard bh;  // the QPs take their turns as this ends
+    const os::BhGuard bh;
+    const Scheduler::InlinePass pass(device_.scheduler);
     poll();
   }
   last_wake_.store(hnsx_now(), std::memory_order_relaxed);
@@ -75,7 +77,7 @@ void SlotSet::wake() {
 
 void SlotSet::set_awake(bool awake) { __atomic_store_n(&root_.awake, awake, __ATOMIC_SEQ_CST); }
 
-bool SlotSet::poll() {
+[[gnu::flatten, gnu::noinline]] bool SlotSet::poll() {
   const os::SpinGuard guard(lock_);
   bool found = false;
   drain({root_.dirty_pages, groups_in_use_}, [&](u32 number) {

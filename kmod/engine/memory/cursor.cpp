@@ -25,19 +25,24 @@ void copy_final_run(u8* to, const u8* from, size_t size) {
 
 }  // namespace
 
-std::span<u8> Cursor::peek_at_memory(u32 limit) {
+[[gnu::flatten, gnu::noinline]] std::span<u8> Cursor::find_run(u32 limit) {
   faulted_ = !pin_current_segment();
   if (faulted_) return {};
-  limit = std::min(limit, usable_length() - offset_);
-  const std::span<u8> run = integrity_ ? integrity_->run(address(), limit, direction(), tuple_)
-                                       : pinned_->run(address(), limit, writes());
-  faulted_ = run.empty();
-  if (faulted_ && !integrity_) [[unlikely]]
+  const u32 rest = usable_length() - offset_;
+  if (integrity_) [[unlikely]] {
+    const std::span<u8> run =
+        integrity_->run(address(), std::min(limit, rest), direction(), tuple_);
+    faulted_ = run.empty();
+    return run;
+  }
+  run_ = pinned_->run(address(), rest, writes());
+  faulted_ = run_.empty();
+  if (faulted_) [[unlikely]]
     note_absent_page();
-  return run;
+  return run_.first(std::min<size_t>(limit, run_.size()));
 }
 
-hw::Reason Cursor::reason() const {
+[[gnu::cold, gnu::noinline]] hw::Reason Cursor::reason() const {
   Refusal refusal = absent_ ? Refusal::Unmapped : Refusal::OutOfRange;
   if (!absent_ && domain_ && !segments_.empty())
     refusal = domain_->explain({segments_.front().address, usable_length(), segments_.front().key},
@@ -47,7 +52,7 @@ hw::Reason Cursor::reason() const {
 }
 
 // Nobody knows how long a SEND will be, so a receive asks for as much again as it has had.
-void Cursor::note_absent_page() {
+[[gnu::noinline]] void Cursor::note_absent_page() {
   const u32 wanted = std::max(usable_length() - offset_, offset_);
   hw::PageFault& fault = absent_.emplace();
   hr_reg_write(fault, hw::FAULT_ADDRESS, address());
@@ -69,28 +74,50 @@ bool Cursor::pin_current_segment() {
   if (region) pin_ = region->pin(usable, access_, *domain_);
   if (!pin_) return false;
   shift_ = region->shift();
-  if (region->is_window()) [[unlikely]] {
-    std::swap(window_pin_, pin_);
-    region = region->pin_target(*domain_, pin_);
-    if (region == nullptr) {
-      release();
-      return false;
-    }
-    shift_ += region->shift();
-  }
+  if (region->is_window()) [[unlikely]]
+    region = pin_behind(*region);
+  if (region == nullptr) return false;
   pinned_ = region;
   integrity_ = region->integrity();
   return true;
 }
 
-void Cursor::release() {
+[[gnu::noinline]] Region* Cursor::pin_behind(const Region& window) {
+  std::swap(window_pin_, pin_);
+  Region* const region = window.pin_target(*domain_, pin_);
+  if (region)
+    shift_ += region->shift();
+  else
+    unpin();
+  return region;
+}
+
+void Cursor::unpin() {
+  run_ = {};
   integrity_ = nullptr;
   pinned_ = nullptr;
   pin_.drop();
   window_pin_.drop();
 }
 
-bool transfer(Cursor& to, Cursor& from, u32 length) {
+bool Cursor::read(std::span<u8> to) {
+  while (!to.empty()) {
+    const std::span<const u8> run = peek(to.size());
+    if (run.empty()) return false;
+    __builtin_memmove(to.data(), run.data(), run.size());
+    advance(run.size());
+    to = to.subspan(run.size());
+  }
+  return true;
+}
+
+void Cursor::skip(u32 bytes) {
+  release();
+  run_ = run_.subspan(std::min<size_t>(bytes, run_.size()));
+  offset_ += bytes;
+}
+
+[[gnu::flatten, gnu::noinline]] bool transfer(Cursor& to, Cursor& from, u32 length) {
   while (length > 0) {
     const std::span<const u8> source = from.peek(length);
     if (source.empty()) break;

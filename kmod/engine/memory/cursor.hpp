@@ -11,7 +11,7 @@ class Cursor : os::NonMovable {
   static constexpr u64 kWholeList = ~u64{0};
 
   // Over the engine's own bytes: a packet, or inline data.
-  explicit Cursor(std::span<u8> bytes = {}) : bytes_(bytes) {}
+  explicit Cursor(std::span<u8> bytes = {}) : run_(bytes) {}
 
   // Over registered memory, resuming `offset` bytes into the list. Nothing is checked until it is
   // reached, and then every segment is checked whole, but for what lies past `end` in the list.
@@ -23,17 +23,23 @@ class Cursor : os::NonMovable {
 
   // Up to `limit` contiguous bytes, good until the next call or release. Empty on a fault.
   std::span<u8> peek(u32 limit) {
-    if (domain_) return peek_at_memory(limit);
-    faulted_ = offset_ >= bytes_.size();
-    return bytes_.subspan(offset_, std::min<size_t>(limit, bytes_.size() - offset_));
+    return run_.empty() ? find_run(limit) : run_.first(std::min<size_t>(limit, run_.size()));
   }
   // Past bytes of the last peek that have been read, or written.
   void advance(u32 bytes) {
     if (integrity_) [[unlikely]]
       integrity_->advance(address(), bytes, direction(), tuple_);
+    else
+      run_ = run_.subspan(bytes);
     offset_ += bytes;
   }
-  void release();
+  // Copies the next bytes, and stays pinned. False on a fault.
+  [[nodiscard]] bool read(std::span<u8> to);
+  // Past bytes that are not wanted.
+  void skip(u32 bytes);
+  void release() {
+    if (pinned_) unpin();
+  }
 
   // Whether a key, a right or a bound was refused, the bytes ran out, or a page was absent.
   bool faulted() const { return faulted_; }
@@ -44,8 +50,10 @@ class Cursor : os::NonMovable {
   bool writes() const { return direction() == Direction::ToMemory; }
 
  private:
-  std::span<u8> peek_at_memory(u32 limit);
+  std::span<u8> find_run(u32 limit);
   bool pin_current_segment();
+  Region* pin_behind(const Region& window);
+  void unpin();
   void note_absent_page();
   u32 usable_length() const { return std::min<u64>(segments_.front().length, end_); }
   u64 address() const { return segments_.front().address + offset_ + shift_; }
@@ -54,7 +62,7 @@ class Cursor : os::NonMovable {
                                                                          : Direction::ToMemory;
   }
 
-  std::span<u8> bytes_;
+  std::span<u8> run_;  // the bytes from here on that are known to be contiguous
   const Domain* domain_ = nullptr;
   std::span<const Segment> segments_;
   u64 end_ = kWholeList;  // from the first of segments_
@@ -65,7 +73,7 @@ class Cursor : os::NonMovable {
   Integrity* integrity_ = nullptr;  // of the pinned region
   TupleBytes tuple_;
   std::optional<hw::PageFault> absent_;
-  u32 offset_ = 0;  // into bytes_, or from the first of segments_
+  u32 offset_ = 0;  // from the first of segments_
   Access access_ = Access::LocalRead;
   bool faulted_ = false;
 };

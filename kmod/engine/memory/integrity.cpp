@@ -64,7 +64,8 @@ Integrity::Integrity(PiTable& table, u32 key, Counters& counters)
   std::atomic_ref(table.error_state).store(PiErrorState::None);
 }
 
-std::span<u8> Integrity::run(u32 offset, u32 limit, Direction direction, TupleBytes& staged) {
+[[gnu::noinline]] std::span<u8> Integrity::run(u32 offset, u32 limit, Direction direction,
+                                               TupleBytes& staged) {
   const u32 block = offset / stride_;
   const u32 within = offset % stride_;
   if (within < block_size_)
@@ -76,7 +77,8 @@ std::span<u8> Integrity::run(u32 offset, u32 limit, Direction direction, TupleBy
   return std::span(staged).subspan(within - block_size_, std::min(limit, stride_ - within));
 }
 
-void Integrity::advance(u32 offset, u32 bytes, Direction direction, TupleBytes& staged) {
+[[gnu::noinline]] void Integrity::advance(u32 offset, u32 bytes, Direction direction,
+                                          TupleBytes& staged) {
   const u32 block = offset / stride_;
   const u32 end = offset % stride_ + bytes;
   if (direction == Direction::ToWire) {

@@ -34,12 +34,13 @@ class PagedBuffer {
   std::span<u8> run(u64 offset, u64 limit) const {
     if (hops_ == 0) return {translate<u8>(root_ + offset), limit};
     u64 page = offset >> page_shift_;
-    u64 address = root_;
-    for (u32 hops = hops_; hops > 0; hops--) {
+    u64 table = root_;
+    for (u32 hops = hops_; hops > 1; hops--) {
       const u32 shift = hw::root_entry_shift(hops, table_shift_);
-      address = translate<const u64>(address)[page >> shift];
+      table = translate<const u64>(table)[page >> shift];
       page &= (u64{1} << shift) - 1;
     }
+    const u64 address = translate<const u64>(table)[page];
     const u64 within = offset & (page_bytes() - 1);
     return {translate<u8>(address + within), std::min(limit, page_bytes() - within)};
   }

@@ -23,9 +23,10 @@ Refusal Domain::explain(const Segment& segment, Access access) const {
   return region ? region->explain(segment, access, *this) : Refusal::KeyUnknown;
 }
 
-Region::Region(const Mpt& mpt, Counters& counters)
+Region::Region(u32 number, const Mpt& mpt, Counters& counters)
     : hnsx_rcu_head{},
       counters_(counters),
+      number_(number),
       pd_(hr_reg_read(mpt, MPT_PD)),
       max_pages_(hr_reg_read(mpt, MPT_PBL_SIZE)),
       window_(hr_reg_read(mpt, MPT_MR_MW)),
@@ -131,7 +132,7 @@ bool Region::invalidate(u32 key, Side side, const Domain& domain) {
   return true;
 }
 
-void Region::retire(const os::XArray<Region>& regions) {
+void Region::retire(const ObjectTable<Region>& regions) {
   const os::SpinGuard guard(lock_);
   revoke_locked(MptState::Invalid, regions);
 }
@@ -142,7 +143,7 @@ void Region::report(Mpt& mpt) {
   hr_reg_write(mpt, MPT_MW_CNT, windows_.load());
 }
 
-void Region::revoke_locked(MptState state, const os::XArray<Region>& regions) {
+void Region::revoke_locked(MptState state, const ObjectTable<Region>& regions) {
   lock_.assert_held();
   hr_reg_write(mpt_, MPT_ST, state);
   live_key_.store(kNoKey);

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <optional>
 
+#include "engine/common/object_table.hpp"
 #include "engine/memory/integrity.hpp"
 #include "engine/memory/paged_buffer.hpp"
 #include "engine/memory/pins.hpp"
@@ -14,7 +15,6 @@
 #include "hw/wqe.hpp"
 #include "os/rcu.h"
 #include "os/spinlock.hpp"
-#include "os/xarray.hpp"
 
 namespace hnsx::engine {
 
@@ -51,7 +51,7 @@ class Region;
 
 // On whose behalf memory is reached.
 struct Domain {
-  const os::XArray<Region>* regions;
+  const ObjectTable<Region>* regions;
   u32 pd;
   bool privileged : 1;  // a kernel QP: it may fast-register, and use the DMA key
   u32 qpn : 24 = 0;
@@ -65,8 +65,9 @@ struct Domain {
 // region.cpp has what all entries do, window.cpp what only windows do.
 class Region : public hnsx_rcu_head, os::NonMovable {
  public:
-  Region(const hw::Mpt& mpt, Counters& counters);
+  Region(u32 number, const hw::Mpt& mpt, Counters& counters);
 
+  u32 number() const { return number_; }
   u32 pd() const { return pd_; }
 
   // A pinned region keeps its key and its pages. Pins last for one bounded copy, with bottom
@@ -96,7 +97,7 @@ class Region : public hnsx_rcu_head, os::NonMovable {
   bool fast_register(const hw::SendWqe& wqe);
   bool bind(const hw::SendWqe& wqe, const Domain& domain);
   bool invalidate(u32 key, Side side, const Domain& domain);
-  void retire(const os::XArray<Region>& regions);
+  void retire(const ObjectTable<Region>& regions);
 
   // The entry as it stands, after any fast registration or invalidation.
   void report(hw::Mpt& mpt);
@@ -108,12 +109,13 @@ class Region : public hnsx_rcu_head, os::NonMovable {
   bool covers(u64 address, u64 length) const;
   bool has(Access access) const { return (rights_ >> static_cast<u32>(access) & 1) != 0; }
   bool take_window(const hw::SendWqe& wqe, const Domain& domain);
-  Region* target(const os::XArray<Region>& regions) const;
-  void revoke_locked(hw::MptState state, const os::XArray<Region>& regions);
+  Region* target(const ObjectTable<Region>& regions) const;
+  void revoke_locked(hw::MptState state, const ObjectTable<Region>& regions);
   void publish();
   bool allows(const Segment& segment, Access access, const Domain& domain) const;
 
   Counters& counters_;
+  const u32 number_;
   const u32 pd_;
   const u32 max_pages_;
   const bool window_;

@@ -52,7 +52,7 @@ bool Region::take_window(const SendWqe& wqe, const Domain& domain) {
   return allowed;
 }
 
-Region* Region::target(const os::XArray<Region>& regions) const {
+Region* Region::target(const ObjectTable<Region>& regions) const {
   Region* const region = target_serial_ != 0 ? regions.load(mpt_index_of(target_key_)) : nullptr;
   return region && region->serial_ == target_serial_ ? region : nullptr;
 }

@@ -4,20 +4,14 @@
 #include <net/ip6_checksum.h>
 #include <net/sock.h>
 #include <net/udp.h>
+#include <rdma/ib_pack.h>
 
-#include "engine/net/netdev.h"
+#include "engine/net/frame_pages.h"
 #include "engine/net/gso.h"
+#include "engine/net/netdev.h"
 
 /* Leaves room for any link's headers within GSO_LEGACY_MAX_SIZE. */
 #define MAX_BATCH_BYTES (SZ_64K - SZ_1K)
-
-/* Filled in turn. By the time that one comes round it is usually free, and need not be cleared. */
-struct batch_pages {
-	struct page_frag ring[16];
-	u32 now;
-};
-
-static DEFINE_PER_CPU(struct batch_pages, batch_pages); /* used with bottom halves off */
 
 u32 hnsx_gso_limit(struct hnsx_port *port)
 {
@@ -33,32 +27,20 @@ u32 hnsx_gso_limit(struct hnsx_port *port)
 	return limit;
 }
 
-u8 *hnsx_gso_room(struct sk_buff *frame, u32 length)
+u8 *hnsx_gso_room(struct sk_buff *frame, u32 length, u32 payload)
 {
-	struct batch_pages *pages = this_cpu_ptr(&batch_pages);
-	struct page_frag *page = &pages->ring[pages->now];
+	struct page_frag *page;
 
 	if (frame->len + length > MAX_BATCH_BYTES || skb_shinfo(frame)->nr_frags == MAX_SKB_FRAGS)
 		return NULL;
-	if (page->page && page->size - page->offset < length && page_ref_count(page->page) > 1) {
-		pages->now = (pages->now + 1) % ARRAY_SIZE(pages->ring);
-		page = &pages->ring[pages->now];
-	}
-	if (!skb_page_frag_refill(length, page, GFP_ATOMIC | __GFP_NOWARN))
-		return NULL;
-	/* When memory is short a refill gives one page. If that is too small, do not keep it. */
-	if (page->size - page->offset < length) {
-		put_page(page->page);
-		page->page = NULL;
-		return NULL;
-	}
-	return page_address(page->page) + page->offset;
+	page = hnsx_frame_pages_room(length, length - payload - IB_ICRC_BYTES,
+				     hnsx_payload_alignment(payload));
+	return page ? page_address(page->page) + page->offset : NULL;
 }
 
 void hnsx_gso_append(struct sk_buff *frame, u32 length)
 {
-	struct batch_pages *pages = this_cpu_ptr(&batch_pages);
-	struct page_frag *page = &pages->ring[pages->now];
+	struct page_frag *page = hnsx_frame_pages_current();
 	int fragments = skb_shinfo(frame)->nr_frags;
 
 	if (skb_can_coalesce(frame, fragments, page->page, page->offset)) {
@@ -91,18 +73,4 @@ void hnsx_gso_finish(struct sk_buff *frame)
 	frame->ip_summed = CHECKSUM_PARTIAL;
 	frame->csum_start = skb_transport_header(frame) - frame->head;
 	frame->csum_offset = offsetof(struct udphdr, check);
-}
-
-void hnsx_gso_exit(void)
-{
-	unsigned int cpu, i;
-
-	for_each_possible_cpu(cpu) {
-		const struct batch_pages *pages = per_cpu_ptr(&batch_pages, cpu);
-
-		for (i = 0; i < ARRAY_SIZE(pages->ring); i++) {
-			if (pages->ring[i].page)
-				put_page(pages->ring[i].page);
-		}
-	}
 }

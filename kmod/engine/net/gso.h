@@ -9,6 +9,5 @@
 void hnsx_gso_finish(struct sk_buff *frame);
 
 /* When no port is left. */
-void hnsx_gso_exit(void);
 
 #endif /* HNSX_ENGINE_NET_GSO_H */

@@ -132,13 +132,9 @@ void hnsx_interface_free(struct hnsx_interface *interface)
 	kfree(interface);
 }
 
-struct hnsx_location hnsx_interface_location(const struct hnsx_interface *interface)
+const struct hnsx_location *hnsx_interface_location(const struct hnsx_interface *interface)
 {
-	return (struct hnsx_location){
-		.netns = interface->location.netns,
-		.vrf = READ_ONCE(interface->location.vrf),
-		.ifindex = interface->location.ifindex,
-	};
+	return &interface->location;
 }
 
 void hnsx_interfaces_close_all(struct hnsx_port *port)

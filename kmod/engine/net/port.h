@@ -35,7 +35,8 @@ int hnsx_interface_open(struct hnsx_port *port, u64 netns, u32 ifindex,
 			struct hnsx_interface **interface);
 void hnsx_interface_close(struct hnsx_interface *interface);
 void hnsx_interface_free(struct hnsx_interface *interface);
-struct hnsx_location hnsx_interface_location(const struct hnsx_interface *interface);
+/* Good until the interface is freed. Its VRF may change at any time. */
+const struct hnsx_location *hnsx_interface_location(const struct hnsx_interface *interface);
 
 /* A cached route. Release it before the frames' headers, their interface or their VLAN change. */
 struct hnsx_flow {
@@ -47,8 +48,11 @@ struct hnsx_flow {
 
 void hnsx_flow_release(struct hnsx_flow *flow);
 
-/* Room for IP and UDP headers of @outer bytes, then @inner more; NULL if memory is short. */
-struct sk_buff *hnsx_frame_alloc(u32 outer, u32 inner, u8 **bytes);
+/*
+ * Room for IP and UDP headers of @outer bytes, then @inner more; NULL if memory is short. @payload
+ * of those come just before the ICRC, and are placed where they are quickest to copy.
+ */
+struct sk_buff *hnsx_frame_alloc(u32 outer, u32 inner, u32 payload, u8 **bytes);
 void hnsx_frame_free(struct sk_buff *frame);
 
 /*
@@ -60,7 +64,7 @@ void hnsx_frame_free(struct sk_buff *frame);
  * next call on this CPU.
  */
 u32 hnsx_gso_limit(struct hnsx_port *port);
-u8 *hnsx_gso_room(struct sk_buff *frame, u32 length);
+u8 *hnsx_gso_room(struct sk_buff *frame, u32 length, u32 payload);
 void hnsx_gso_append(struct sk_buff *frame, u32 length);
 
 enum hnsx_tx_result {
@@ -154,7 +158,10 @@ struct hnsx_arrival {
 	bool overloaded : 1;
 	bool to_group : 1; /* and so to no GID */
 	u8 drop : 3; /* enum hnsx_drop, for hnsx_arrival_free */
-	u32 psn;
+	union {
+		u32 cpu;
+		u32 psn;
+	};
 	u64 deadline;
 };
 

@@ -81,7 +81,7 @@ void hnsx_arrival_free(struct hnsx_arrival *arrival)
 	if (arrival->drop)
 		kfree_skb_reason(skb, reasons[arrival->drop]);
 	else
-		consume_skb(skb);
+		napi_consume_skb(skb, 1);
 }
 
 /* In a VRF, skb->dev is the VRF's own netdev. */

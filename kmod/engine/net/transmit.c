@@ -7,18 +7,42 @@
 #include <linux/udp.h>
 #include <net/ip.h>
 #include <net/ipv6.h>
+#include <rdma/ib_pack.h>
 
+#include "engine/net/frame_pages.h"
 #include "engine/net/gso.h"
 #include "engine/net/interface.h"
 #include "engine/net/route.h"
 
-struct sk_buff *hnsx_frame_alloc(u32 outer, u32 inner, u8 **bytes)
+/* Unlike kmalloc()'s, this memory is neither cleared nor rounded up to a power of two. */
+static struct sk_buff *build_in_pages(u32 length, u32 alignment)
 {
-	struct sk_buff *skb = alloc_skb(NET_SKB_PAD + outer + inner, GFP_ATOMIC | __GFP_NOWARN);
+	u32 size = SKB_DATA_ALIGN(length) + SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
+	struct page_frag *page = hnsx_frame_pages_room(size, 0,
+						       max_t(u32, alignment, SMP_CACHE_BYTES));
+	struct sk_buff *skb;
 
+	skb = page ? napi_build_skb(page_address(page->page) + page->offset, size) : NULL;
+	if (skb) {
+		get_page(page->page);
+		page->offset += size;
+	}
+	return skb;
+}
+
+struct sk_buff *hnsx_frame_alloc(u32 outer, u32 inner, u32 payload, u8 **bytes)
+{
+	u32 headers = outer + inner - payload - IB_ICRC_BYTES;
+	u32 alignment = hnsx_payload_alignment(payload);
+	u32 headroom = ALIGN(NET_SKB_PAD + headers, alignment) - headers;
+	struct sk_buff *skb = build_in_pages(headroom + outer + inner, alignment);
+
+	/* Those pages come eight at a time, or singly. Fragmented memory may still have two. */
+	if (!skb)
+		skb = alloc_skb(headroom + outer + inner, GFP_ATOMIC | __GFP_NOWARN);
 	if (!skb)
 		return NULL;
-	skb_reserve(skb, NET_SKB_PAD);
+	skb_reserve(skb, headroom);
 	skb_reset_network_header(skb);
 	skb_set_transport_header(skb, outer - sizeof(struct udphdr));
 	*bytes = skb_put(skb, outer + inner);

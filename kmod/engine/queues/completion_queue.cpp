@@ -82,7 +82,7 @@ void CompletionQueue::moderate(u32 count, u32 period) {
 }
 
 // A full ring must be polled before there can be any more.
-void CompletionQueue::announce_locked() {
+[[gnu::noinline]] void CompletionQueue::announce_locked() {
   lock_.assert_held();
   if (moderation_count_ <= 1) return fire_locked();
   const u32 unpolled = unpolled_locked();

@@ -10,7 +10,35 @@ using namespace hw;
 
 namespace {
 
-enum class Payload : u8 { Refused, None, Outgoing, Incoming };
+using Kind = SendWork::Kind;
+
+enum class Needs : u8 { Nothing, Connection, Reliability };
+
+struct OpcodeRule {
+  Kind kind = Kind::Unknown;
+  Needs needs = Needs::Nothing;
+};
+
+constexpr auto kRuleByOpcode = [] {
+  std::array<OpcodeRule, WQE_OPCODE.max + 1> rules{};
+  const auto set = [&](OpcodeRule rule, auto... opcodes) {
+    ((rules[static_cast<u8>(opcodes)] = rule), ...);
+  };
+  using enum WqeOpcode;
+  set({Kind::Message, Needs::Nothing}, Send, SendWithImm);
+  set({Kind::Message, Needs::Connection}, Write, WriteWithImm);
+  set({Kind::Local, Needs::Connection}, FastRegister, LocalInvalidate, BindWindow);
+  set({Kind::Message, Needs::Reliability}, SendWithInv);
+  set({Kind::EmptyResponse, Needs::Reliability}, AtomicWrite, Flush);
+  set({Kind::Read, Needs::Reliability}, Read);
+  set({Kind::Atomic, Needs::Reliability}, CompareSwap, FetchAdd);
+  return rules;
+}();
+
+constexpr bool offers(Service service, Needs needs) {
+  return needs == Needs::Nothing ||
+         (needs == Needs::Connection ? is_connected(service) : is_reliable(service));
+}
 
 // What comes with a WQE: inline bytes or SGEs, or a reason why it cannot be trusted.
 struct Attachment {
@@ -22,38 +50,7 @@ struct Attachment {
 
 constexpr Attachment kMalformed{.valid = false};
 
-Payload payload_of(WqeOpcode opcode, Service service) {
-  if (opcode == WqeOpcode::Send || opcode == WqeOpcode::SendWithImm) return Payload::Outgoing;
-  if (service == Service::Ud) return Payload::Refused;
-  const auto if_reliable = [service](Payload payload) {
-    return service == Service::Uc ? Payload::Refused : payload;
-  };
-  switch (opcode) {
-    case WqeOpcode::Write:
-    case WqeOpcode::WriteWithImm:
-      return Payload::Outgoing;
-    case WqeOpcode::SendWithInv:
-    case WqeOpcode::AtomicWrite:
-    case WqeOpcode::Flush:
-      return if_reliable(Payload::Outgoing);
-    case WqeOpcode::Read:
-    case WqeOpcode::CompareSwap:
-    case WqeOpcode::FetchAdd:
-      return if_reliable(Payload::Incoming);
-    case WqeOpcode::FastRegister:
-    case WqeOpcode::LocalInvalidate:
-    case WqeOpcode::BindWindow:
-      return Payload::None;
-    default:
-      return Payload::Refused;
-  }
-}
-
 constexpr u32 sges_in_wqe(Service service) { return is_connected(service) ? kRcSgesInWqe : 0; }
-
-constexpr bool is_atomic_opcode(WqeOpcode opcode) {
-  return opcode == WqeOpcode::CompareSwap || opcode == WqeOpcode::FetchAdd;
-}
 
 const u8* rc_payload(const SendWqe& wqe) {
   return reinterpret_cast<const u8*>(&wqe) + kRcPayloadOffset;
@@ -69,19 +66,18 @@ Attachment inline_attachment(const SendWqe& wqe, u32 extended_depth, Service ser
   return {.inline_bytes = bytes};
 }
 
-Attachment attachment_of(const SendWqe& wqe, u32 extended_depth, Service service,
+Attachment attachment_of(const SendWqe& wqe, OpcodeRule rule, u32 extended_depth, Service service,
                          WqeLimits limits) {
-  const WqeOpcode opcode = hr_reg_read(wqe, WQE_OPCODE);
-  const Payload payload = payload_of(opcode, service);
-  if (payload == Payload::Refused || (opcode > WqeOpcode::FastRegister && !limits.any_opcode))
+  if (rule.kind == Kind::Unknown || !offers(service, rule.needs) ||
+      (hr_reg_read(wqe, WQE_OPCODE) > WqeOpcode::FastRegister && !limits.any_opcode))
     return kMalformed;
-  if (payload == Payload::None) return {};
+  if (rule.kind == Kind::Local) return {};
   if (hr_reg_read(wqe, WQE_INLINE))
-    return payload == Payload::Outgoing ? inline_attachment(wqe, extended_depth, service, limits)
-                                        : kMalformed;
+    return rule.kind < Kind::Read ? inline_attachment(wqe, extended_depth, service, limits)
+                                  : kMalformed;
   const u32 sges = hr_reg_read(wqe, WQE_SGE_NUM);
   if (sges > std::min<u32>(limits.sges, sges_in_wqe(service) + extended_depth)) return kMalformed;
-  if (sges != 1 || !is_atomic_opcode(opcode)) return {.sges = sges};
+  if (sges != 1 || rule.kind != Kind::Atomic) return {.sges = sges};
 
   const u32 width = hr_reg_read(*reinterpret_cast<const Sge*>(rc_payload(wqe)), SGE_LEN);
   const u32 operand_bytes = is_wide_atomic(width) ? 2 * width : 0;
@@ -99,13 +95,14 @@ constexpr bool fits_block(size_t trailer_bytes) {
 os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& extended,
                                     Service service, WqeLimits limits) {
   const SendWqe wqe = snapshot(shared);
-  const Attachment attachment = attachment_of(wqe, extended.depth, service, limits);
+  const OpcodeRule rule = kRuleByOpcode[static_cast<u8>(hr_reg_read(wqe, WQE_OPCODE))];
+  const Attachment attachment = attachment_of(wqe, rule, extended.depth, service, limits);
   const size_t trailer_bytes = round_up(attachment.inline_bytes, sizeof(Sge)) +
                                attachment.sges * sizeof(Segment) + attachment.operand_bytes;
   void* const memory = fits_block(trailer_bytes)
                            ? hnsx_block_take()
                            : hnsx_alloc_atomic(sizeof(SendWork) + trailer_bytes);
-  auto work = os::construct_in<SendWork>(memory, wqe, trailer_bytes);
+  auto work = os::construct_in<SendWork>(memory, wqe, rule.kind, trailer_bytes);
   if (!work) return work;
 
   if (!attachment.valid)
@@ -140,8 +137,10 @@ void SendWork::copy_segments(u32 count, const ExtendedSges& extended, Service se
   length = total;
 
   const u32 longest = is_connected(service) ? kMaxMessageSize : bytes_of(Mtu::B4096);
-  const bool is_operand = count == 1 && (total == kPlainAtomicBytes || hw::is_wide_atomic(total));
-  if (total > longest || (is_atomic() && !is_operand))
+  const auto is_operand = [&] {
+    return count == 1 && (total == kPlainAtomicBytes || hw::is_wide_atomic(total));
+  };
+  if (total > longest || (is_atomic() && !is_operand()))
     fail(CqeStatus::LocalLength, Reason::BadLength);
 }
 
@@ -160,15 +159,12 @@ void SendWork::copy_inline(u32 bytes, const ExtendedSges& extended, Service serv
   }
 }
 
-void SendWork::copy_extended(u8* to, u32 bytes, const ExtendedSges& extended) const {
+[[gnu::noinline]] void SendWork::copy_extended(u8* to, u32 bytes,
+                                               const ExtendedSges& extended) const {
   u32 slot = hr_reg_read(wqe, WQE_MSG_START_SGE_IDX);
   for (u32 offset = 0; offset < bytes; offset += sizeof(Sge))
     __builtin_memcpy(to + offset, &extended[slot++], sizeof(Sge));
 }
-
-bool SendWork::is_local() const { return payload_of(opcode(), Service::Rc) == Payload::None; }
-
-bool SendWork::is_atomic() const { return is_atomic_opcode(opcode()); }
 
 bool SendWork::uses_region_of(u32 key) const {
   return std::ranges::any_of(segments(), [key](const Segment& segment) {

@@ -27,7 +27,11 @@ class SendWork : os::NonMovable {
   static os::Box<SendWork> copy_of(const hw::SendWqe& shared, const ExtendedSges& extended,
                                    hw::Service service, WqeLimits limits);
 
-  SendWork(const hw::SendWqe& copy, u16 trailer_size) : wqe(copy), trailer_bytes(trailer_size) {}
+  // Those from EmptyResponse on are answered by more than an ACK.
+  enum class Kind : u8 { Unknown, Local, Message, EmptyResponse, Read, Atomic };
+
+  SendWork(const hw::SendWqe& copy, Kind kind, u16 trailer_size)
+      : wqe(copy), trailer_bytes(trailer_size), kind_(kind) {}
 
   // A quicker way to delete it, with bottom halves off.
   void recycle();
@@ -39,14 +43,12 @@ class SendWork : os::NonMovable {
     reason = why;
   }
   bool is_fenced() const { return hr_reg_read(wqe, hw::WQE_FENCE) || hr_reg_read(wqe, hw::WQE_SO); }
-  bool is_local() const;
-  bool is_atomic() const;
+  bool is_local() const { return kind_ == Kind::Local; }
+  bool is_atomic() const { return kind_ == Kind::Atomic; }
   bool is_wide_atomic() const { return is_atomic() && hw::is_wide_atomic(length); }
-  bool fetches() const { return is_atomic() || opcode() == hw::WqeOpcode::Read; }
-  bool has_empty_response() const {
-    return opcode() == hw::WqeOpcode::AtomicWrite || opcode() == hw::WqeOpcode::Flush;
-  }
-  bool expects_response() const { return fetches() || has_empty_response(); }
+  bool fetches() const { return kind_ >= Kind::Read; }
+  bool has_empty_response() const { return kind_ == Kind::EmptyResponse; }
+  bool expects_response() const { return kind_ >= Kind::EmptyResponse; }
   bool uses_region_of(u32 key) const;
 
   // The local buffer, from `offset` on.
@@ -77,6 +79,7 @@ class SendWork : os::NonMovable {
   void copy_inline(u32 bytes, const ExtendedSges& extended, hw::Service service);
   void copy_extended(u8* to, u32 bytes, const ExtendedSges& extended) const;
 
+  const Kind kind_;
   u32 segment_count_ = 0;
 };
 

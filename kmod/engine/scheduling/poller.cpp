@@ -18,8 +18,10 @@ Poller::~Poller() {
   if (thread_) hnsx_spare_thread_stop(thread_);
 }
 
-void Poller::watch(Pollable& pollable) {
-  if (pollable.watched_.load(std::memory_order_relaxed)) return;
+void Poller::watch(Pollable& pollable, u64 now) {
+  if (pollable.watched_.load(std::memory_order_relaxed) ||
+      now < resume_at_.load(std::memory_order_relaxed))
+    return;
   const os::BhGuard bh;
   const os::SpinGuard guard(lock_);
   if (pollable.watched_.exchange(true)) return;
@@ -38,18 +40,30 @@ void Poller::forget(Pollable& pollable) {
 
 void Poller::run() {
   for (bool busy = true; busy;) {
+    if (hnsx_cpu_wanted()) return give_up();
+    backoff_ = 0;
     hnsx_preempt_disable();
     const u64 end = hnsx_now() + kStint;
-    while (sweep(true) && !hnsx_cpu_wanted() && hnsx_now() < end) hnsx_cpu_relax();
-    busy = sweep(false);
+    while (sweep(Next::Poll) && !hnsx_cpu_wanted() && hnsx_now() < end) hnsx_cpu_relax();
+    busy = sweep(Next::Pause);
     hnsx_preempt_enable();
     hnsx_cpu_offer();
   }
 }
 
+// The CPU is not spare. A poster will wake the thread again, on an idle one if there is one by
+// then.
+void Poller::give_up() {
+  resume_at_.store(hnsx_now() + backoff_, std::memory_order_relaxed);
+  backoff_ = std::clamp(2 * backoff_, kPatience, kLongestBackoff);
+  sweep(Next::Sleep);
+}
+
 // Polls everything once, and drops what has gone quiet. False if nothing is left.
-bool Poller::sweep(bool stay_awake) {
-  const os::BhGuard bh;  // the QPs take their turns as this ends
+bool Poller::sweep(Next next) {
+  const bool stay_awake = next == Next::Poll;
+  const os::BhGuard bh;
+  const Scheduler::InlinePass pass(scheduler_);
   const os::SpinGuard guard(lock_);
   const u64 now = hnsx_now();
   for (util::Fifo<Pollable> all = std::exchange(watched_, {}); Pollable* each = all.pop();) {
@@ -59,7 +73,7 @@ bool Poller::sweep(bool stay_awake) {
     const bool busy = each->poll() || waking;
     if (std::exchange(each->was_busy_, busy) || busy) each->last_work_ = now;
 
-    const bool quiet = now - each->last_work_ > kPatience;
+    const bool quiet = next == Next::Sleep || now - each->last_work_ > kPatience;
     if (quiet || !stay_awake) doze_locked(*each);
     if (quiet)
       each->watched_.store(false);

@@ -7,6 +7,7 @@
 
 #include <atomic>
 
+#include "engine/scheduling/scheduler.hpp"
 #include "os/spare_thread.h"
 #include "os/spinlock.hpp"
 #include "util/fifo.hpp"
@@ -40,22 +41,32 @@ class Poller : os::NonMovable {
   // How long, in nanoseconds, to spin for a user who has stopped posting.
   static constexpr u64 kPatience = 50'000;
 
+  explicit Poller(Scheduler& scheduler) : scheduler_(scheduler) {}
   ~Poller();
   bool start();
 
   // From process context.
-  void watch(Pollable& pollable);
+  void watch(Pollable& pollable, u64 now);
   void forget(Pollable& pollable);
 
  private:
   // The longest stretch with preemption off, if no other task asks sooner.
   static constexpr u64 kStint = 1'000'000;
+  static constexpr u64 kLongestBackoff = 4'000'000;
+
+  // What the thread does after a sweep.
+  enum class Next : u8 { Poll, Pause, Sleep };
 
   void run();
-  bool sweep(bool stay_awake);
+  void give_up();
+  bool sweep(Next next);
   void doze_locked(Pollable& pollable);
 
+  Scheduler& scheduler_;
   hnsx_spare_thread* thread_ = nullptr;
+  // While the thread finds no CPU spare, it is woken less and less often. It alone writes these.
+  std::atomic<u64> resume_at_{0};
+  u64 backoff_ = 0;
   os::SpinLock<Poller> lock_{"hnsx_soft poller"};  // guards watched_
   util::Fifo<Pollable> watched_;
 };

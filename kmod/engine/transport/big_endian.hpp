@@ -9,6 +9,15 @@
 
 namespace hnsx::engine {
 
+// Between the CPU's order and the network's, for a field of 1, 2, 4 or 8 bytes.
+template <size_t Bytes>
+constexpr auto swap_bytes(u64 value) {
+  if constexpr (Bytes == 1) return static_cast<u8>(value);
+  if constexpr (Bytes == 2) return __builtin_bswap16(value);
+  if constexpr (Bytes == 4) return __builtin_bswap32(value);
+  if constexpr (Bytes == 8) return __builtin_bswap64(value);
+}
+
 // The caller has made sure of the room.
 class HeaderWriter {
  public:
@@ -16,9 +25,14 @@ class HeaderWriter {
 
   template <size_t Bytes>
   void field(u64 value) {
-    const u64 swapped = __builtin_bswap64(value << (64 - 8 * Bytes));
-    __builtin_memcpy(at_, &swapped, Bytes);
-    at_ += Bytes;
+    if constexpr (Bytes == 3) {
+      field<1>(value >> 16);
+      field<2>(value);
+    } else {
+      const auto swapped = swap_bytes<Bytes>(value);
+      __builtin_memcpy(at_, &swapped, Bytes);
+      at_ += Bytes;
+    }
   }
 
   void octets(std::span<const u8> value) {
@@ -37,10 +51,15 @@ class HeaderReader {
 
   template <size_t Bytes>
   u64 next() {
-    u64 swapped = 0;
-    __builtin_memcpy(&swapped, at_, Bytes);
-    at_ += Bytes;
-    return __builtin_bswap64(swapped) >> (64 - 8 * Bytes);
+    if constexpr (Bytes == 3) {
+      const u64 high = next<1>();
+      return high << 16 | next<2>();
+    } else {
+      decltype(swap_bytes<Bytes>(0)) swapped = 0;
+      __builtin_memcpy(&swapped, at_, Bytes);
+      at_ += Bytes;
+      return swap_bytes<Bytes>(swapped);
+    }
   }
 
   template <size_t Bytes, class T>

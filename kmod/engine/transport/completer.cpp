@@ -37,7 +37,7 @@ void Requester::set_nearest_early(std::optional<u32> psn) {
 }
 
 // An answer about nothing that is outstanding. If no other follows, it may show why.
-void Requester::receive_stale(const Header& header) {
+[[gnu::cold, gnu::noinline]] void Requester::receive_stale(const Header& header) {
   endpoint_.count(Counter::RxDuplicates);
   if (destination && probed_at_ != 0)
     destination->on_needless_resend(hnsx_now() - std::exchange(probed_at_, 0));
@@ -50,7 +50,7 @@ void Requester::receive_stale(const Header& header) {
     endpoint_.evidence = Reason::LargePacketsLost;
 }
 
-void Requester::receive(const Header& header, Cursor& payload) {
+[[gnu::flatten, gnu::noinline]] void Requester::receive(const Header& header, Cursor& payload) {
   if (!awaits(header.psn)) return receive_stale(header);
 
   const u64 sequence = unwrap(header.psn, unacknowledged_);
@@ -170,8 +170,10 @@ void Requester::progress_to(u64 end) {
   delivered_ += packets;
   delivered_in_recovery_ |= recovering_ != 0;
   if (packets > executed_) nak_ = false;
-  for (u16* count : {&executed_, &departed_, &nearest_early_, &recovering_, &covered_, &timed_})
-    *count -= std::min<u32>(*count, packets);
+  const auto count_down = [packets](auto&... counts) {
+    ((counts -= std::min<u32>(counts, packets)), ...);
+  };
+  count_down(executed_, departed_, nearest_early_, recovering_, covered_, timed_);
 
   unacknowledged_ = end;
   next_ = std::max(next_, end);
@@ -185,7 +187,7 @@ void Requester::progress_to(u64 end) {
 }
 
 // Completes, in order, the work that is acknowledged or has failed.
-void Requester::retire() {
+[[gnu::flatten, gnu::noinline]] void Requester::retire() {
   while (SendWork* work = endpoint_.sq.oldest()) {
     if (work->ok() && (!work->started || work->end > unacknowledged_)) return;
     if (current_ == work) current_ = work->next;
@@ -193,7 +195,7 @@ void Requester::retire() {
   }
 }
 
-void Requester::give_up(CqeStatus status, Reason reason) {
+[[gnu::cold, gnu::noinline]] void Requester::give_up(CqeStatus status, Reason reason) {
   endpoint_.sq.oldest()->fail(status, reason);
   retire();
 }

@@ -46,8 +46,8 @@ bool send_datagram(Endpoint& endpoint, SendWork& work, Wire& wire, Budget& budge
   return true;
 }
 
-void receive_datagram(Endpoint& endpoint, const Path& path, Recipient to, const Header& header,
-                      Cursor& payload) {
+[[gnu::noinline]] void receive_datagram(Endpoint& endpoint, const Path& path, Recipient to,
+                                        const Header& header, Cursor& payload) {
   if (header.qkey != endpoint.settings.qkey)
     return endpoint.drop(Counter::RxWrongQkey, Reason::WrongQkey);
   if (endpoint.qpn == kGsiQpn && !is_mad(header, payload))

@@ -86,7 +86,7 @@ void Endpoint::attach_buffer(const Qpc& qpc) {
   rq.attach(ring(sges.root_after(layout.sge_bytes()), hr_reg_read(qpc, QPC_RQ_HOP_NUM)));
 }
 
-void Endpoint::fail(Reason reason) {
+[[gnu::cold, gnu::noinline]] void Endpoint::fail(Reason reason) {
   const QpState before = std::exchange(state_, QpState::Error);
   // The move that follows a failed send is part of that failure.
   if (before != QpState::Error && (before != QpState::Sqe || reason != Reason::MovedToError))
@@ -109,7 +109,7 @@ void Endpoint::complete_receive_in_error(CqeStatus status, Reason reason) {
   rq.complete_in_error(status, reason);
 }
 
-bool Endpoint::flush_sends(std::optional<u32> index) {
+[[gnu::cold, gnu::noinline]] bool Endpoint::flush_sends(std::optional<u32> index) {
   const auto [requests, more] = sq.flush(last_error_, index);
   for (const Counter counter : {Counter::SendErrors, Counter::SendFlushes})
     count(counter, requests);

@@ -13,7 +13,7 @@ namespace hnsx::engine {
 
 // What a QPC's numbers lead to.
 struct Attachments {
-  const os::XArray<Region>& regions;
+  const ObjectTable<Region>& regions;
   const os::XArray<SharedReceiveQueue>& all_srqs;
   CompletionQueue* send_cq;     // null for an XRC target
   CompletionQueue* receive_cq;  // null for either end of XRC

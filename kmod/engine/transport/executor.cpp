@@ -113,7 +113,8 @@ bool Responder::goes_inline(const Header& header) {
 }
 
 // The receive's keys are left for the provider to check.
-Responder::Verdict Responder::execute_inline_send(const Header& header, Cursor& payload) {
+[[gnu::noinline]] Responder::Verdict Responder::execute_inline_send(const Header& header,
+                                                                    Cursor& payload) {
   CqeData data{};
   const bool in_cqe = endpoint_.settings.cqe_inline && header.length <= data.size();
   Cursor target(in_cqe ? std::span<u8>(data) : endpoint_.rq.claimed_wqe());
@@ -171,7 +172,8 @@ Responder::Verdict Responder::execute_atomic(const Header& header) {
   return run_atomic(header, kPlainAtomicBytes, &header.swap_add, &header.compare);
 }
 
-Responder::Verdict Responder::execute_atomic_write(const Header& header, Cursor& payload) {
+[[gnu::noinline]] Responder::Verdict Responder::execute_atomic_write(const Header& header,
+                                                                     Cursor& payload) {
   u64 value;
   Cursor copy({reinterpret_cast<u8*>(&value), sizeof(value)});
   if (!transfer(copy, payload, sizeof(value))) return Verdict::Lost;
@@ -188,7 +190,7 @@ Responder::Verdict Responder::execute_atomic_write(const Header& header, Cursor&
 
 // Earlier requests have been placed already, by a CPU, and the QP's lock orders those stores before
 // the response. No region has the right to a persistent flush.
-Responder::Verdict Responder::execute_flush(const Header& header) {
+[[gnu::noinline]] Responder::Verdict Responder::execute_flush(const Header& header) {
   const u32 placement = header.flush % (1U << kSelectivityShift);
   const u32 selectivity = header.flush >> kSelectivityShift & FLUSH_SELECTIVITY.max;
   if (placement == 0 || placement > (kFlushGlobal | kFlushPersistent) ||
@@ -207,7 +209,8 @@ Responder::Verdict Responder::execute_flush(const Header& header) {
   return replies_.add_empty(header, expected_, msn_ + 1) ? Verdict::Accepted : Verdict::NoMemory;
 }
 
-Responder::Verdict Responder::execute_wide_atomic(const Header& header, Cursor& payload) {
+[[gnu::noinline]] Responder::Verdict Responder::execute_wide_atomic(const Header& header,
+                                                                    Cursor& payload) {
   const u32 width = header.dma_length;
   u64 operands[2 * kWidestAtomicBytes / sizeof(u64)];
   Cursor copy({reinterpret_cast<u8*>(operands), sizeof(operands)});
@@ -228,8 +231,9 @@ Responder::Verdict Responder::reach_word(const Header& header, Cursor& target, u
                                : because(Reason::RkeyOutOfRange, Verdict::AccessError);
 }
 
-Responder::Verdict Responder::run_atomic(const Header& header, u32 width, const u64* swap_add,
-                                         const u64* compare) {
+[[gnu::noinline]] Responder::Verdict Responder::run_atomic(const Header& header, u32 width,
+                                                           const u64* swap_add,
+                                                           const u64* compare) {
   const Segment memory{header.address, width, header.rkey};
   Cursor target(endpoint_.domain, {&memory, 1}, Access::RemoteAtomic);
   std::span<u64> words;

@@ -65,8 +65,10 @@ constexpr u8 kSolicited = 0x80;
 constexpr u8 kMigrated = 0x40;
 constexpr u32 kPadShift = 4;
 constexpr u8 kVersionMask = 0x0f;
-constexpr u8 kBackwardCongestion = 0x40;
-constexpr u8 kAckRequest = 0x80;
+// The QPN and the PSN each share a word with some flags.
+constexpr u32 kNumberMask = 0xffffff;
+constexpr u32 kBackwardCongestion = 0x40000000;
+constexpr u32 kAckRequest = 0x80000000;
 // RoCE has only the default partition. The top bit tells full from limited members.
 constexpr u16 kDefaultPkey = 0xffff;
 constexpr u16 kFullMember = 0x8000;
@@ -92,17 +94,21 @@ constexpr auto kRowByCode = [] {
 
 struct SizeCounter {
   template <size_t Bytes>
-  void field(u64 /*value*/) {
+  constexpr void field(u64 /*value*/) {
     size += Bytes;
   }
   u32 size = kBthSize;
 };
 
+constexpr bool has_xrceth(const Header& header) {
+  return header.connection == hw::Service::Xrc && !header.is_response();
+}
+
 // The headers that follow the BTH, in wire order.
 template <class Io, class H>
-void walk_extensions(Io& io, H& header) {
+constexpr void walk_extensions(Io& io, H& header) {
   const Operation operation = header.operation;
-  if (header.connection == hw::Service::Xrc && !header.is_response()) {  // XRCETH
+  if (has_xrceth(header)) {
     u8 reserved = 0;
     io.template field<1>(reserved);
     io.template field<3>(header.srqn);
@@ -134,6 +140,22 @@ void walk_extensions(Io& io, H& header) {
     io.template field<4>(header.immediate_or_key);  // ImmDt or IETH
 }
 
+// Without an XRCETH.
+constexpr auto kSizeByMeaning = [] {
+  std::array<u8, kCodeByMeaning.size()> sizes{};
+  sizes.fill(kBthSize);
+  for (const Opcode& opcode : kOpcodes) {
+    const Header header{.operation = opcode.operation,
+                        .first = opcode.first,
+                        .last = opcode.last,
+                        .suffix = opcode.suffix};
+    SizeCounter counter;
+    walk_extensions(counter, header);
+    sizes[meaning_of(opcode)] = counter.size;
+  }
+  return sizes;
+}();
+
 u8 opcode_of(const Header& header) {
   const u8 code = kCodeByMeaning[meaning_of(header)];
   if (header.connection == hw::Service::Rc) return code;
@@ -157,9 +179,8 @@ bool decode_opcode(u8 code, Header& header) {
 }  // namespace
 
 u32 encoded_size(const Header& header) {
-  SizeCounter counter;
-  walk_extensions(counter, header);
-  return counter.size;
+  constexpr u32 kXrcethSize = 4;
+  return kSizeByMeaning[meaning_of(header)] + (has_xrceth(header) ? kXrcethSize : 0);
 }
 
 void encode(const Header& header, u8* bytes) {
@@ -169,11 +190,9 @@ void encode(const Header& header, u8* bytes) {
   out.field<1>((header.solicited ? kSolicited : 0) | (cnp ? 0 : kMigrated) |
                padding_for(header.length) << kPadShift);
   out.field<2>(kDefaultPkey);
-  out.field<1>(cnp ? kBackwardCongestion : 0);
-  out.field<3>(header.dest_qpn);
-  out.field<1>(header.ack_request ? kAckRequest : 0);
-  out.field<3>(header.psn);
-  walk_extensions(out, header);
+  out.field<4>((cnp ? kBackwardCongestion : 0) | (header.dest_qpn & kNumberMask));
+  out.field<4>((header.ack_request ? kAckRequest : 0) | (header.psn & kNumberMask));
+  if (encoded_size(header) != kBthSize) walk_extensions(out, header);
 }
 
 std::optional<Label> label_of(std::span<const u8> bytes) {
@@ -182,7 +201,8 @@ std::optional<Label> label_of(std::span<const u8> bytes) {
   Header header;
   decode_opcode(in.next<1>(), header);
   in.skip(4);
-  return Label{static_cast<u32>(in.next<3>()), header.first, header.last};
+  const bool asks_for_reply = header.operation >= Read && header.operation <= Flush;
+  return Label{static_cast<u32>(in.next<3>()), header.first, header.last, asks_for_reply};
 }
 
 std::optional<u32> decode(std::span<const u8> bytes, Header& header) {
@@ -193,15 +213,15 @@ std::optional<u32> decode(std::span<const u8> bytes, Header& header) {
   const u8 flags = in.next<1>();
   if ((flags & kVersionMask) != 0 || (in.next<2>() | kFullMember) != kDefaultPkey) return {};
   header.solicited = (flags & kSolicited) != 0;
-  in.skip(1);  // congestion marks
-  in.field<3>(header.dest_qpn);
-  header.ack_request = (in.next<1>() & kAckRequest) != 0;
-  in.field<3>(header.psn);
+  header.dest_qpn = in.next<4>() & kNumberMask;
+  const u32 last_word = in.next<4>();
+  header.ack_request = (last_word & kAckRequest) != 0;
+  header.psn = last_word & kNumberMask;
 
   const u32 size = encoded_size(header);
   const u32 overhead = size + (flags >> kPadShift & 3);
   if (bytes.size() < overhead) return {};
-  walk_extensions(in, header);
+  if (size != kBthSize) walk_extensions(in, header);
   header.length = bytes.size() - overhead;
   return size;
 }

@@ -13,7 +13,7 @@ namespace hnsx::engine {
 enum class Operation : u8 {
   Send,
   Write,
-  Read,
+  Read,  // from here to Flush, a request has a reply of its own
   CompareSwap,
   FetchAdd,
   WideCompareSwap,  // the wide ones are our own, and carry their values as payload
@@ -75,8 +75,8 @@ constexpr u8 syndrome_of(NakCode code) { return syndrome_of(AckKind::Nak, static
 
 inline constexpr u32 kSelectivityShift = 4;
 
-// On the wire a header covers one packet. Between QPs of one device it may cover a run of them,
-// as long as `length` says.
+// On the network a header covers one packet. Within the engine it may cover a run of them, as long
+// as `length` says.
 struct Header {
   Operation operation = Operation::Unsupported;
   hw::Service connection = hw::Service::Rc;  // a datagram has none, and ignores this
@@ -112,7 +112,7 @@ struct Header {
   // Of a request: whether it takes more than an ACK to answer.
   bool needs_reply() const { return operation != Operation::Send && operation != Operation::Write; }
 
-  bool is_response() const {
+  constexpr bool is_response() const {
     return operation == Operation::ReadResponse || operation == Operation::Ack ||
            operation == Operation::AtomicAck || operation == Operation::WideAtomicAck;
   }
@@ -132,6 +132,7 @@ struct Label {
   u32 dest_qpn;
   bool first;
   bool last;
+  bool asks_for_reply;
 };
 
 std::optional<Label> label_of(std::span<const u8> bytes);

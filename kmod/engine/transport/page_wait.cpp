@@ -25,7 +25,8 @@ u64 PageWait::waited() const { return (ticks() - since_) * kTick; }
 bool PageWait::is_overdue() const { return waited() >= kPatience; }
 bool PageWait::is_stuck() const { return waited() >= kLongestWait; }
 
-bool PageWait::hold(const Cursor& cursor, Part part, EventSource& events) {
+[[gnu::cold, gnu::noinline]] bool PageWait::hold(const Cursor& cursor, Part part,
+                                                 EventSource& events) {
   const PageFault& fault = *cursor.absent_page();
   const u64 page = hr_reg_read(fault, FAULT_ADDRESS) >> kPageShift;
   const u32 key = hr_reg_read(fault, FAULT_KEY);

@@ -18,7 +18,7 @@ constexpr s32 psn_distance(u32 from, u32 to) { return static_cast<s32>((to - fro
 constexpr u64 unwrap(u32 psn, u64 near) { return near + psn_distance(near, psn); }
 
 // An empty message still takes a packet.
-constexpr u32 packets_for(u32 bytes, u32 mtu) { return bytes == 0 ? 1 : (bytes - 1) / mtu + 1; }
+constexpr u32 packets_for(u32 bytes, u32 mtu) { return bytes <= mtu ? 1 : (bytes - 1) / mtu + 1; }
 
 static_assert(unwrap(0, first_sequence(kPsnMask)) == first_sequence(kPsnMask) + 1);
 static_assert(unwrap(kPsnMask, first_sequence(0)) == first_sequence(0) - 1);

@@ -235,7 +235,7 @@ void Requester::check_timer(Turn& turn) {
 
 // The newest packet brings an ACK of everything, or shows the peer a gap. The oldest fills a gap
 // that the peer has reported already, or whose report was lost.
-void Requester::probe(Turn& turn) {
+[[gnu::cold, gnu::noinline]] void Requester::probe(Turn& turn) {
   endpoint_.count(Counter::TailProbes);
   timer_.count_probe();
   const bool overtaken = destination->newest_delivery() > timer_.started();
@@ -264,7 +264,7 @@ void Requester::probe(Turn& turn) {
   if (!oldest || (again && newest > unacknowledged_)) resend(newest, turn);
 }
 
-void Requester::time_out(Turn& turn) {
+[[gnu::cold, gnu::noinline]] void Requester::time_out(Turn& turn) {
   endpoint_.count(Counter::AckTimeouts);
   if (timer_.timeouts() >= endpoint_.settings.retries)
     return give_up(CqeStatus::RetryExceeded, explain_silence(turn.now));

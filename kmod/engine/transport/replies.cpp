@@ -171,7 +171,8 @@ Replies::Outcome Replies::send_read_response(const Reply& reply, Range& range, H
   const u32 mtu = endpoint.settings.mtu;
   header.operation = Operation::ReadResponse;
   header.psn = (header.psn + range.first + range.sent / mtu) & kPsnMask;
-  header.length = std::min(range.memory.length - range.sent, wire.longest_run(mtu));
+  header.length =
+      std::min(range.memory.length - range.sent, wire.longest_run(header.resent, budget));
   header.first = range.sent == 0;
   header.last = range.sent + header.length == range.memory.length;
 
@@ -179,7 +180,12 @@ Replies::Outcome Replies::send_read_response(const Reply& reply, Range& range, H
   domain.pd = reply.pd;
   Cursor payload(domain, {&range.memory, 1}, Access::RemoteRead, range.sent);
   const bool taken = wire.send(header, payload);
-  budget.spend_on_bytes(header.length);
+  budget.spend(wire.cost_of(header.length));
+  // The next run then begins with the fault.
+  if (payload.faulted() && wire.sent_before_fault() != 0) [[unlikely]] {
+    range.sent += wire.sent_before_fault();
+    return {true};
+  }
   if (payload.faulted())
     return {false,
             endpoint.waits_for(payload, PageWait::Replies) ? hw::Reason::None : payload.reason()};

@@ -90,7 +90,7 @@ u32 Requester::bytes_in_flight() const {
   return bytes;
 }
 
-u64 Requester::transmit(Wire& wire, Budget& budget) {
+[[gnu::flatten, gnu::noinline]] u64 Requester::transmit(Wire& wire, Budget& budget) {
   if (endpoint_.sq.idle() && share_.in_flight == 0 && !share_.is_waiting()) return 0;
   Turn turn{wire, budget, is_reliable() ? hnsx_now() : 0};
   if (is_reliable() && !waits_for_page()) {
@@ -111,7 +111,7 @@ u64 Requester::transmit(Wire& wire, Budget& budget) {
 
 // The wait is not the peer's silence, and may be long. So the timer pauses, and the window is left
 // to the other QPs, though no ACK may come for the last packets.
-u64 Requester::pause_for_page(const Turn& turn) {
+[[gnu::noinline]] u64 Requester::pause_for_page(const Turn& turn) {
   departed_ = next_ - unacknowledged_;
   timed_ = 0;
   if (wait_ != Wait::Rnr) timer_.set_suspended(true, turn.now);
@@ -120,7 +120,7 @@ u64 Requester::pause_for_page(const Turn& turn) {
   return 0;
 }
 
-void Requester::send_new_packets(Turn& turn) {
+[[gnu::flatten, gnu::noinline]] void Requester::send_new_packets(Turn& turn) {
   // After a probe or a timeout, nothing more goes until there is an answer.
   const bool silent = next_ > unacknowledged_ && (timer_.probes() != 0 || timer_.timeouts() != 0);
   if (silent || awaits_drain()) return;
@@ -167,7 +167,7 @@ bool Requester::start(SendWork& work, Budget& budget) {
   return work.ok();
 }
 
-void Requester::execute_locally(SendWork& work) const {
+[[gnu::noinline]] void Requester::execute_locally(SendWork& work) const {
   const Domain& domain = endpoint_.domain;
   const u32 key = key_changed_by(work);
   const auto change = [&](Region& region) {
@@ -212,8 +212,7 @@ bool Requester::take_credit(Turn& turn, const SendWork& work, u64 wanted, bool u
   if (!turn.wire.has_room()) return false;
 
   if (!is_reliable()) {
-    turn.credit =
-        packets_for(turn.wire.longest_run(endpoint_.settings.mtu), endpoint_.settings.mtu);
+    turn.credit = packets_for(turn.wire.longest_run(), endpoint_.settings.mtu);
   } else if (destination) {
     const Demand demand{endpoint_.settings.mtu, reads ? endpoint_.settings.max_reads : 0, urgent};
     const Grant grant =
@@ -268,9 +267,10 @@ u64 Requester::send_data(SendWork& work, u64 from, u64 limit, Turn& turn) {
 
   Header header = header_for(work, from);
   header.length =
-      std::min<u64>({work.length - offset, turn.wire.longest_run(mtu), (limit - from) * mtu});
+      std::min<u64>({work.length - offset, turn.wire.longest_run(header.resent, turn.budget),
+                     (limit - from) * mtu});
   const u64 end = from + packets_for(header.length, mtu);
-  turn.budget.spend_on_bytes(header.length);
+  turn.budget.spend(turn.wire.cost_of(header.length));
   header.ecn = header.resent ? Ecn::NotCapable : turn.ecn;
   header.first = offset == 0;
   header.last = end == work.end;
@@ -286,7 +286,11 @@ u64 Requester::send_data(SendWork& work, u64 from, u64 limit, Turn& turn) {
   }
 
   Cursor payload = work.payload(endpoint_.domain, offset);
-  return was_sent(work, turn.wire.send(header, payload), payload) ? end : from;
+  const bool taken = turn.wire.send(header, payload);
+  // The next run then begins with the fault.
+  if (payload.faulted() && turn.wire.sent_before_fault() != 0) [[unlikely]]
+    return from + turn.wire.sent_before_fault() / mtu;
+  return was_sent(work, taken, payload) ? end : from;
 }
 
 bool Requester::was_sent(SendWork& work, bool taken, const Cursor& payload) {

@@ -63,7 +63,7 @@ void Responder::receive(const Header& header, Cursor& payload) {
 
 // Any message may begin at any time. One that has a gap, or is refused, is dropped whole, and the
 // next takes over its receive.
-void Responder::receive_unreliable(const Header& header, Cursor& payload) {
+[[gnu::noinline]] void Responder::receive_unreliable(const Header& header, Cursor& payload) {
   const bool in_sequence = header.psn == expected_psn();
   if (!in_sequence) count_early();
   if (header.first || !in_sequence) unfinished_.reset();
@@ -103,7 +103,7 @@ void Responder::receive_without_page(u64 sequence) {
   if (sequence > expected_) early_until_ = std::max(early_until_, sequence + 1);
 }
 
-void Responder::receive_duplicate(const Header& header, u64 sequence) {
+[[gnu::cold, gnu::noinline]] void Responder::receive_duplicate(const Header& header, u64 sequence) {
   endpoint_.count(Counter::RxDuplicates);
   endpoint_.count(Counter::DuplicateRequests);
   if (!header.needs_reply()) {
@@ -144,7 +144,7 @@ bool Responder::may_send_cnp() {
   return std::exchange(last_cnp_, now) != now;
 }
 
-void Responder::transmit(Wire& wire, Budget& budget) {
+[[gnu::flatten, gnu::noinline]] void Responder::transmit(Wire& wire, Budget& budget) {
   if (owes_cnp_) send_cnp(wire, endpoint_.settings.dest_qpn);
   owes_cnp_ = false;
   if (const std::optional unreadable = replies_.transmit(endpoint_, wire, budget)) {
@@ -207,7 +207,7 @@ void Responder::send_cnp(Wire& wire, u32 dest_qpn) {
 }
 
 // The application hears of the error only now, so that it cannot destroy the QP before the NAK.
-void Responder::send_refusal(Wire& wire) {
+[[gnu::cold, gnu::noinline]] void Responder::send_refusal(Wire& wire) {
   NakCode code = NakCode::InvalidRequest;
   Event event = Event::QpInvalidRequest;
   std::optional<CqeStatus> status;

@@ -10,6 +10,7 @@
 #include "cpus.hpp"
 #include "engine/scheduling/poller.hpp"
 #include "os/cpu.h"
+#include "os/timer.h"
 
 namespace hnsx::test {
 namespace {
@@ -26,13 +27,13 @@ bool eventually(const std::function<bool()>& holds) {
 
 // Does one unit of its work in each turn.
 struct Task final : Runnable {
-  bool take_turn(Budget& budget) override {
+  Outcome take_turn(Budget& budget) override {
     budget.spend(Scheduler::kTurn / 2);
     cpus_used |= 1U << hnsx_this_cpu();
     u32 left = work.load();
     while (left != 0 && !work.compare_exchange_weak(left, left - 1)) {
     }
-    return left > 1;
+    return {left > 1, left % 2 == 0};
   }
 
   void wake() override { ADD_FAILURE() << "the scheduler itself wakes nothing"; }
@@ -98,7 +99,9 @@ struct Doorbell final : Pollable {
 TEST(PollerOnManyCpus, MissesNoDoorbell) {
   const Cpus cpus;
   std::array<Doorbell, Cpus::kCount> doorbells;
-  Poller poller;
+  Scheduler scheduler;
+  ASSERT_TRUE(scheduler.start());
+  Poller poller(scheduler);
   ASSERT_TRUE(poller.start());
   Cpus::repeat_on_each(kRounds, [&](u32) {
     Doorbell& doorbell = doorbells[hnsx_this_cpu()];
@@ -106,7 +109,7 @@ TEST(PollerOnManyCpus, MissesNoDoorbell) {
     if (doorbell.awake) {
       EXPECT_TRUE(eventually([&] { return doorbell.rung == 0; }));
     } else {
-      poller.watch(doorbell);
+      poller.watch(doorbell, hnsx_now());
       doorbell.poll();
     }
   });

@@ -76,7 +76,7 @@ class Registered {
         tuples(input, tuple_bytes, table.tuples),
         input_(input),
         whole_{0, format.wire_bytes(), key_of(1)},
-        region_(describe(format), counters_) {
+        region_(1, describe(format), counters_) {
     require(!failed(regions_.insert_atomic(1, &region_)), "a region can be listed");
   }
 
@@ -130,7 +130,7 @@ class Registered {
   const engine::Segment whole_;
   engine::Counters counters_;
   engine::Region region_;
-  os::XArray<engine::Region> regions_;
+  engine::ObjectTable<engine::Region> regions_;
   const engine::Domain domain_{.regions = &regions_, .pd = 0, .privileged = true};
 };
 

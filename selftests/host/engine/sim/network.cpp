@@ -189,7 +189,7 @@ hnsx_port::~hnsx_port() {
   sim::cancel_events_of(this);
 }
 
-sk_buff* hnsx_frame_alloc(u32 outer, u32 inner, u8** bytes) {
+sk_buff* hnsx_frame_alloc(u32 outer, u32 inner, u32 /*payload*/, u8** bytes) {
   auto frame = os::make_atomic<sk_buff>(sk_buff{outer, Bytes(outer + inner, kStale)});
   if (frame) *bytes = frame->bytes.data();
   return frame.release();
@@ -199,7 +199,7 @@ void hnsx_frame_free(sk_buff* frame) { os::Delete{}(frame); }
 
 u32 hnsx_gso_limit(hnsx_port* port) { return port->network.gso_limit; }
 
-u8* hnsx_gso_room(sk_buff* frame, u32 length) {
+u8* hnsx_gso_room(sk_buff* frame, u32 length, u32 /*payload*/) {
   if (sim::allocation_fails()) return nullptr;
   frame->room.assign(length, kStale);
   return frame->room.data();
@@ -257,8 +257,8 @@ void hnsx_interface_free(hnsx_interface* interface) {
   os::Delete{}(interface);
 }
 
-hnsx_location hnsx_interface_location(const hnsx_interface* interface) {
-  return interface->location;
+const hnsx_location* hnsx_interface_location(const hnsx_interface* interface) {
+  return &interface->location;
 }
 
 void hnsx_flow_release(hnsx_flow* flow) {

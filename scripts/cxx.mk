@@ -13,7 +13,9 @@ no_twins = $(foreach object,$1,$(if $(word 2,$(filter $(object),$1)), \
 # as_one_unit MAIN,OBJECTS: OBJECTS, with all their C++ compiled into MAIN. A call between files can
 # then be inlined, and only what is marked [[gnu::used]] is left for others to call.
 cxx_of = $(wildcard $(patsubst %.o,$(src)/%.cpp,$1))
-as_one_unit = $(eval CFLAGS_$1 += -fwhole-program -fbuiltin -fno-conserve-stack $$(addprefix -include ,$(call cxx_of,$(filter-out $1,$2)))) \
+# Linux 6.1's objtool refuses the cold part of a function that has a long name.
+one_unit_flags := -fwhole-program -fbuiltin -fno-conserve-stack -fno-reorder-blocks-and-partition
+as_one_unit = $(eval CFLAGS_$1 += $(one_unit_flags) $$(addprefix -include ,$(call cxx_of,$(filter-out $1,$2)))) \
 	$1 $(foreach object,$2,$(if $(call cxx_of,$(object)),,$(object)))
 
 cxx_c_only := -std=% -Wstrict-prototypes -Wmissing-prototypes -Wno-pointer-sign \

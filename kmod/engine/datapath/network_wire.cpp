@@ -74,6 +74,7 @@ bool NetworkWire::has_drained() {
     count_failure(cause, reason, reliable_ ? cost_of(header.length) : 1);
     return true;
   }
+  needs_order_ |= header.operation != Operation::Ack;
   bool taken = true;
   if (reliable_ && header.length > endpoint_.settings.mtu)
     send_run(header, payload);

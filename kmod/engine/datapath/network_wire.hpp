@@ -62,6 +62,8 @@ class NetworkWire final : public Wire, os::NonMovable {
   // Sends what has been gathered. Must follow the last send. Gives the time at which to try a
   // refused packet again, or 0.
   u64 finish();
+  // Whether it has sent what later packets must not overtake. An ACK may be overtaken.
+  bool needs_order() const { return needs_order_; }
 
  private:
   // Any other packet may need the QP's attention before the next.
@@ -93,6 +95,7 @@ class NetworkWire final : public Wire, os::NonMovable {
 
   std::optional<hnsx_sender> sender_;
   bool congested_ = false;
+  bool needs_order_ = false;
   HostQueueMonitor::Load load_{};
   TurnTotals totals_{};
   u64 retry_at_ = 0;

@@ -108,7 +108,7 @@ void QueuePair::finish_rung_work() {
   // A frame that comes straight back must not start a pass while this QP is locked.
   const Scheduler::InlinePass pass(device_.scheduler);
   Budget budget(Scheduler::kTurn);
-  while (take_turn(budget).has_more && !budget.spent()) budget.spend(1);
+  while (lock_for_turn(budget, true) && !budget.spent()) budget.spend(1);
 }
 
 void QueuePair::report(Qpc& qpc) {

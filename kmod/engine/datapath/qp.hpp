@@ -56,7 +56,7 @@ class QueuePair final : public Runnable {
   bool deliver_locked(u32 sender, const Path& path, Recipient to, const Header& header,
                       Cursor& payload);
 
-  Outcome take_turn(Budget& budget) override;
+  bool take_turn(Budget& budget) override { return lock_for_turn(budget, false); }
 
   u32 number() const { return endpoint_.qpn; }
   const Endpoint& endpoint() const { return endpoint_; }
@@ -126,7 +126,8 @@ class QueuePair final : public Runnable {
 
   void finish_rung_work();
   void take_path(const hw::Qpc& qpc);
-  // These two are true if work is left.
+  // These three are true if work is left.
+  bool lock_for_turn(Budget& budget, bool on_any_cpu);
   bool take_turn_locked(QueuePair* peer, Budget& budget);
   bool work_locked(QueuePair* peer, Budget& budget);
   void let_peer_answer_locked(QueuePair& peer, Budget& budget);
@@ -134,6 +135,7 @@ class QueuePair final : public Runnable {
   void stop_traffic_locked();
   void connected_turn(QueuePair* peer, Budget& budget);
   void transmit(Wire& wire, Budget& budget);
+  void finish(NetworkWire& wire);
   bool datagram_turn(QueuePair* peer, Budget& budget);
   bool complete_datagrams();
   bool resume_sending();

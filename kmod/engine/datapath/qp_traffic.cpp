@@ -43,15 +43,16 @@ class QueuePair::PairGuard : os::NonMovable {
   QueuePair* second_;
 };
 
-[[gnu::flatten]] Runnable::Outcome QueuePair::take_turn(Budget& budget) {
+[[gnu::flatten]] bool QueuePair::lock_for_turn(Budget& budget, bool on_any_cpu) {
   const u32 peer_qpn = local_peer_.load(std::memory_order_relaxed);
   QueuePair* peer = peer_qpn == kNoPeer ? nullptr : device_.qps.load(peer_qpn);
   const PairGuard guard(*this, peer);
+  if (!on_any_cpu && device_.scheduler.has_frames_elsewhere(*this)) return true;
   bool has_more = take_turn_locked(peer, budget);
   if (peer && peer != this && peer->owed_turn_) let_peer_answer_locked(*peer, budget);
   has_more |= owed_turn_;
   owed_turn_ = false;
-  return {has_more, peer == nullptr || !is_connected(endpoint_.service)};
+  return has_more;
 }
 
 // If the peer's turn needs the two locks that are held, it has it now.
@@ -139,8 +140,14 @@ void QueuePair::connected_turn(QueuePair* peer, Budget& budget) {
   } else {
     NetworkWire wire(device_, egress_, ends, endpoint_, requester_.destination);
     transmit(wire, budget);
-    arm_timer(wire.finish());
+    finish(wire);
   }
+}
+
+void QueuePair::finish(NetworkWire& wire) {
+  lock_.assert_held();
+  arm_timer(wire.finish());
+  if (wire.needs_order()) device_.scheduler.note_frames_sent(*this);
 }
 
 void QueuePair::transmit(Wire& wire, Budget& budget) {
@@ -201,7 +208,7 @@ bool QueuePair::complete_datagrams() {
       egress_.aim(path);
       NetworkWire wire(device_, egress_, ends, endpoint_, nullptr);
       const bool sent = send_datagram(endpoint_, *work, wire, budget);
-      arm_timer(wire.finish());
+      finish(wire);
       if (!sent) return false;
       continue;
     }

@@ -12,11 +12,24 @@ bool Scheduler::start() {
   // The QP may not change CPU until its last frames have left this one, which takes a round of
   // softirqs. So it is only marked here, and this CPU's next pass hands it to a neighbour.
   if (place == Place::NotHere && runnable.last_cpu_ == here) runnable.flags_.fetch_or(kLeaving);
-  if (!mark_queued(runnable)) return;
+  if (mark_queued(runnable))
+    enqueue(runnable, place == Place::Here ? here : runnable.last_cpu_.load());
+}
 
-  CpuQueue& before = queues_[runnable.last_cpu_];
-  const bool moves = place == Place::Here && runnable.last_cpu_ != here;
-  if (!moves || !before.push_if_recent(runnable)) (moves ? queues_[here] : before).push(runnable);
+// On that CPU, unless its frames are still on another.
+void Scheduler::enqueue(Runnable& runnable, u32 cpu) {
+  const Runnable::Pass sent = runnable.last_sent_.load(std::memory_order_relaxed);
+  if (sent.cpu == cpu || !queues_[sent.cpu].push_if_in_pass(runnable, sent.number))
+    queues_[cpu].push(runnable);
+}
+
+bool Scheduler::has_frames_elsewhere(const Runnable& runnable) const {
+  const Runnable::Pass sent = runnable.last_sent_.load(std::memory_order_relaxed);
+  return queues_[sent.cpu].is_in_pass(sent.number) && sent.cpu != hnsx_this_cpu();
+}
+
+void Scheduler::note_frames_sent(Runnable& runnable) {
+  runnable.last_sent_.store(queues_[hnsx_this_cpu()].note_frames_sent(), std::memory_order_relaxed);
 }
 
 // An object that is on a run queue cannot be freed here. The queue frees it when it gets to it.
@@ -60,62 +73,59 @@ void Scheduler::CpuQueue::leave() {
   run();
 }
 
-// Queues the object here if its last turn was in the current pass. A pass that used the network is
-// always followed by another, so no interrupt to this queue's CPU is needed.
-bool Scheduler::CpuQueue::push_if_recent(Runnable& runnable) {
+// A pass that has sent is followed by another, so no interrupt to this queue's CPU is needed.
+[[gnu::noinline]] bool Scheduler::CpuQueue::push_if_in_pass(Runnable& runnable, u16 pass) {
+  if (!is_in_pass(pass)) return false;
   const os::IrqSpinGuard guard(lock_);
-  const bool recent = active_ && runnable.pass_ == pass_;
-  if (recent) queue_.push(&runnable);
-  return recent;
+  if (!is_in_pass(pass)) return false;
+  runnable.last_cpu_.store(cpu_, std::memory_order_relaxed);
+  queue_.push(&runnable);
+  return true;
+}
+
+// A turn outside this queue's passes keeps the object nowhere.
+Runnable::Pass Scheduler::CpuQueue::note_frames_sent() {
+  if (running_on_.load(std::memory_order_relaxed) == cpu_)
+    has_sent_.store(true, std::memory_order_relaxed);
+  return {static_cast<u16>(cpu_), pass_.load(std::memory_order_relaxed)};
 }
 
 Runnable* Scheduler::CpuQueue::begin_pass() {
   const os::IrqSpinGuard guard(lock_);
-  pass_++;
+  pass_.store(pass_ + 1, std::memory_order_relaxed);
+  has_sent_.store(false, std::memory_order_relaxed);
   active_ = !queue_.empty();
-  return pop_locked();
+  if (active_) running_on_.store(hnsx_this_cpu(), std::memory_order_relaxed);
+  return queue_.pop();
 }
 
 // Null at the end of the pass.
-Runnable* Scheduler::CpuQueue::next_in_pass(bool is_spent, bool has_used_network) {
+Runnable* Scheduler::CpuQueue::next_in_pass(bool is_spent) {
   const os::IrqSpinGuard guard(lock_);
-  if (!is_spent && !queue_.empty()) return pop_locked();
-  active_ = has_used_network || !queue_.empty();
+  if (!is_spent && !queue_.empty()) return queue_.pop();
+  running_on_.store(kNoCpu, std::memory_order_relaxed);
+  active_ = has_sent_ || !queue_.empty();
   if (active_) tasklet_.schedule();
   return nullptr;
 }
 
-Runnable* Scheduler::CpuQueue::pop_locked() {
-  lock_.assert_held();
-  Runnable* const runnable = queue_.pop();
-  if (runnable) runnable->pass_ = pass_;
-  return runnable;
-}
-
 [[gnu::flatten, gnu::noinline]] void Scheduler::CpuQueue::run() {
   Budget pass(kPass);
-  bool has_used_network = false;
-  for (Runnable* each = begin_pass(); each; each = next_in_pass(pass.spent(), has_used_network))
-    has_used_network |= give_turn(*each, pass);
+  for (Runnable* each = begin_pass(); each; each = next_in_pass(pass.spent()))
+    give_turn(*each, pass);
 }
 
-// True if it may have sent frames.
-bool Scheduler::CpuQueue::give_turn(Runnable& runnable, Budget& pass) {
+void Scheduler::CpuQueue::give_turn(Runnable& runnable, Budget& pass) {
   if (runnable.flags_.load() == (kQueued | kLeaving)) {
     runnable.flags_.fetch_and(static_cast<u8>(~kLeaving));
-    scheduler_.queues_[hnsx_neighbour_cpu()].push(runnable);
-    return false;
+    return scheduler_.queues_[hnsx_neighbour_cpu()].push(runnable);
   }
   // Cleared before the turn, so that what arrives during it earns another.
-  if ((runnable.flags_.fetch_and(static_cast<u8>(~kQueued)) & kDisposed) != 0) {
-    runnable.reclaim();
-    return false;
-  }
+  if ((runnable.flags_.fetch_and(static_cast<u8>(~kQueued)) & kDisposed) != 0)
+    return runnable.reclaim();
   Budget turn(kTurn);
-  const auto [has_more, uses_network] = runnable.take_turn(turn);
-  if (has_more && mark_queued(runnable)) push(runnable);
+  if (runnable.take_turn(turn) && mark_queued(runnable)) scheduler_.enqueue(runnable, cpu_);
   pass.spend(1 + kTurn - turn.left());
-  return uses_network;
 }
 
 }  // namespace hnsx::engine

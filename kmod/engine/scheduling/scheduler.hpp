@@ -7,7 +7,7 @@
 // interrupt to another CPU, and may ask for that.
 //
 // Frames that leave from two CPUs can overtake each other in the network stack's per-CPU queues.
-// So a QP stays on its CPU until that has been round its softirqs once since the last turn.
+// So a QP that has sent stays on its CPU until that has been round its softirqs once.
 #pragma once
 
 #include <atomic>
@@ -26,13 +26,8 @@ class Runnable : public Wakeable, public hnsx_rcu_head, os::NonMovable {
  public:
   Runnable() : hnsx_rcu_head{} {}
 
-  struct Outcome {
-    bool has_more;
-    bool uses_network;
-  };
-
-  // With bottom halves off. May be called on several CPUs at once.
-  virtual Outcome take_turn(Budget& budget) = 0;
+  // With bottom halves off. True if work is left. May be called on several CPUs at once.
+  virtual bool take_turn(Budget& budget) = 0;
 
   Runnable* next = nullptr;
 
@@ -42,13 +37,17 @@ class Runnable : public Wakeable, public hnsx_rcu_head, os::NonMovable {
  private:
   friend class Scheduler;
 
+  struct alignas(u32) Pass {
+    u16 cpu;
+    u16 number;
+  };
+
   // Frees the object once no RCU reader can hold it.
   virtual void reclaim() = 0;
 
   std::atomic<u8> flags_{0};
-  // Where and when the last turn was. Written by whoever has marked the object as queued.
-  std::atomic<u16> last_cpu_{0};
-  u32 pass_ = 0;
+  std::atomic<u16> last_cpu_{0};  // written by whoever has marked the object as queued
+  std::atomic<Pass> last_sent_{};
 };
 
 // On which CPU the next turn should be.
@@ -70,12 +69,18 @@ class Scheduler : os::NonMovable {
   // Any context, for an RCU reader.
   void schedule(Runnable& runnable, Place place = Place::Here);
 
+  // For a turn, under the object's lock. While the first is true, the turn should do nothing but
+  // ask for another, which will be where the frames are.
+  bool has_frames_elsewhere(const Runnable& runnable) const;
+  void note_frames_sent(Runnable& runnable);
+
   // Takes over an unpublished object, which may still be waiting for a turn, and frees it.
   static void dispose(Runnable& runnable);
 
  private:
   // What a pass sends is received, or leaves, before the next.
   static constexpr s32 kPass = kTurn;
+  static constexpr u32 kNoCpu = ~0U;
   static constexpr u8 kQueued = 1;
   static constexpr u8 kDisposed = 2;
   static constexpr u8 kLeaving = 4;
@@ -86,19 +91,20 @@ class Scheduler : os::NonMovable {
     ~CpuQueue();
 
     void push(Runnable& runnable);
-    bool push_if_recent(Runnable& runnable);
+    bool push_if_in_pass(Runnable& runnable, u16 pass);
+    bool is_in_pass(u16 pass) const { return has_sent_ && pass_ == pass; }
 
     // On its own CPU.
     void enter();
     void leave();
+    Runnable::Pass note_frames_sent();
 
    private:
     bool is_active();
     Runnable* begin_pass();
-    Runnable* next_in_pass(bool is_spent, bool has_used_network);
-    Runnable* pop_locked();
+    Runnable* next_in_pass(bool is_spent);
     void run();
-    bool give_turn(Runnable& runnable, Budget& pass);
+    void give_turn(Runnable& runnable, Budget& pass);
 
     Scheduler& scheduler_;
     const u32 cpu_;
@@ -106,13 +112,17 @@ class Scheduler : os::NonMovable {
     std::atomic<u8> inline_passes_{0};
     std::atomic<bool> owes_pass_{false};
 
-    os::SpinLock<CpuQueue> lock_{"hnsx_soft run queue"};  // guards the next three
+    // Guards what follows. The pass that is under way may also set has_sent_ without it.
+    os::SpinLock<CpuQueue> lock_{"hnsx_soft run queue"};
     util::Fifo<Runnable> queue_;
-    u32 pass_ = 0;
-    bool active_ = false;  // a pass will look at the queue again
+    std::atomic<u16> pass_{0};
+    std::atomic<u32> running_on_{kNoCpu};  // another than its own, if that is offline
+    std::atomic<bool> has_sent_{false};    // in that pass, so another will follow
+    bool active_ = false;                  // a pass will look at the queue again
     os::Tasklet tasklet_{os::call<CpuQueue, &CpuQueue::run>, this};
   };
 
+  void enqueue(Runnable& runnable, u32 cpu);
   static bool mark_queued(Runnable& runnable) {
     return (runnable.flags_.fetch_or(kQueued) & (kQueued | kDisposed)) == 0;
   }

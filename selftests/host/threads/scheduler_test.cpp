@@ -27,13 +27,13 @@ bool eventually(const std::function<bool()>& holds) {
 
 // Does one unit of its work in each turn.
 struct Task final : Runnable {
-  Outcome take_turn(Budget& budget) override {
+  bool take_turn(Budget& budget) override {
     budget.spend(Scheduler::kTurn / 2);
     cpus_used |= 1U << hnsx_this_cpu();
     u32 left = work.load();
     while (left != 0 && !work.compare_exchange_weak(left, left - 1)) {
     }
-    return {left > 1, left % 2 == 0};
+    return left > 1;
   }
 
   void wake() override { ADD_FAILURE() << "the scheduler itself wakes nothing"; }

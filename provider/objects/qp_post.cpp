@@ -41,7 +41,7 @@ bool is_inline(const ibv_send_wr& request) { return (request.send_flags & IBV_SE
 // leaves all that is unusual, errors included, to the general one.
 [[gnu::flatten]] int Qp::post_send(ibv_send_wr* first, ibv_send_wr** refused) {
   if (!first) return 0;
-  if (!is_plain(*first)) return post_any(first, refused);
+  if (first->next || !is_plain(*first)) return post_any(first, refused);
 
   std::unique_lock guard(rings_.send_lock);
   if (!(rings_.held() & HNSX_DCA_SEND) || known_state() < IBV_QPS_RTS ||
@@ -54,7 +54,7 @@ bool is_inline(const ibv_send_wr& request) { return (request.send_flags & IBV_SE
 }
 
 inline bool Qp::is_plain(const ibv_send_wr& request) const {
-  return !request.next && request.num_sge == 1 && !is_inline(request) &&
+  return request.num_sge == 1 && !is_inline(request) &&
          static_cast<u32>(request.opcode) <= IBV_WR_RDMA_READ &&
          (plain_opcodes_ >> request.opcode & 1) &&
          request.sg_list->length - 1 < hw::kMaxMessageSize;
@@ -119,6 +119,7 @@ inline ChainResult Qp::post_sends_locked(ibv_send_wr* first, ibv_send_wr** refus
   return post_chain(first, refused, [this, opcodes](const ibv_send_wr& request) {
     if (known_state() < IBV_QPS_RTS) return EINVAL;
     if (static_cast<u32>(request.opcode) >= 32 || !(opcodes >> request.opcode & 1)) return EINVAL;
+    if (is_plain(request)) return errno_of(post_plain_locked(request));
     return qp_type == IBV_QPT_UD ? post_datagram_locked(request) : post_connected_locked(request);
   });
 }

@@ -7,7 +7,7 @@
 
 namespace hnsx::engine {
 
-class LocalWire final : public Wire {
+class LocalWire final : public Wire, os::NonMovable {
  public:
   // The caller holds the locks of both QPs. With no peer, all is lost.
   LocalWire(Endpoint& sender, QueuePair* peer, const Path& path, Recipient to)
@@ -16,6 +16,11 @@ class LocalWire final : public Wire {
         peer_(peer),
         path_(path),
         to_(to) {}
+
+  ~LocalWire() {
+    if (copies_ != 0) sender_.count(hw::Counter::LocalCopies, copies_);
+    if (bytes_ != 0) sender_.count(hw::Counter::LocalBytes, bytes_);
+  }
 
   bool has_drained() override { return true; }
 
@@ -30,8 +35,8 @@ class LocalWire final : public Wire {
       was_deferred_ = true;
       return false;
     }
-    sender_.count(hw::Counter::LocalCopies);
-    if (header.length != 0) sender_.count(hw::Counter::LocalBytes, header.length);
+    copies_++;
+    bytes_ += header.length;
     return true;
   }
 
@@ -52,6 +57,8 @@ class LocalWire final : public Wire {
 
   Endpoint& sender_;
   bool was_deferred_ = false;
+  u32 copies_ = 0;
+  u32 bytes_ = 0;
   QueuePair* peer_;
   const Path& path_;
   Recipient to_;

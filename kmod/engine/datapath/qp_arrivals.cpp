@@ -8,6 +8,12 @@ namespace hnsx::engine {
 
 using namespace hw;
 
+namespace {
+
+Cursor payload_of(const Packet& packet) { return Cursor(packet.payload); }
+
+}  // namespace
+
 bool QueuePair::expects(const Path& path) const {
   return !is_connected(endpoint_.service) ||
          (has_peer_.load(std::memory_order_acquire) && is_from_peer(path));
@@ -116,22 +122,22 @@ bool QueuePair::receive_packet_locked(hnsx_arrival& arrival, const Packet& packe
 
   const bool is_response = header.is_response();
   if (endpoint_.service == Service::Uc) return needs_turn;
-  if (header.operation == Operation::Ack) return receive_kept_locked() || needs_turn;
   const u32 due = is_response ? requester_.awaited_psn() : responder_.expected_psn();
   const s32 ahead = psn_distance(due, header.psn);
-  if ((ahead > 0 || (ahead == 0 && lacks_page_for(header))) &&
+  if (header.operation != Operation::Ack && (ahead > 0 || (ahead == 0 && lacks_page_for(header))) &&
       (!is_response || requester_.awaits(header.psn))) [[unlikely]] {
     EarlyFrames& early = is_response ? early_responses_ : early_requests_;
     needs_turn |= early.empty();  // to start the clock
     if (Arrival copy{hnsx_arrival_clone(&arrival)})
       early.keep(std::move(copy), header.psn, due, device_.early_frames);
   }
-  return receive_kept_locked() || needs_turn;
+  if (!early_requests_.empty() || !early_responses_.empty()) [[unlikely]]
+    needs_turn |= receive_kept_locked();
+  return needs_turn;
 }
 
-bool QueuePair::receive_kept_locked() {
+[[gnu::noinline]] bool QueuePair::receive_kept_locked() {
   lock_.assert_held();
-  if (early_requests_.empty() && early_responses_.empty()) return false;
   bool needs_turn = false;
   const auto receive_due = [&](EarlyFrames& early, u32 psn, PageWait::Part part) {
     if (early.empty() || endpoint_.paging.holds(part)) return false;
@@ -151,7 +157,7 @@ bool QueuePair::receive_kept_locked() {
 
 // The window for READs is at this end, so a mark on a response needs no CNP to take effect. A card
 // that is the responder keeps a rate of its own, and gets one all the same.
-void QueuePair::note_congestion_locked(const Header& header) {
+[[gnu::noinline]] void QueuePair::note_congestion_locked(const Header& header) {
   lock_.assert_held();
   if (header.ecn == Ecn::Congested) endpoint_.count(Counter::RxEcnMarks);
   responder_.notify_congestion();
@@ -181,7 +187,7 @@ void QueuePair::note_marked_datagram_locked(const Packet& packet, Recipient to) 
   hnsx_flow_release(&back);
 }
 
-void QueuePair::slow_down_locked() {
+[[gnu::noinline]] void QueuePair::slow_down_locked() {
   lock_.assert_held();
   const u64 now = hnsx_now();
   if (requester_.destination) requester_.destination->on_cnp(now);
@@ -190,7 +196,7 @@ void QueuePair::slow_down_locked() {
 
 bool QueuePair::accept_locked(hnsx_arrival& arrival, const Packet& packet) {
   lock_.assert_held();
-  Cursor payload(packet.payload);
+  Cursor payload = payload_of(packet);
   const Recipient to = recipient_of(arrival);
   const u32 mtu = is_connected(endpoint_.service) ? endpoint_.settings.mtu : bytes_of(Mtu::B4096);
   const bool needs_turn = packet.header.length <= mtu
@@ -211,7 +217,7 @@ bool QueuePair::accept_locked(hnsx_arrival& arrival, const Packet& packet) {
   if (packet.header.is_response() || packet.header.operation == Operation::Datagram) return false;
   Header refused = packet.header;
   refused.operation = Operation::Oversized;
-  Cursor payload(packet.payload);
+  Cursor payload = payload_of(packet);
   return dispatch_locked(packet.path, to, refused, payload);
 }
 
@@ -245,9 +251,8 @@ bool QueuePair::drops_locked(const Path& path, Recipient to, const Header& heade
   return true;
 }
 
-[[gnu::flatten, gnu::noinline]] bool QueuePair::dispatch_locked(const Path& path, Recipient to,
-                                                                const Header& header,
-                                                                Cursor& payload) {
+bool QueuePair::dispatch_locked(const Path& path, Recipient to, const Header& header,
+                                Cursor& payload) {
   lock_.assert_held();
   if (drops_locked(path, to, header)) return false;
 

@@ -117,7 +117,7 @@ void Cursor::skip(u32 bytes) {
   offset_ += bytes;
 }
 
-[[gnu::flatten, gnu::noinline]] bool transfer(Cursor& to, Cursor& from, u32 length) {
+bool transfer(Cursor& to, Cursor& from, u32 length) {
   while (length > 0) {
     const std::span<const u8> source = from.peek(length);
     if (source.empty()) break;

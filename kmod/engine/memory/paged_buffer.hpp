@@ -19,9 +19,10 @@ class PagedBuffer {
       : root_(root),
         hops_(hops),
         table_shift_(hw::kPageShift + table_size),
-        page_shift_(hw::kPageShift + page_size) {}
+        page_shift_(hw::kPageShift + page_size),
+        page_bytes_(1U << page_shift_) {}
 
-  u64 page_bytes() const { return u64{1} << page_shift_; }
+  u64 page_bytes() const { return page_bytes_; }
 
   // Where the next buffer of a shared root starts, when this one is `bytes` long.
   u64 root_after(u64 bytes) const {
@@ -33,20 +34,14 @@ class PagedBuffer {
   // checked the bounds.
   std::span<u8> run(u64 offset, u64 limit) const {
     if (hops_ == 0) return {translate<u8>(root_ + offset), limit};
-    u64 page = offset >> page_shift_;
-    u64 table = root_;
-    for (u32 hops = hops_; hops > 1; hops--) {
-      const u32 shift = hw::root_entry_shift(hops, table_shift_);
-      table = translate<const u64>(table)[page >> shift];
-      page &= (u64{1} << shift) - 1;
-    }
-    const u64 address = translate<const u64>(table)[page];
+    const u64 page = offset >> page_shift_;
+    const u64 address = hops_ == 1 ? translate<const u64>(root_)[page] : walk_to(page);
     const u64 within = offset & (page_bytes() - 1);
     return {translate<u8>(address + within), std::min(limit, page_bytes() - within)};
   }
 
   // The same in the tree of hw/paging.hpp, with a hop for each level. Empty if the page is absent.
-  std::span<u8> run_if_present(u64 offset, u64 limit, bool writes) const {
+  [[gnu::noinline]] std::span<u8> run_if_present(u64 offset, u64 limit, bool writes) const {
     u64 entry = root_;
     for (u32 level = hops_; level > 0 && entry != 0; level--) {
       const u32 index = hw::index_in_table(offset >> page_shift_, level);
@@ -65,10 +60,21 @@ class PagedBuffer {
   }
 
  private:
+  [[gnu::noinline]] u64 walk_to(u64 page) const {
+    u64 address = root_;
+    for (u32 hops = hops_; hops > 0; hops--) {
+      const u32 shift = hw::root_entry_shift(hops, table_shift_);
+      address = translate<const u64>(address)[page >> shift];
+      page &= (u64{1} << shift) - 1;
+    }
+    return address;
+  }
+
   u64 root_ = 0;
   u8 hops_ = 0;
   u8 table_shift_ = hw::kPageShift;
   u8 page_shift_ = hw::kPageShift;
+  u32 page_bytes_ = hw::kPageSize;
 };
 
 }  // namespace hnsx::engine

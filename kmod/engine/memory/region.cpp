@@ -73,13 +73,14 @@ bool Region::allows(const Segment& segment, Access access, const Domain& domain)
 }
 
 bool Region::covers(u64 address, u64 length) const {
-  const u64 offset = address - first_address_;
-  return address >= first_address_ && offset <= length_ && length <= length_ - offset;
+  u64 end = 0;
+  return address >= first_address_ &&
+         !__builtin_add_overflow(address - first_address_, length, &end) && end <= length_;
 }
 
 std::span<u8> Region::run(u64 address, u32 limit, bool writes) const {
   if (physical_) return {translate<u8>(address), limit};
-  const u64 offset = address - (start_ & ~(pages_.page_bytes() - 1));
+  const u64 offset = address - first_page_;
   return on_demand_ ? pages_.run_if_present(offset, limit, writes) : pages_.run(offset, limit);
 }
 
@@ -119,7 +120,7 @@ bool Region::fast_register(const SendWqe& wqe) {
   return true;
 }
 
-bool Region::invalidate(u32 key, Side side, const Domain& domain) {
+[[gnu::noinline]] bool Region::invalidate(u32 key, Side side, const Domain& domain) {
   const os::SpinGuard guard(lock_);
   const MptState state = hr_reg_read(mpt_, MPT_ST);
   const bool enabled =
@@ -163,6 +164,7 @@ void Region::publish() {
     integrity_.emplace(*translate<PiTable>(hr_reg_read(mpt_, MPT_PBL_BA)),
                        hr_reg_read(mpt_, MPT_LKEY), counters_);
   start_ = hr_reg_read(mpt_, MPT_VA);
+  first_page_ = start_ & ~(pages_.page_bytes() - 1);
   first_address_ = hr_reg_read(mpt_, MPT_ZBVA) ? 0 : start_;
   key_ = hr_reg_read(mpt_, MPT_LKEY);
   length_ = hr_reg_read(mpt_, MPT_LEN);

@@ -129,6 +129,7 @@ class Region : public hnsx_rcu_head, os::NonMovable {
   PagedBuffer pages_;
   std::optional<Integrity> integrity_;
   u64 start_ = 0;
+  u64 first_page_ = 0;
   u64 first_address_ = 0;  // as requests name it
   u64 length_ = 0;
   u32 rights_ = 0;

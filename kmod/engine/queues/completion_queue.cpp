@@ -32,12 +32,18 @@ CompletionQueue::CompletionQueue(const Cqc& cqc, EventSource completions, EventS
   hnsx_timer_init(&timer_, os::call<CompletionQueue, &CompletionQueue::period_ended>, this);
 }
 
-void CompletionQueue::post(const Cqe& cqe, bool solicited, const CqeData* data) {
+[[gnu::flatten, gnu::noinline]] void CompletionQueue::post(const Cqe& cqe, bool solicited,
+                                                           const CqeData* data) {
+  const os::IrqSpinGuard guard(lock_);
+  post_locked(cqe, solicited, data);
+}
+
+void CompletionQueue::post_locked(const Cqe& cqe, bool solicited, const CqeData* data) {
+  lock_.assert_held();
   HNSX_TRACE(cqe, device(), hr_reg_read(cqe, CQE_LCL_QPN),
              hr_reg_read(cqe, CQE_S_R) ? "receive" : "send", hr_reg_read(cqe, CQE_WQE_IDX),
              static_cast<u32>(hr_reg_read(cqe, CQE_STATUS)), hr_reg_read(cqe, CQE_BYTE_CNT),
              name_of(hr_reg_read(cqe, CQE_REASON)));
-  const os::IrqSpinGuard guard(lock_);
   if (overflowed()) return;
   if (unpolled_locked() >= depth_) {
     counters_.count(Counter::CqOverruns);

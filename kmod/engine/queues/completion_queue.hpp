@@ -23,6 +23,17 @@ class CompletionQueue : public hnsx_rcu_head, os::NonMovable {
   CompletionQueue(const hw::Cqc& cqc, EventSource completions, EventSource errors,
                   Counters& counters);
 
+  // Holds the queue's lock for several entries.
+  class Batch : os::NonMovable {
+   public:
+    explicit Batch(CompletionQueue& queue) : queue_(queue), guard_(queue.lock_) {}
+    void post(const hw::Cqe& cqe) { queue_.post_locked(cqe, false, nullptr); }
+
+   private:
+    CompletionQueue& queue_;
+    const os::IrqSpinGuard guard_;
+  };
+
   // All work in any context.
   void post(const hw::Cqe& cqe, bool solicited, const hw::CqeData* data = nullptr);
   void consumed_up_to(u32 index) { consumer_.ring(index); }
@@ -48,6 +59,7 @@ class CompletionQueue : public hnsx_rcu_head, os::NonMovable {
     lock_.assert_held();
     return (producer_ - consumer_.load()) & (2 * depth_ - 1);
   }
+  void post_locked(const hw::Cqe& cqe, bool solicited, const hw::CqeData* data);
   void announce_locked();
   void fire_locked();
   void period_ended();

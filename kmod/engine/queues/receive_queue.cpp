@@ -47,7 +47,7 @@ SharedReceiveQueue* ReceiveQueue::selected() const {
   return srq && srq->serial() == selected_serial_ ? srq : nullptr;
 }
 
-const ReceiveWork* ReceiveQueue::claim() {
+[[gnu::flatten, gnu::noinline]] const ReceiveWork* ReceiveQueue::claim() {
   if (claimed_) return &work_;
   SharedReceiveQueue* const shared = srq_ ? srq_ : selected();
   if (shared) {

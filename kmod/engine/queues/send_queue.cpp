@@ -68,10 +68,29 @@ SendWork* SendQueue::fetch() {
 }
 
 void SendQueue::complete_oldest() {
+  const SendWork& work = *oldest();
+  if (!work.ok() || is_signalled(work))
+    cq_->post(completion(work.opcode(), work.status, work.reason, work.length), false);
+  drop_oldest();
+}
+
+void SendQueue::complete_before(u64 end) {
+  constexpr u32 kMostWithInterruptsOff = 32;
+  const auto is_done = [&] { return oldest() && oldest()->is_done_before(end); };
+  while (is_done() && !is_signalled(*oldest())) drop_oldest();
+  if (!is_done()) return;
+
+  CompletionQueue::Batch batch(*cq_);
+  for (u32 left = kMostWithInterruptsOff; left > 0 && is_done(); left--) {
+    if (const SendWork& work = *oldest(); is_signalled(work))
+      batch.post(completion(work.opcode(), CqeStatus::Success, Reason::None, work.length));
+    drop_oldest();
+  }
+}
+
+void SendQueue::drop_oldest() {
   SendWork* const work = in_flight_.pop();
   trailer_bytes_ -= work->trailer_bytes;
-  if (!work->ok() || signal_all_ || hr_reg_read(work->wqe, WQE_CQE))
-    post_completion(work->opcode(), work->status, work->reason, work->length);
   completed_++;
   work->recycle();
 }
@@ -84,14 +103,15 @@ Flushed SendQueue::flush(Reason reason, std::optional<u32> producer) {
   }
   const u32 posted = entries_between(completed_, producer.value_or(producer_.load()), depth_);
   for (u32 left = std::min(posted, kFlushSlice); left > 0; left--) {
-    post_completion(WqeOpcode::Send, CqeStatus::Flushed, reason, 0);
+    cq_->post(completion(WqeOpcode::Send, CqeStatus::Flushed, reason, 0), false);
     fetched_ = ++completed_;
   }
   producer_.catch_up(completed_);
   return {completed_ - before, posted > kFlushSlice};
 }
 
-void SendQueue::post_completion(WqeOpcode opcode, CqeStatus status, Reason reason, u32 length) {
+// Of the oldest request.
+Cqe SendQueue::completion(WqeOpcode opcode, CqeStatus status, Reason reason, u32 length) const {
   Cqe cqe{};
   hr_reg_write(cqe, CQE_SEND_OPCODE, opcode);
   hr_reg_write(cqe, CQE_STATUS, status);
@@ -102,7 +122,7 @@ void SendQueue::post_completion(WqeOpcode opcode, CqeStatus status, Reason reaso
     hr_reg_write(cqe, CQE_REASON, reason);
     hr_reg_write(cqe, CQE_SQ_ERROR, fails_alone_);
   }
-  cq_->post(cqe, false);
+  return cqe;
 }
 
 void SendQueue::report(Qpc& qpc) const {

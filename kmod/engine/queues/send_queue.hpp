@@ -30,6 +30,8 @@ class SendQueue : os::NonMovable {
   SendWork* oldest() const { return in_flight_.front(); }
   SendWork* newest() const { return in_flight_.back(); }
   void complete_oldest();
+  // Completes work that has succeeded, if its packets lie before `end`; perhaps not all of it.
+  void complete_before(u64 end);
 
   // Flushes the work in flight, and one slice of what lies before `producer`, or has been rung.
   Flushed flush(hw::Reason reason, std::optional<u32> producer);
@@ -46,7 +48,12 @@ class SendQueue : os::NonMovable {
     return wqes_.at<const hw::SendWqe>((index & (depth_ - 1)) * sizeof(hw::SendWqe));
   }
   bool may_copy_more() const;
-  void post_completion(hw::WqeOpcode opcode, hw::CqeStatus status, hw::Reason reason, u32 length);
+  bool is_signalled(const SendWork& work) const {
+    return signal_all_ || hr_reg_read(work.wqe, hw::WQE_CQE);
+  }
+  void drop_oldest();
+  hw::Cqe completion(hw::WqeOpcode opcode, hw::CqeStatus status, hw::Reason reason,
+                     u32 length) const;
 
   const u32 qpn_;
   const u32 depth_;

@@ -40,15 +40,12 @@ constexpr bool offers(Service service, Needs needs) {
          (needs == Needs::Connection ? is_connected(service) : is_reliable(service));
 }
 
-// What comes with a WQE: inline bytes or SGEs, or a reason why it cannot be trusted.
+// What comes with a WQE: inline bytes, or SGEs.
 struct Attachment {
   u32 inline_bytes = 0;
   u32 sges = 0;
   u32 operand_bytes = 0;
-  bool valid = true;
 };
-
-constexpr Attachment kMalformed{.valid = false};
 
 constexpr u32 sges_in_wqe(Service service) { return is_connected(service) ? kRcSgesInWqe : 0; }
 
@@ -56,34 +53,32 @@ const u8* rc_payload(const SendWqe& wqe) {
   return reinterpret_cast<const u8*>(&wqe) + kRcPayloadOffset;
 }
 
-Attachment inline_attachment(const SendWqe& wqe, u32 extended_depth, Service service,
-                             WqeLimits limits) {
+// These two are false if the WQE is malformed.
+bool read_inline(const SendWqe& wqe, u32 extended_depth, Service service, WqeLimits limits,
+                 u32& bytes) {
   const bool rc = is_connected(service);
-  const u32 bytes = rc ? hr_reg_read(wqe, WQE_MSG_LEN) : hr_reg_read(wqe, UD_WQE_INLINE_LEN);
+  bytes = rc ? hr_reg_read(wqe, WQE_MSG_LEN) : hr_reg_read(wqe, UD_WQE_INLINE_LEN);
   const u32 in_wqe = rc ? kRcInlineInWqe : kUdInlineInWqe;
   const u32 in_ring = std::min<u32>(limits.inline_bytes, extended_depth * sizeof(Sge));
-  if (bytes > (hr_reg_read(wqe, WQE_INL_TYPE) ? in_ring : in_wqe)) return kMalformed;
-  return {.inline_bytes = bytes};
+  return bytes <= (hr_reg_read(wqe, WQE_INL_TYPE) ? in_ring : in_wqe);
 }
 
-Attachment attachment_of(const SendWqe& wqe, OpcodeRule rule, u32 extended_depth, Service service,
-                         WqeLimits limits) {
+bool read_attachment(const SendWqe& wqe, OpcodeRule rule, u32 extended_depth, Service service,
+                     WqeLimits limits, Attachment& found) {
   if (rule.kind == Kind::Unknown || !offers(service, rule.needs) ||
       (hr_reg_read(wqe, WQE_OPCODE) > WqeOpcode::FastRegister && !limits.any_opcode))
-    return kMalformed;
-  if (rule.kind == Kind::Local) return {};
+    return false;
+  if (rule.kind == Kind::Local) return true;
   if (hr_reg_read(wqe, WQE_INLINE))
-    return rule.kind < Kind::Read ? inline_attachment(wqe, extended_depth, service, limits)
-                                  : kMalformed;
-  const u32 sges = hr_reg_read(wqe, WQE_SGE_NUM);
-  if (sges > std::min<u32>(limits.sges, sges_in_wqe(service) + extended_depth)) return kMalformed;
-  if (sges != 1 || rule.kind != Kind::Atomic) return {.sges = sges};
+    return rule.kind < Kind::Read &&
+           read_inline(wqe, extended_depth, service, limits, found.inline_bytes);
+  found.sges = hr_reg_read(wqe, WQE_SGE_NUM);
+  if (found.sges > std::min<u32>(limits.sges, sges_in_wqe(service) + extended_depth)) return false;
+  if (found.sges != 1 || rule.kind != Kind::Atomic) return true;
 
   const u32 width = hr_reg_read(*reinterpret_cast<const Sge*>(rc_payload(wqe)), SGE_LEN);
-  const u32 operand_bytes = is_wide_atomic(width) ? 2 * width : 0;
-  if (operand_bytes > (service == Service::Rc ? extended_depth * sizeof(Sge) : 0))
-    return kMalformed;
-  return {.sges = 1, .operand_bytes = operand_bytes};
+  found.operand_bytes = is_wide_atomic(width) ? 2 * width : 0;
+  return found.operand_bytes <= (service == Service::Rc ? extended_depth * sizeof(Sge) : 0);
 }
 
 constexpr bool fits_block(size_t trailer_bytes) {
@@ -92,20 +87,33 @@ constexpr bool fits_block(size_t trailer_bytes) {
 
 }  // namespace
 
+SendWork::SendWork(const SendWqe& shared) : wqe(shared) {
+  // What gets checked must be what gets used, whatever the user writes meanwhile.
+  asm volatile("" : : "r"(&wqe) : "memory");
+}
+
 os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& extended,
                                     Service service, WqeLimits limits) {
-  const SendWqe wqe = snapshot(shared);
-  const OpcodeRule rule = kRuleByOpcode[static_cast<u8>(hr_reg_read(wqe, WQE_OPCODE))];
-  const Attachment attachment = attachment_of(wqe, rule, extended.depth, service, limits);
+  auto work = os::construct_in<SendWork>(hnsx_block_take(), shared);
+  if (!work) return work;
+  const OpcodeRule rule = kRuleByOpcode[static_cast<u8>(work->opcode())];
+  Attachment attachment;
+  const bool is_valid =
+      read_attachment(work->wqe, rule, extended.depth, service, limits, attachment);
+  if (!is_valid) attachment = {};
   const size_t trailer_bytes = round_up(attachment.inline_bytes, sizeof(Sge)) +
                                attachment.sges * sizeof(Segment) + attachment.operand_bytes;
-  void* const memory = fits_block(trailer_bytes)
-                           ? hnsx_block_take()
-                           : hnsx_alloc_atomic(sizeof(SendWork) + trailer_bytes);
-  auto work = os::construct_in<SendWork>(memory, wqe, rule.kind, trailer_bytes);
-  if (!work) return work;
+  if (!fits_block(trailer_bytes)) [[unlikely]] {
+    auto larger =
+        os::construct_in<SendWork>(hnsx_alloc_atomic(sizeof(SendWork) + trailer_bytes), work->wqe);
+    work.release()->recycle();
+    if (!larger) return larger;
+    work = std::move(larger);
+  }
+  work->kind_ = rule.kind;
+  work->trailer_bytes = trailer_bytes;
 
-  if (!attachment.valid)
+  if (!is_valid)
     work->fail(CqeStatus::LocalQpOperation, Reason::BadRequest);
   else if (attachment.inline_bytes != 0)
     work->copy_inline(attachment.inline_bytes, extended, service);
@@ -121,7 +129,10 @@ os::Box<SendWork> SendWork::copy_of(const SendWqe& shared, const ExtendedSges& e
 
 void SendWork::recycle() {
   static_assert(std::is_trivially_destructible_v<SendWork>);
-  (fits_block(trailer_bytes) ? hnsx_block_give : hnsx_free)(this);
+  if (fits_block(trailer_bytes))
+    hnsx_block_give(this);
+  else
+    hnsx_free(this);
 }
 
 void SendWork::copy_segments(u32 count, const ExtendedSges& extended, Service service) {

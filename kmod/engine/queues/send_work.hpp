@@ -30,8 +30,7 @@ class SendWork : os::NonMovable {
   // Those from EmptyResponse on are answered by more than an ACK.
   enum class Kind : u8 { Unknown, Local, Message, EmptyResponse, Read, Atomic };
 
-  SendWork(const hw::SendWqe& copy, Kind kind, u16 trailer_size)
-      : wqe(copy), trailer_bytes(trailer_size), kind_(kind) {}
+  explicit SendWork(const hw::SendWqe& shared);
 
   // A quicker way to delete it, with bottom halves off.
   void recycle();
@@ -42,6 +41,7 @@ class SendWork : os::NonMovable {
     status = new_status;
     reason = why;
   }
+  bool is_done_before(u64 packet) const { return ok() && started && end <= packet; }
   bool is_fenced() const { return hr_reg_read(wqe, hw::WQE_FENCE) || hr_reg_read(wqe, hw::WQE_SO); }
   bool is_local() const { return kind_ == Kind::Local; }
   bool is_atomic() const { return kind_ == Kind::Atomic; }
@@ -59,7 +59,7 @@ class SendWork : os::NonMovable {
   const hw::SendWqe wqe;
   SendWork* next = nullptr;
   u32 length = 0;
-  const u16 trailer_bytes;
+  u16 trailer_bytes = 0;
   hw::CqeStatus status = hw::CqeStatus::Success;
 
   // The requester's: whether it has begun the work, and the packets [first, end) that it takes.
@@ -79,7 +79,7 @@ class SendWork : os::NonMovable {
   void copy_inline(u32 bytes, const ExtendedSges& extended, hw::Service service);
   void copy_extended(u8* to, u32 bytes, const ExtendedSges& extended) const;
 
-  const Kind kind_;
+  Kind kind_ = Kind::Unknown;
   u32 segment_count_ = 0;
 };
 

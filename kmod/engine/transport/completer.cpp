@@ -189,9 +189,14 @@ void Requester::progress_to(u64 end) {
 // Completes, in order, the work that is acknowledged or has failed.
 [[gnu::flatten, gnu::noinline]] void Requester::retire() {
   while (SendWork* work = endpoint_.sq.oldest()) {
-    if (work->ok() && (!work->started || work->end > unacknowledged_)) return;
-    if (current_ == work) current_ = work->next;
-    endpoint_.complete_oldest_send();
+    if (work->ok() && !work->is_done_before(unacknowledged_)) return;
+    if (work->ok()) {
+      while (current_ && current_->is_done_before(unacknowledged_)) current_ = current_->next;
+      endpoint_.sq.complete_before(unacknowledged_);
+    } else {
+      if (current_ == work) current_ = work->next;
+      endpoint_.complete_oldest_send();
+    }
   }
 }
 

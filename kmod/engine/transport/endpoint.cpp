@@ -147,7 +147,7 @@ void Endpoint::reset() {
   events_.close();
 }
 
-void Endpoint::complete_oldest_send() {
+[[gnu::noinline]] void Endpoint::complete_oldest_send() {
   const CqeStatus status = sq.oldest()->status;
   const Reason reason = sq.oldest()->reason;
   sq.complete_oldest();

@@ -103,6 +103,11 @@ class Endpoint : os::NonMovable {
             checks_whole_sges_ ? Cursor::kWholeList : u64{offset} + length};
   }
 
+  // What a request names, from `offset` on.
+  Cursor remote_buffer(const Segment& memory, Access access, u32 offset = 0) const {
+    return {domain, {&memory, 1}, access, offset};
+  }
+
   // A successful receive completion for the message that `header` ends.
   static hw::Cqe receive_completion(const Header& header, u32 bytes);
 

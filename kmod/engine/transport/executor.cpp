@@ -39,7 +39,7 @@ Responder::Verdict Responder::execute(const Header& header, Cursor& payload) {
   return verdict;
 }
 
-Responder::Verdict Responder::select_srq(u32 srqn) {
+[[gnu::noinline]] Responder::Verdict Responder::select_srq(u32 srqn) {
   const SharedReceiveQueue* const srq = endpoint_.rq.select(srqn);
   if (srq == nullptr) return because(Reason::SrqUnknown, Verdict::NoSuchSrq);
   if (srq->xrc_cq()->overflowed()) return because(Reason::CqOverrun, Verdict::NoSuchSrq);
@@ -83,7 +83,8 @@ Reason Responder::fault_of_reply(const Header& header) const {
 }
 
 // For a transfer that has failed, at this end or at the sender's.
-Responder::Verdict Responder::verdict_for(const Cursor& memory, Verdict error) {
+[[gnu::cold, gnu::noinline]] Responder::Verdict Responder::verdict_for(const Cursor& memory,
+                                                                       Verdict error) {
   if (!memory.faulted()) return Verdict::Lost;
   return endpoint_.waits_for(memory, PageWait::Requests) ? Verdict::NoPage
                                                          : because(memory.reason(), error);
@@ -146,7 +147,9 @@ Responder::Verdict Responder::execute_write(const Header& header, Cursor& payloa
     return because(Reason::MalformedRequest);
   if (header.suffix == OpcodeSuffix::Immediate && !endpoint_.rq.claim()) return Verdict::NotReady;
 
-  Cursor target(endpoint_.domain, {&write_target_, 1}, Access::RemoteWrite, received_);
+  // Its constructor sets all that is read, so the compiler need not clear it first.
+  __attribute__((uninitialized)) Cursor target =
+      endpoint_.remote_buffer(write_target_, Access::RemoteWrite, received_);
   if (transfer(target, payload, header.length)) {
     if (header.last) endpoint_.count(Counter::RxWrites);
     return Verdict::Accepted;
@@ -155,10 +158,10 @@ Responder::Verdict Responder::execute_write(const Header& header, Cursor& payloa
   return verdict_for(target, immediate ? Verdict::WriteWithImmediateDenied : Verdict::AccessError);
 }
 
-Responder::Verdict Responder::execute_read(const Header& header) {
+[[gnu::flatten, gnu::noinline]] Responder::Verdict Responder::execute_read(const Header& header) {
   // Checked now as well as for each response, so that no later request runs after a bad one.
   const Segment memory{header.address, header.dma_length, header.rkey};
-  Cursor source(endpoint_.domain, {&memory, 1}, Access::RemoteRead);
+  Cursor source = endpoint_.remote_buffer(memory, Access::RemoteRead);
   if (memory.length != 0 && source.peek(1).empty())
     return verdict_for(source, Verdict::AccessError);
   if (!replies_.add_read(header, expected_, expected_ + packets_of(header), msn_ + 1,
@@ -179,7 +182,7 @@ Responder::Verdict Responder::execute_atomic(const Header& header) {
   if (!transfer(copy, payload, sizeof(value))) return Verdict::Lost;
 
   const Segment memory{header.address, sizeof(value), header.rkey};
-  Cursor target(endpoint_.domain, {&memory, 1}, Access::RemoteWrite);
+  Cursor target = endpoint_.remote_buffer(memory, Access::RemoteWrite);
   std::span<u64> word;
   const Verdict verdict = reach_word(header, target, sizeof(value), word);
   if (verdict != Verdict::Accepted) return verdict;
@@ -235,7 +238,7 @@ Responder::Verdict Responder::reach_word(const Header& header, Cursor& target, u
                                                            const u64* swap_add,
                                                            const u64* compare) {
   const Segment memory{header.address, width, header.rkey};
-  Cursor target(endpoint_.domain, {&memory, 1}, Access::RemoteAtomic);
+  Cursor target = endpoint_.remote_buffer(memory, Access::RemoteAtomic);
   std::span<u64> words;
   const Verdict verdict = reach_word(header, target, width, words);
   if (verdict != Verdict::Accepted) return verdict;

@@ -91,7 +91,7 @@ u64 Requester::repair_due() const {
   return repair_.time + (repair_.follows_loss ? 0 : destination->reordering_delay());
 }
 
-void Requester::begin_repair(u64 now) {
+[[gnu::noinline]] void Requester::begin_repair(u64 now) {
   u32 span = executed_ == 0 ? 1 : std::min(executed_, nearest_early_ ? nearest_early_ : executed_);
   // Each gap takes a round trip. Where one flight has many, wider repairs cover them in a few.
   const bool follows_loss = repair_.confirmed && unacknowledged_ < repair_.end + repair_.beyond;
@@ -180,7 +180,7 @@ void Requester::rewind() {
   timer_.stop();
 }
 
-void Requester::wait_for_receive(u8 rnr_code) {
+[[gnu::noinline]] void Requester::wait_for_receive(u8 rnr_code) {
   // The peer chose the delay, and only its end or an acknowledgement cuts it short.
   if (wait_ == Wait::Rnr) return;
   const u8 retries = endpoint_.settings.rnr_retries;

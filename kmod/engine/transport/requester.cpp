@@ -12,33 +12,29 @@ using namespace hw;
 namespace {
 
 struct Meaning {
-  Operation operation;
+  Operation operation = Operation::Send;
   OpcodeSuffix suffix = OpcodeSuffix::None;
 };
 
+constexpr auto kMeaningByOpcode = [] {
+  std::array<Meaning, WQE_OPCODE.max + 1> meanings{};
+  const auto set = [&](WqeOpcode opcode, Meaning meaning) {
+    meanings[static_cast<u8>(opcode)] = meaning;
+  };
+  set(WqeOpcode::SendWithInv, {Operation::Send, OpcodeSuffix::Invalidate});
+  set(WqeOpcode::SendWithImm, {Operation::Send, OpcodeSuffix::Immediate});
+  set(WqeOpcode::Write, {Operation::Write});
+  set(WqeOpcode::WriteWithImm, {Operation::Write, OpcodeSuffix::Immediate});
+  set(WqeOpcode::Read, {Operation::Read});
+  set(WqeOpcode::AtomicWrite, {Operation::AtomicWrite});
+  set(WqeOpcode::Flush, {Operation::Flush});
+  set(WqeOpcode::CompareSwap, {Operation::CompareSwap});
+  set(WqeOpcode::FetchAdd, {Operation::FetchAdd});
+  return meanings;
+}();
+
 Meaning meaning_of(const SendWork& work) {
-  switch (work.opcode()) {
-    case WqeOpcode::SendWithInv:
-      return {Operation::Send, OpcodeSuffix::Invalidate};
-    case WqeOpcode::SendWithImm:
-      return {Operation::Send, OpcodeSuffix::Immediate};
-    case WqeOpcode::Write:
-      return {Operation::Write};
-    case WqeOpcode::WriteWithImm:
-      return {Operation::Write, OpcodeSuffix::Immediate};
-    case WqeOpcode::Read:
-      return {Operation::Read};
-    case WqeOpcode::AtomicWrite:
-      return {Operation::AtomicWrite};
-    case WqeOpcode::Flush:
-      return {Operation::Flush};
-    case WqeOpcode::CompareSwap:
-      return {work.is_wide_atomic() ? Operation::WideCompareSwap : Operation::CompareSwap};
-    case WqeOpcode::FetchAdd:
-      return {work.is_wide_atomic() ? Operation::WideFetchAdd : Operation::FetchAdd};
-    default:
-      return {Operation::Send};
-  }
+  return kMeaningByOpcode[static_cast<u8>(work.opcode())];
 }
 
 // Of work that is local: the key that it changes.
@@ -314,7 +310,8 @@ u64 Requester::start_of_repeat(const SendWork& work, u64 sequence) const {
   return start;
 }
 
-u64 Requester::send_request(SendWork& work, u64 from, u64 limit, Turn& turn) {
+[[gnu::flatten, gnu::noinline]] u64 Requester::send_request(SendWork& work, u64 from, u64 limit,
+                                                            Turn& turn) {
   // A repeat must lie within the request that it repeats. Unless the peer is known to have seen
   // that, it must also run to its end: the peer would take a part for a new, shorter request.
   u64 end = limit;
@@ -327,6 +324,9 @@ u64 Requester::send_request(SendWork& work, u64 from, u64 limit, Turn& turn) {
   }
 
   Header header = header_for(work, from);
+  if (work.is_wide_atomic())
+    header.operation = header.operation == Operation::FetchAdd ? Operation::WideFetchAdd
+                                                               : Operation::WideCompareSwap;
   header.ack_request = true;
   // The responder copies this to its responses, whose marks we see for ourselves.
   if (destination && header.operation == Operation::Read) header.ecn = Ecn::Capable;

@@ -4,6 +4,7 @@
 
 #include "engine/datapath/early_frames.hpp"
 #include "fixture.hpp"
+#include "rig/paged_mr.hpp"
 
 namespace hnsx::test {
 namespace {
@@ -54,6 +55,65 @@ TEST_F(Gso, IsOffAtALimitOfOne) {
   network.gso_limit = 1;
   write_between(ipv4(1), ipv4(2));
   EXPECT_EQ(network.gso_batches, 0U);
+}
+
+// A message that the wire is given whole, and cuts into packets.
+class Runs : public EngineTest, public testing::WithParamInterface<WqeOpcode> {
+ protected:
+  static constexpr u32 kSize = Link::kRegionSize;
+
+  // So that the window allows the whole message at once.
+  Runs() {
+    const Mr filler(near, 256 << 10), sink(far, 256 << 10);
+    perform(link.client, request(GetParam(), sink.all()), {filler.all()});
+  }
+
+  void post(const Mr& from) {
+    target.write(0, Bytes(kSize));
+    link.client.post(request(GetParam(), (reads ? from : target).all()),
+                     {(reads ? target : from).all()});
+  }
+
+  void expect_all_moved() {
+    EXPECT_EQ(next_send(link.client).status(), CqeStatus::Success);
+    EXPECT_EQ(target.read(), pattern(kSize));
+  }
+
+  Device near{network, ipv4(1)};
+  Device far{network, ipv4(2)};
+  Link link{near, far};
+  const bool reads = GetParam() == WqeOpcode::Read;
+  Device& sender = reads ? far : near;
+  Device& receiver = reads ? near : far;
+  Mr& target = reads ? link.local : link.remote;
+};
+
+INSTANTIATE_TEST_SUITE_P(Of, Runs, testing::Values(WqeOpcode::Write, WqeOpcode::Read),
+                         [](const auto& each) {
+                           return each.param == WqeOpcode::Read ? "Read" : "Write";
+                         });
+
+TEST_P(Runs, ThePacketsBeforeAnAbsentPageAreSentOnce) {
+  PagedMr source(sender, kSize);
+  source.present().write(0, pattern(kSize));
+  source.unmap(2);
+  post(*source);
+  ASSERT_TRUE(sim::run_until([this] { return !sender.faults.empty(); }));
+  source.resolve(sender.faults.front());
+  expect_all_moved();
+  EXPECT_EQ(receiver.counter(Counter::RxDuplicates), 0U);
+}
+
+TEST_P(Runs, APacketThatFindsNoMemoryDoesNotShiftTheRest) {
+  network.gso_limit = 1;
+  Mr source(sender, kSize);
+  source.write(0, pattern(kSize));
+  for (u32 victim = 0; victim < 12; victim++) {
+    sim::fail_allocations([left = victim]() mutable { return left-- == 0; });
+    post(source);
+    expect_all_moved();
+  }
+  EXPECT_GT(sender.counter(Counter::TxNoMemory), 0U);
 }
 
 class Arrivals : public Scripted {

@@ -110,6 +110,34 @@ TEST_F(Slots, ABusyPosterNeedsNoCallUntilThePollerDozes) {
   for (u32 i = 0; i < kPosts; i++) ASSERT_TRUE(link.client.poll_send());
 }
 
+TEST_F(Slots, ThePollerKeepsOffACpuThatIsWanted) {
+  constexpr u32 kCalls = 2000;
+  u32 wake_ups = 0;
+  for (u32 call = 0; call < kCalls; call++) {
+    wake();
+    wake_ups += sim::run_spare_threads(true);
+    sim::run_for(10 * kMicrosecond);
+  }
+  EXPECT_GT(wake_ups, 0U);
+  EXPECT_LT(wake_ups, kCalls / 100);
+
+  sim::run_for(5 * kMillisecond);
+  wake();
+  wake();
+  EXPECT_TRUE(sim::run_spare_threads());
+}
+
+TEST_F(Slots, AReadWithinTheDeviceNeedsNoTasklet) {
+  settle();
+  u32 tasklets = 0;
+  sim::after_each_tasklet([&tasklets] { tasklets++; });
+  ring(kSlot, link.client.stage(request(WqeOpcode::Read, link.remote.all()), {link.local.all()}));
+  wake();
+  sim::after_each_tasklet({});
+  EXPECT_FALSE(link.client.send_cq.empty());
+  EXPECT_EQ(tasklets, 0U);
+}
+
 TEST_F(Slots, AClosedSetIsNoLongerPolled) {
   wake();
   wake();

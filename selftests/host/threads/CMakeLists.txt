@@ -11,7 +11,11 @@ file(GLOB scheduling CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kmod/engine/schedul
 add_executable(scheduler_threads_test scheduler_test.cpp cpus.cpp ${scheduling})
 target_link_libraries(scheduler_threads_test PRIVATE hnsx_thread_test)
 
-foreach(test IN ITEMS provider_threads_test scheduler_threads_test)
+add_executable(sockets_threads_test sockets_test.cpp cpus.cpp
+  ${PROJECT_SOURCE_DIR}/kmod/engine/datapath/transmit_sockets.cpp)
+target_link_libraries(sockets_threads_test PRIVATE hnsx_thread_test)
+
+foreach(test IN ITEMS provider_threads_test scheduler_threads_test sockets_threads_test)
   # Its runtime needs fixed addresses, which newer kernels' randomisation may have taken.
   set_target_properties(${test} PROPERTIES CROSSCOMPILING_EMULATOR "setarch;--addr-no-randomize")
   gtest_discover_tests(${test} PROPERTIES ENVIRONMENT TSAN_OPTIONS=halt_on_error=1)

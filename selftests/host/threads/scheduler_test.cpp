@@ -30,6 +30,7 @@ struct Task final : Runnable {
   bool take_turn(Budget& budget) override {
     budget.spend(Scheduler::kTurn / 2);
     cpus_used |= 1U << hnsx_this_cpu();
+    if (sends_through) sends_through->note_frames_sent(*this);
     u32 left = work.load();
     while (left != 0 && !work.compare_exchange_weak(left, left - 1)) {
     }
@@ -39,6 +40,7 @@ struct Task final : Runnable {
   void wake() override { ADD_FAILURE() << "the scheduler itself wakes nothing"; }
   void reclaim() override { reclaimed++; }
 
+  Scheduler* sends_through = nullptr;
   std::atomic<u32> work = 0;
   std::atomic<u32> reclaimed = 0;
   std::atomic<u32> cpus_used = 0;
@@ -46,7 +48,10 @@ struct Task final : Runnable {
 
 class SchedulerOnManyCpus : public testing::Test {
  protected:
-  SchedulerOnManyCpus() { EXPECT_TRUE(scheduler.start()); }
+  SchedulerOnManyCpus() {
+    EXPECT_TRUE(scheduler.start());
+    for (u32 index = 1; index < tasks.size(); index += 2) tasks[index].sends_through = &scheduler;
+  }
 
   void give_work(Task& task, u32 round) {
     constexpr Place kPlaces[] = {Place::Here, Place::AsBefore, Place::NotHere};
@@ -62,6 +67,58 @@ class SchedulerOnManyCpus : public testing::Test {
 TEST_F(SchedulerOnManyCpus, LosesNoWakeUp) {
   Cpus::repeat_on_each(kRounds, [&](u32 round) { give_work(tasks[round % 5], round); });
   for (const Task& task : tasks) EXPECT_TRUE(eventually([&] { return task.work == 0; }));
+}
+
+TEST_F(SchedulerOnManyCpus, LosesNoWakeUpAmongInlinePasses) {
+  Cpus::repeat_on_each(kRounds, [&](u32 round) {
+    std::optional<Scheduler::InlinePass> pass;
+    if (round % 2 == 0) pass.emplace(scheduler);
+    give_work(tasks[round % 5], round);
+  });
+  for (const Task& task : tasks) EXPECT_TRUE(eventually([&] { return task.work == 0; }));
+}
+
+// Has one turn on CPU 1, inline. While that CPU is kept from its next pass, CPU 2 asks for another.
+struct Hop {
+  u32 cpus_used(bool sends) {
+    task.sends_through = sends ? &scheduler : nullptr;
+    Cpus::repeat_on_each(1, [this](u32) {
+      if (hnsx_this_cpu() == 1) begin();
+      if (hnsx_this_cpu() == 2) follow();
+    });
+    EXPECT_TRUE(eventually([this] { return task.work == 0; }));
+    return task.cpus_used;
+  }
+
+  void run_inline() {
+    const Scheduler::InlinePass pass(scheduler);
+    task.work++;
+    scheduler.schedule(task);
+  }
+
+  void begin() {
+    run_inline();
+    step = 1;
+    eventually([this] { return step == 2; });
+  }
+
+  void follow() {
+    eventually([this] { return step == 1; });
+    run_inline();
+    step = 2;
+  }
+
+  Scheduler& scheduler;
+  Task& task;
+  std::atomic<u32> step = 0;
+};
+
+TEST_F(SchedulerOnManyCpus, KeepsWorkWhereItsFramesAre) {
+  EXPECT_EQ((Hop{scheduler, tasks[0]}.cpus_used(true)), 1U << 1);
+}
+
+TEST_F(SchedulerOnManyCpus, MovesWorkThatHasSentNothing) {
+  EXPECT_EQ((Hop{scheduler, tasks[0]}.cpus_used(false)), 1U << 1 | 1U << 2);
 }
 
 TEST_F(SchedulerOnManyCpus, MovesWorkOffTheCpuThatAsks) {

@@ -40,6 +40,9 @@ u32 readers;
 std::multimap<u64, Event> events;
 std::deque<hnsx_tasklet*> tasklets;
 std::function<void()> tasklet_observer;
+std::function<void(const void*, std::string_view)> lock_observer;
+std::map<const void*, const char*> lock_names;
+bool is_cpu_wanted;
 std::deque<hnsx_spare_thread*> woken_threads;
 std::deque<std::pair<hnsx_rcu_head*, void (*)(hnsx_rcu_head*)>> rcu_callbacks;
 
@@ -82,6 +85,7 @@ void run_what_is_due() {
 void lock(hnsx_spinlock* spinlock) {
   require(std::exchange(spinlock->storage[0], 1) == 0, "a spinlock is not taken twice");
   locks_held++;
+  if (lock_observer) lock_observer(spinlock, lock_names.at(spinlock));
 }
 
 }  // namespace
@@ -121,7 +125,12 @@ void run_for(u64 duration) {
 
 void after_each_tasklet(std::function<void()> observer) { tasklet_observer = std::move(observer); }
 
-bool run_spare_threads() {
+void at_each_lock(std::function<void(const void*, std::string_view)> observer) {
+  lock_observer = std::move(observer);
+}
+
+bool run_spare_threads(bool cpu_is_wanted) {
+  is_cpu_wanted = cpu_is_wanted;
   const bool any = !woken_threads.empty();
   while (!woken_threads.empty()) {
     const hnsx_spare_thread* thread = take_first(woken_threads);
@@ -162,8 +171,9 @@ void hnsx_tasklet_wait(hnsx_tasklet* tasklet) {
   while (holds(tasklets, tasklet)) run_softirqs();
 }
 
-void hnsx_spin_init(hnsx_spinlock* spinlock, hnsx_lock_class* /*kind*/, const char* /*name*/) {
+void hnsx_spin_init(hnsx_spinlock* spinlock, hnsx_lock_class* /*kind*/, const char* name) {
   *spinlock = {};
+  lock_names[spinlock] = name;
 }
 
 void hnsx_spin_lock(hnsx_spinlock* spinlock) {
@@ -267,4 +277,4 @@ void hnsx_spare_thread_stop(hnsx_spare_thread* thread) {
 void hnsx_preempt_disable() {}
 void hnsx_preempt_enable() {}
 void hnsx_cpu_offer() { require_may_sleep(); }
-bool hnsx_cpu_wanted() { return false; }
+bool hnsx_cpu_wanted() { return is_cpu_wanted; }

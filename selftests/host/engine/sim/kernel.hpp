@@ -4,6 +4,7 @@
 #pragma once
 
 #include <functional>
+#include <string_view>
 
 #include "hw/types.hpp"
 
@@ -26,9 +27,11 @@ void run_for(u64 duration);
 
 // Empty for nothing.
 void after_each_tasklet(std::function<void()> observer);
+void at_each_lock(std::function<void(const void* lock, std::string_view name)> observer);
 
-// No CPU is spare but in this call. Events go on meanwhile. False if no thread had been woken.
-bool run_spare_threads();
+// They get a CPU only in this call, which another task may want. Events go on meanwhile. False if
+// no thread had been woken.
+bool run_spare_threads(bool cpu_is_wanted = false);
 
 // Is asked about each allocation from now on; empty for none to fail.
 void fail_allocations(std::function<bool()> should_fail);

@@ -51,8 +51,7 @@ void Poller::run() {
   }
 }
 
-// The CPU is not spare. A poster will wake the thread again, on an idle one if there is one by
-// then.
+// The CPU is not spare. A poster will wake the thread again, on an idle CPU if there is one.
 void Poller::give_up() {
   resume_at_.store(hnsx_now() + backoff_, std::memory_order_relaxed);
   backoff_ = std::clamp(2 * backoff_, kPatience, kLongestBackoff);

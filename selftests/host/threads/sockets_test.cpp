@@ -88,5 +88,15 @@ TEST_P(SocketsOnManyCpus, LosesNoWakeUp) {
   EXPECT_EQ(frames_left(), 0U);
 }
 
+using ScarceSockets = SocketsOnManyCpus;
+INSTANTIATE_TEST_SUITE_P(Senders, ScarceSockets, testing::Values(HNSX_TX_SOCKETS + 1));
+
+TEST_P(ScarceSockets, TheLastFrameToLeaveOneWakesASenderThatWaits) {
+  for (Sender& sender : senders) take_turn(sender);
+  ASSERT_FALSE(senders.back().may_run);
+  let_frame_leave(0);
+  EXPECT_TRUE(senders.back().may_run);
+}
+
 }  // namespace
 }  // namespace hnsx::test

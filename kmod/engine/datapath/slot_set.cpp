@@ -62,18 +62,7 @@ void SlotSet::unbind(u32 slot) {
   if (page->bound == decltype(page->bound){}) page.reset();
 }
 
-void SlotSet::wake() {
-  // A caller that is back so soon would be served better by polling.
-  const u64 now = hnsx_now();
-  if (now - last_wake_.load(std::memory_order_relaxed) < Poller::kPatience)
-    poller_.watch(*this, now);
-  {
-    const os::BhGuard bh;
-    const Scheduler::InlinePass pass(device_.scheduler);
-    poll();
-  }
-  last_wake_.store(hnsx_now(), std::memory_order_relaxed);
-}
+void SlotSet::wake() { poller_.serve_call(*this); }
 
 void SlotSet::set_awake(bool awake) { __atomic_store_n(&root_.awake, awake, __ATOMIC_SEQ_CST); }
 

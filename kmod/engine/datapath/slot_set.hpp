@@ -42,7 +42,6 @@ class SlotSet : public Pollable {
   DeviceState& device_;
   Poller& poller_;
   hnsx_slot_root& root_;
-  std::atomic<u64> last_wake_{0};
 
   os::SpinLock<SlotSet> lock_{"hnsx_soft slots"};  // guards the rest; orders a QP's doorbells
   std::array<os::Box<Group>, HNSX_SLOT_PAGES / kBitsPerWord> groups_;

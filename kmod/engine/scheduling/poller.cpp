@@ -18,6 +18,21 @@ Poller::~Poller() {
   if (thread_) hnsx_spare_thread_stop(thread_);
 }
 
+void Poller::serve_call(Pollable& pollable) {
+  // A caller that is back so soon would be served better by polling.
+  const u64 now = hnsx_now();
+  if (now - pollable.last_call_ended_.load(std::memory_order_relaxed) < kPatience)
+    watch(pollable, now);
+  pollable.in_call_.store(true, std::memory_order_relaxed);
+  {
+    const os::BhGuard bh;
+    const Scheduler::InlinePass pass(scheduler_);
+    pollable.poll();
+  }
+  pollable.in_call_.store(false, std::memory_order_relaxed);
+  pollable.last_call_ended_.store(hnsx_now(), std::memory_order_relaxed);
+}
+
 void Poller::watch(Pollable& pollable, u64 now) {
   if (pollable.watched_.load(std::memory_order_relaxed) ||
       now < resume_at_.load(std::memory_order_relaxed))
@@ -69,7 +84,8 @@ bool Poller::sweep(Next next) {
     const bool waking = stay_awake && !std::exchange(each->awake_, true);
     if (waking) each->set_awake(true);
     // The wait starts at the sweep after, since the work itself may take longer than that.
-    const bool busy = each->poll() || waking;
+    // A user who is still in its call cannot have posted again.
+    const bool busy = each->poll() || waking || each->in_call_.load(std::memory_order_relaxed);
     if (std::exchange(each->was_busy_, busy) || busy) each->last_work_ = now;
 
     const bool quiet = next == Next::Sleep || now - each->last_work_ > kPatience;

@@ -29,6 +29,10 @@ class Pollable : os::NonMovable {
  private:
   friend class Poller;
 
+  // Hints, which the user's threads write with no lock.
+  std::atomic<bool> in_call_{false};
+  std::atomic<u64> last_call_ended_{0};
+
   // Written under the poller's lock.
   std::atomic<bool> watched_{false};
   bool awake_ = false;
@@ -45,8 +49,8 @@ class Poller : os::NonMovable {
   ~Poller();
   bool start();
 
-  // From process context.
-  void watch(Pollable& pollable, u64 now);
+  // From process context. The first does the work that is there, for a user who found us asleep.
+  void serve_call(Pollable& pollable);
   void forget(Pollable& pollable);
 
  private:
@@ -57,6 +61,7 @@ class Poller : os::NonMovable {
   // What the thread does after a sweep.
   enum class Next : u8 { Poll, Pause, Sleep };
 
+  void watch(Pollable& pollable, u64 now);
   void run();
   void give_up();
   bool sweep(Next next);

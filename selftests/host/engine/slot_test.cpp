@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Doorbell slots, and the poller that watches them.
+#include "engine/scheduling/poller.hpp"
 #include "fixture.hpp"
 #include "os/result.hpp"
 #include "uapi/hnsx-abi.h"
@@ -146,6 +147,39 @@ TEST_F(Slots, AClosedSetIsNoLongerPolled) {
   ring(kSlot, stage(link.client));
   EXPECT_TRUE(sim::run_spare_threads());
   EXPECT_TRUE(link.client.send_cq.empty());
+}
+
+// The poller's thread runs in the middle of its call, as on another CPU, until that CPU is wanted.
+struct SlowCaller final : engine::Pollable {
+  bool poll() override {
+    if (!std::exchange(next_call_is_slow, false)) return false;
+    sim::after(10 * engine::Poller::kPatience, [this] {
+      awake_at_the_end = awake;
+      sim::run_spare_threads(true);
+    });
+    hnsx_bh_enable();
+    sim::run_spare_threads();
+    hnsx_bh_disable();
+    return true;
+  }
+
+  void set_awake(bool now) override { awake = now; }
+
+  bool next_call_is_slow = false;
+  bool awake = false;
+  bool awake_at_the_end = false;
+};
+
+TEST_F(Slots, ThePollerWaitsForTheEndOfALongCall) {
+  engine::Scheduler scheduler;
+  engine::Poller poller(scheduler);
+  ASSERT_TRUE(scheduler.start() && poller.start());
+  SlowCaller caller;
+  poller.serve_call(caller);
+  caller.next_call_is_slow = true;
+  poller.serve_call(caller);
+  settle();
+  EXPECT_TRUE(caller.awake_at_the_end);
 }
 
 }  // namespace

@@ -10,7 +10,6 @@
 #include "cpus.hpp"
 #include "engine/scheduling/poller.hpp"
 #include "os/cpu.h"
-#include "os/timer.h"
 
 namespace hnsx::test {
 namespace {
@@ -166,8 +165,7 @@ TEST(PollerOnManyCpus, MissesNoDoorbell) {
     if (doorbell.awake) {
       EXPECT_TRUE(eventually([&] { return doorbell.rung == 0; }));
     } else {
-      poller.watch(doorbell, hnsx_now());
-      doorbell.poll();
+      poller.serve_call(doorbell);
     }
   });
   for (Doorbell& doorbell : doorbells) {

@@ -133,8 +133,8 @@ class QueuePair final : public Runnable {
   void let_peer_answer_locked(QueuePair& peer, Budget& budget);
   void expire_kept_locked(EarlyFrames& kept);
   void stop_traffic_locked();
-  void connected_turn(QueuePair* peer, Budget& budget);
-  void transmit(Wire& wire, Budget& budget);
+  void connected_turn(QueuePair* peer, bool has_sends, Budget& budget);
+  void transmit(Wire& wire, bool has_sends, Budget& budget);
   void finish(NetworkWire& wire);
   bool datagram_turn(QueuePair* peer, Budget& budget);
   bool complete_datagrams();

@@ -78,6 +78,9 @@ void QueuePair::let_peer_answer_locked(QueuePair& peer, Budget& budget) {
 
 bool QueuePair::work_locked(QueuePair* peer, Budget& budget) {
   lock_.assert_held();
+  // Work that is posted from here on asks for a turn on its poster's CPU. If this one took it along
+  // with an ACK, one CPU would serve both sides of a conversation while the other idled.
+  const bool has_sends = requester_.has_work();
   // Each direction has a whole share.
   const s32 share = budget.left();
   Budget received = budget;
@@ -94,7 +97,7 @@ bool QueuePair::work_locked(QueuePair* peer, Budget& budget) {
     if (!early->empty()) expire_kept_locked(*early);
 
   if (is_connected(endpoint_.service))
-    connected_turn(peer, budget);
+    connected_turn(peer, has_sends, budget);
   else
     more |= datagram_turn(peer, budget);
   arm_timer(endpoint_.paging.retry_time());
@@ -107,7 +110,7 @@ bool QueuePair::work_locked(QueuePair* peer, Budget& budget) {
     endpoint_.raise(Event::QpFatal);
     endpoint_.fail(Reason::CqOverrun);
   }
-  return more || budget.spent() || endpoint_.is_flushing() || resume_sending();
+  return more || budget.spent() || endpoint_.is_flushing() || (has_sends && resume_sending());
 }
 
 // A reliable sender sends them again.
@@ -129,17 +132,17 @@ bool QueuePair::resume_sending() {
   return !sq.last_fetch_lacked_memory();
 }
 
-void QueuePair::connected_turn(QueuePair* peer, Budget& budget) {
+void QueuePair::connected_turn(QueuePair* peer, bool has_sends, Budget& budget) {
   lock_.assert_held();
   const Ends ends(device_.gids, gid_index_, vlan_, egress_.path.destination);
   // Both sides count the packets of a run, so they must agree on the size of one.
   if ((ends.to || loopback_) && peer && peer->endpoint_.settings.mtu == endpoint_.settings.mtu) {
     LocalWire wire(endpoint_, peer, egress_.path, ends.recipient());
-    transmit(wire, budget);
+    transmit(wire, has_sends, budget);
     if (wire.was_deferred()) arm_timer(hnsx_now() + kWaitForPeerNs);
   } else {
     NetworkWire wire(device_, egress_, ends, endpoint_, requester_.destination);
-    transmit(wire, budget);
+    transmit(wire, has_sends, budget);
     finish(wire);
   }
 }
@@ -150,7 +153,7 @@ void QueuePair::finish(NetworkWire& wire) {
   if (wire.needs_order()) device_.scheduler.note_frames_sent(*this);
 }
 
-void QueuePair::transmit(Wire& wire, Budget& budget) {
+void QueuePair::transmit(Wire& wire, bool has_sends, Budget& budget) {
   lock_.assert_held();
   // Each half has its share, so that long READ responses and long sends do not starve each other.
   Budget answers = budget;
@@ -162,7 +165,7 @@ void QueuePair::transmit(Wire& wire, Budget& budget) {
   wire.hold(paused_until_ != 0 || requester_.awaits_drain());
   if (responder_.has_answers()) responder_.transmit(wire, answers);
   wire.hold(paused_until_ != 0 && endpoint_.service == Service::Uc);
-  if (endpoint_.can_send()) {
+  if (has_sends && endpoint_.can_send()) {
     requester_.set_nearest_early(early_responses_.nearest_psn());
     arm_timer(requester_.transmit(wire, budget));
   }

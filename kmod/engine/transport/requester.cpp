@@ -87,7 +87,6 @@ u32 Requester::bytes_in_flight() const {
 }
 
 [[gnu::flatten, gnu::noinline]] u64 Requester::transmit(Wire& wire, Budget& budget) {
-  if (endpoint_.sq.idle() && share_.in_flight == 0 && !share_.is_waiting()) return 0;
   Turn turn{wire, budget, is_reliable() ? hnsx_now() : 0};
   if (is_reliable() && !waits_for_page()) {
     timer_.set_suspended(false, turn.now);

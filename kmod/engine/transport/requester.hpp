@@ -26,6 +26,10 @@ class Requester : os::NonMovable {
   // In any state. The fields of QPCEX_STATUS_EN that are the requester's.
   void report(hw::Qpc& qpc) const;
 
+  // In any state. Whether transmit() would have anything to do.
+  bool has_work() const {
+    return !endpoint_.sq.idle() || share_.in_flight != 0 || share_.is_waiting();
+  }
   // Sends until the work, the window, the wire or the budget runs out. Gives the time at which it
   // needs another turn even if nothing arrives; 0 for never.
   u64 transmit(Wire& wire, Budget& budget);

@@ -54,6 +54,31 @@ TEST_F(Sharing, IdleQpsGiveUpTheirSockets) {
   use(links.front());
 }
 
+// Otherwise the CPU that received the request would send the reply too, while the poster's idles.
+TEST_F(Sharing, AReplyThatIsPostedWhileTheAckIsBuiltHasATurnOfItsOwn) {
+  Link link(near, far);
+  u32 turns = 0;
+  sim::at_each_lock([&](const void*, std::string_view name) { turns += name == "hnsx_soft qp"; });
+  std::vector<u32> turn_of_frame;
+  network.loses = [&](const Bytes&) {
+    turn_of_frame.push_back(turns);
+    return false;
+  };
+  sim::fail_allocations([&, posted = false]() mutable {
+    if (!link.server.receive_cq.empty() && !std::exchange(posted, true))
+      link.server.post(request(WqeOpcode::Write), {});
+    return false;
+  });
+  link.send();
+  EXPECT_EQ(next_send(link.server).status(), CqeStatus::Success);
+  sim::at_each_lock({});
+  sim::fail_allocations({});
+  network.loses = {};
+
+  ASSERT_EQ(turn_of_frame.size(), 4U);
+  EXPECT_EQ(turn_of_frame[2], turn_of_frame[1] + 1);
+}
+
 TEST_F(EngineTest, ATableFindsObjectsWhoseCacheEntryIsTheSame) {
   struct Object {
     u32 number() const { return index; }

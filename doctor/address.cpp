@@ -7,11 +7,6 @@
 #include <cstring>
 
 namespace hnsx::doctor {
-namespace {
-
-constexpr size_t kIpv4InGid = 12;
-
-}  // namespace
 
 std::optional<Address> Address::resolve(const std::string& name) {
   addrinfo* found = nullptr;

@@ -20,6 +20,7 @@ namespace hnsx {
 // Both in network byte order. A GID holds an IPv4 address as ::ffff:a.b.c.d.
 using Gid = std::array<u8, 16>;
 using Mac = std::array<u8, 6>;
+inline constexpr size_t kIpv4InGid = 12;
 
 // The room for an IP header in front of each datagram that is received.
 inline constexpr u32 kGrhSize = 40;
@@ -58,7 +59,7 @@ constexpr bool are_same(const Gid& a, const Gid& b) {
 constexpr bool is_link_local(const Gid& gid) { return gid[0] == 0xfe && gid[1] >> 6 == 2; }
 
 constexpr bool is_multicast(const Gid& gid) {
-  return is_ipv4(gid) ? gid[12] >> 4 == 0xe : gid[0] == 0xff;
+  return is_ipv4(gid) ? gid[kIpv4InGid] >> 4 == 0xe : gid[0] == 0xff;
 }
 
 }  // namespace hnsx

@@ -11,7 +11,6 @@ constexpr u8 kIpv4NoOptions = 0x45;
 constexpr u16 kDontFragment = 0x4000;
 constexpr u8 kUdp = 17;
 constexpr u32 kFlowLabelMask = 0xfffff;
-constexpr size_t kIpv4InGid = 12;
 
 u32 ip_size(const Path& path) { return is_ipv4(path.destination) ? kIpv4Size : kIpv6Size; }
 

@@ -7,12 +7,13 @@
 
 # programs_at_once ROW COUNT ARGUMENT...: each has its own connection, and a CPU to itself.
 programs_at_once() {
-  local cpu
+  local cpu pid pids=()
   for ((cpu = 0; cpu < $2; cpu++)); do
     (taskset --pid --cpu-list $cpu $BASHPID >/dev/null && run_program message-cost "${@:3}") \
       >"$SCRATCH/nanoseconds$cpu" &
+    pids+=($!)
   done
-  wait
+  for pid in "${pids[@]}"; do wait "$pid"; done
   record "$1" "$2 CPU" "$(awk '{ sum += 1e6 / $1 } END { print sum }' "$SCRATCH"/nanoseconds*)"
   rm "$SCRATCH"/nanoseconds*
 }
